@@ -1,0 +1,1 @@
+"""What a run means: slices, kinds of miss, baselines, checks and comparisons."""

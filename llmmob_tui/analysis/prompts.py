@@ -1,0 +1,92 @@
+"""Rebuilds the prompts of LLM-Mob from its dataset."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from llmmob_tui import columnar
+from llmmob_tui.columnar import Ints, Mask
+from llmmob_tui.dataset import TEST, Dataset
+from llmmob_tui.vocabulary import NOTHING
+
+CONTEXT_DAYS = 7
+_FEWEST_RECENT_STAYS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Prompts:
+    """One item a sample. All are indices of the dataset's stays, and the ranges are half open."""
+
+    dataset: Dataset
+    target: Ints
+    history_start: Ints
+    history_end: Ints
+    context_start: Ints
+    """The context ends at the target."""
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def take(self, samples: Ints) -> "Prompts":
+        columns = self.target, self.history_start, self.history_end, self.context_start
+        return Prompts(self.dataset, *(column[samples] for column in columns))
+
+    @property
+    def truth(self) -> Ints:
+        return self.dataset.place[self.target]
+
+    @cached_property
+    def position(self) -> Ints:
+        return columnar.occurrence(self.dataset.user[self.target])
+
+    @cached_property
+    def stays(self) -> tuple[Ints, Ints]:
+        """The stays of every prompt, history then context, and the sample that each is in."""
+        starts = np.column_stack([self.history_start, self.context_start])
+        lengths = np.column_stack([self.history_end, self.target]) - starts
+        samples = np.repeat(np.arange(len(self)), lengths.sum(axis=1))
+        return columnar.ranges(starts.ravel(), lengths.ravel()), samples
+
+    @cached_property
+    def _visits(self) -> Ints:
+        """Every stay as one sorted number, by place and then by index."""
+        count = len(self.dataset.place)
+        return np.sort(self.dataset.place.astype(np.int64) * count + np.arange(count))
+
+    def _visited(self, places: Ints, start: Ints, end: Ints) -> Mask:
+        base = places.astype(np.int64) * len(self.dataset.place)
+        visited = self._visits.searchsorted(base + start) < self._visits.searchsorted(base + end)
+        return visited & (places != NOTHING)
+
+    def holds(self, samples: Ints, places: Ints) -> Mask:
+        """Whether each place is in its sample's prompt."""
+        in_history = self._visited(places, self.history_start[samples], self.history_end[samples])
+        return in_history | self._visited(places, self.context_start[samples], self.target[samples])
+
+    @cached_property
+    def truth_in_prompt(self) -> Mask:
+        return self.holds(np.arange(len(self)), self.truth)
+
+    @cached_property
+    def truth_seen_before(self) -> Mask:
+        user = self.dataset.user
+        return self._visited(self.truth, user.searchsorted(user[self.target]), self.target)
+
+
+def prompts_for_period(dataset: Dataset, period: Mask, history: int, context: int) -> Prompts:
+    """The samples of one stretch of each user's stays. The history ends where the stretch starts."""
+    stays = np.flatnonzero(period)
+    user, day = dataset.user[stays].astype(np.int64), dataset.day[stays]
+    first = stays[user.searchsorted(user)]
+    days_by_user = user * (int(day.max(initial=0)) + 2 * CONTEXT_DAYS) + day
+    week_start = stays[days_by_user.searchsorted(days_by_user - CONTEXT_DAYS)]
+    asked = (day >= dataset.day[first] + CONTEXT_DAYS) & (stays - week_start >= _FEWEST_RECENT_STAYS)
+    history_start = np.maximum(first - history, dataset.user.searchsorted(user))
+    context_start = np.maximum(stays - context, week_start)
+    return Prompts(dataset, stays[asked], history_start[asked], first[asked], context_start[asked])
+
+
+def prompts_of(dataset: Dataset, history: int, context: int) -> Prompts:
+    """The test samples."""
+    return prompts_for_period(dataset, dataset.split == TEST, history, context)

@@ -1,0 +1,177 @@
+"""The bridge between Arrow and NumPy.
+
+PyArrow's convenient calls (`pa.array`, `to_numpy`, `take` with an ndarray) import pandas, and
+`pyarrow.compute` builds hundreds of wrappers on import. Either costs more than scoring a real
+run, so this module goes through buffers and `call_function`, and the rest of the core through it.
+"""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow._compute as kernels
+from numpy.typing import NDArray
+
+Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+Bytes: TypeAlias = NDArray[np.uint8]
+Strings: TypeAlias = pa.StringArray
+"""Never holds nulls: a missing cell is the empty string."""
+
+
+def call(kernel: str, *arrays: Any, options: Any = None) -> Any:
+    return kernels.call_function(kernel, list(arrays), options)
+
+
+def offsets_of(lengths: Ints | Mask) -> Ints:
+    """Where each of several consecutive stretches starts, and where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """`arange(start, start + length)` for each pair, end to end."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def occurrence(codes: Ints) -> Ints:
+    """For each item, how many equal ones come before it."""
+    order = np.argsort(codes, kind="stable")
+    starts = np.flatnonzero(np.diff(codes[order], prepend=-2))
+    seen = np.empty(len(codes), np.int32)
+    seen[order] = np.arange(len(codes)) - np.repeat(starts, np.diff(starts, append=len(codes)))
+    return seen
+
+
+def _from_offsets(offsets: Ints, data: Any) -> Strings:
+    buffers = [None, pa.py_buffer(offsets.astype(np.int32, copy=False)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
+
+
+def strings(texts: Sequence[str]) -> Strings:
+    encoded = [text.encode(errors="replace") for text in texts]
+    lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
+    return _from_offsets(offsets_of(lengths), b"".join(encoded))
+
+
+def blanks(count: int) -> Strings:
+    return _from_offsets(np.zeros(count + 1, np.int32), b"")
+
+
+def slices(data: Bytes, starts: Ints, ends: Ints) -> Strings:
+    """`data[start:end]` for each pair. The pairs are in order and do not overlap."""
+    edges = np.zeros(2 * len(starts) + 1, np.int32)
+    edges[1::2], edges[2::2] = starts, ends
+    return take(_from_offsets(edges, data), np.arange(1, len(edges), 2, dtype=np.int32))
+
+
+def is_utf8(data: bytes) -> bool:
+    if data.isascii():
+        return True
+    try:
+        _from_offsets(np.array([0, len(data)]), data).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def buffers_of(array: Strings) -> tuple[Ints, Bytes]:
+    """The offsets of the strings, and the bytes that they point into."""
+    _, offsets, data = array.buffers()
+    edges = np.frombuffer(offsets, np.int32, len(array) + 1, array.offset * 4)
+    return edges, np.frombuffer(data or b"", np.uint8, edges[-1])
+
+
+def to_arrow(numbers: NDArray[Any]) -> pa.Array:
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(numbers))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), buffers)
+
+
+def to_numpy(array: pa.Array) -> NDArray[Any]:
+    """A view of numbers, or a copy of booleans, that hold no nulls."""
+    if array.type != pa.bool_():
+        return np.from_dlpack(array)
+    bits = np.unpackbits(np.frombuffer(array.buffers()[1] or b"", np.uint8), bitorder="little")
+    return bits[array.offset : array.offset + len(array)].view(np.bool_)
+
+
+def take(array: pa.Array, indices: Ints) -> pa.Array:
+    return call("array_take", array, to_arrow(indices))
+
+
+def concat(arrays: Sequence[Strings]) -> Strings:
+    return arrays[0] if len(arrays) == 1 else pa.concat_arrays(arrays)
+
+
+def distinct(array: Strings) -> tuple[Strings, Ints]:
+    """The distinct strings in order of appearance, and each item's index among them."""
+    encoded = call("dictionary_encode", array)
+    return encoded.dictionary, to_numpy(encoded.indices)
+
+
+def is_decimal(array: Strings) -> Mask:
+    return to_numpy(call("ascii_is_decimal", array))
+
+
+def matches(array: Strings, pattern: str, *, regex: bool = True) -> Mask:
+    """Which strings hold `pattern`, in any letter case. RE2 cannot backtrack."""
+    kernel = "match_substring_regex" if regex else "match_substring"
+    options = kernels.MatchSubstringOptions(pattern, ignore_case=True)
+    return to_numpy(call(kernel, array, options=options))
+
+
+def replace(array: Strings, old: str, new: str) -> Strings:
+    return call("replace_substring", array, options=kernels.ReplaceSubstringOptions(old, new))
+
+
+def cast(array: pa.Array, target: pa.DataType) -> pa.Array:
+    return call("cast", array, options=kernels.CastOptions.safe(target))
+
+
+def patched(array: Strings, where: Ints, texts: Sequence[str]) -> Strings:
+    """`array` with the items at `where` replaced by `texts`."""
+    if not len(where):
+        return array
+    source = np.arange(len(array))
+    source[where] = len(array) + np.arange(len(where))
+    return take(concat([array, strings(texts)]), source)
+
+
+class TextColumn:
+    """A long column of text, kept in the chunks that it was read in: joining them would copy it."""
+
+    def __init__(self, chunks: Sequence[Strings]) -> None:
+        self.chunks = list(chunks)
+        self._offsets = offsets_of(np.array([len(chunk) for chunk in chunks], np.int64))
+
+    def __getitem__(self, row: int) -> str:
+        chunk = int(self._offsets.searchsorted(row, "right")) - 1
+        text: str = self.chunks[chunk][row - int(self._offsets[chunk])].as_py()
+        return text
+
+    def take(self, rows: Ints) -> "TextColumn":
+        """The given rows, which are in ascending order."""
+        edges = rows.searchsorted(self._offsets)
+        spans = zip(self.chunks, self._offsets, edges, edges[1:], strict=False)
+        taken = [take(chunk, rows[a:b] - start) for chunk, start, a, b in spans if b > a]
+        return TextColumn(taken or [blanks(0)])
+
+    def texts(self, rows: Ints) -> list[str]:
+        """The given rows, in any order."""
+        wanted, inverse = np.unique(rows, return_inverse=True)
+        found = [text for chunk in self.take(wanted).chunks for text in chunk.to_pylist()]
+        return [found[index] for index in inverse.tolist()]
+
+    def lengths(self) -> Ints:
+        return np.concatenate([np.diff(buffers_of(chunk)[0]) for chunk in self.chunks])
+
+    def distinct(self) -> tuple[Strings, Ints]:
+        encoded = [distinct(chunk) for chunk in self.chunks]
+        values, codes = distinct(concat([values for values, _ in encoded]))
+        starts = offsets_of(np.array([len(values) for values, _ in encoded]))
+        pieces = [codes[start + local] for start, (_, local) in zip(starts, encoded, strict=False)]
+        return values, np.concatenate(pieces)

@@ -1,0 +1,32 @@
+"""What can go wrong, in words for the user."""
+
+from dataclasses import dataclass
+
+
+class LlmmobError(Exception):
+    """A failure that the user can act on. Its message is one line that names the cause."""
+
+
+class IncompleteRunWarning(UserWarning):
+    """A file or row was left out, so the scores cover only part of the run."""
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Something met while reading. Unless `left_out`, it is a remark and no sample was lost."""
+
+    file: str
+    line: int | None
+    cause: str
+    left_out: bool = True
+    is_sample: bool = False
+    """A sample stood here, so it keeps its position and later ones still pair with other runs."""
+
+    def __str__(self) -> str:
+        where = self.file if self.line is None else f"{self.file}:{self.line}"
+        return f"{where}: {self.cause}"
+
+
+def describe(error: Exception) -> str:
+    """An error's cause, without the number and the path that an OSError adds."""
+    return str(getattr(error, "strerror", None) or error).partition("\n")[0]

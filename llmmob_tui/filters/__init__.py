@@ -1,0 +1,1 @@
+"""The filter language of the app, the commands and the API."""

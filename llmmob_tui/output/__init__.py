@@ -1,0 +1,1 @@
+"""Tables and their renderers. Each renderer does its own escaping."""

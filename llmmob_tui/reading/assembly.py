@@ -1,0 +1,91 @@
+"""Joins the pieces of a run's files into one Run."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from llmmob_tui import columnar
+from llmmob_tui.columnar import Ints, Strings, TextColumn
+from llmmob_tui.errors import Problem
+from llmmob_tui.reading.parts import Part, Piece
+from llmmob_tui.reading.prediction import Form
+from llmmob_tui.run import Details, Lists, Run
+from llmmob_tui.vocabulary import Vocabulary, recode
+
+
+def _coalesce(pieces: Sequence[Piece]) -> list[Piece]:
+    """Neighbouring files mostly lie side by side in one part, and are copied in one step."""
+    spans = [pieces[0]]
+    for piece in pieces[1:]:
+        last = spans[-1]
+        if piece.part is last.part and piece.start == last.stop:
+            spans[-1] = Piece(last.path, last.part, last.start, piece.stop)
+        else:
+            spans.append(piece)
+    return spans
+
+
+def _text_columns(
+    spans: Sequence[Piece], of: Callable[[Part], Mapping[str, Strings]], always: Sequence[str] = ()
+) -> dict[str, TextColumn]:
+    def chunk(span: Piece, name: str) -> Strings:
+        column, rows = of(span.part).get(name), span.stop - span.start
+        return columnar.blanks(rows) if column is None else column.slice(span.start, rows)
+
+    names = dict.fromkeys([*always, *(name for span in spans for name in of(span.part))])
+    return {name: TextColumn([chunk(span, name) for span in spans]) for name in names}
+
+
+def _items(span: Piece) -> Ints:
+    assert span.part.lists is not None
+    offsets = span.part.lists.offsets
+    return span.part.lists.items[offsets[span.start] : offsets[span.stop]]
+
+
+def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
+    """`pieces` are in file order, and none is empty."""
+    spans = _coalesce(pieces)
+    parts = list(dict.fromkeys(span.part for span in spans))
+    all_users, user_codes = Vocabulary.merge([part.users for part in parts])
+    places, codes = Vocabulary.merge([part.places for part in parts])
+    place_codes = dict(zip(parts, codes, strict=True))
+
+    def column(name: str, codes: Mapping[Part, Ints] | None = None) -> Ints:
+        own = [(span.part, span.part.numbers[name][span.start : span.stop]) for span in spans]
+        return np.concatenate([recode(v, codes[part]) if codes else v for part, v in own])
+
+    # A user whose rows were all left out is not a user of the run.
+    user = column("user", dict(zip(parts, user_codes, strict=True)))
+    present = np.zeros(len(all_users), np.bool_)
+    present[user] = True
+    if not present.all():
+        user = (np.cumsum(present) - 1).astype(np.int32)[user]
+
+    length, details = column("length"), None
+    has_details = parts[0].lists is not None
+    texts = _text_columns(spans, lambda part: part.texts, ["reason"] if has_details else [])
+    names = texts.pop("sample", None)
+    if has_details:
+        items = np.concatenate([recode(_items(span), place_codes[span.part]) for span in spans])
+        lists = Lists(items, columnar.offsets_of(length))
+        extras = _text_columns(spans, lambda part: part.extras)
+        details = Details(lists, column("form") == Form.REPAIRED, texts, extras)
+
+    rows_by_file: dict[str, int] = {}
+    for piece in pieces:
+        rows_by_file[piece.path] = rows_by_file.get(piece.path, 0) + piece.stop - piece.start
+    return Run(
+        users=Vocabulary(columnar.take(all_users.array, np.flatnonzero(present))),
+        places=places,
+        user=user,
+        truth=column("truth", place_codes),
+        first=column("first", place_codes),
+        rank=column("rank"),
+        length=length,
+        line=column("line"),
+        files=tuple(rows_by_file),
+        file_offsets=columnar.offsets_of(np.array(list(rows_by_file.values()))),
+        names=names,
+        problems=tuple(problems),
+        loaded_details=details,
+    )

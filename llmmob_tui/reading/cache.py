@@ -1,0 +1,99 @@
+"""Results kept between calls. Any failure here only costs the time to compute them again."""
+
+import contextlib
+import hashlib
+import os
+import time
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from llmmob_tui.reading.files import File
+from llmmob_tui.reading.limits import MIB
+
+MAX_BYTES = 128 * MIB
+MAX_ENTRIES = 2000
+_DIGEST_SIZE = 16
+_SUFFIX = ".entry"
+# A file can be rewritten within one tick of its clock, and then shows no change.
+_FINE_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
+
+
+def folder() -> Path:
+    chosen = os.environ.get("XDG_CACHE_HOME", "")
+    return Path(chosen, "llmmob-tui") if os.path.isabs(chosen) else user_cache_path("llmmob-tui")
+
+
+def _digest(*parts: bytes) -> bytes:
+    return hashlib.blake2b(b"\0".join(parts), digest_size=_DIGEST_SIZE).digest()
+
+
+@cache
+def _code_version() -> bytes:
+    """The source itself, so that no edit or upgrade can serve what older code computed."""
+    package = Path(__file__).parents[1]
+    sources = [path for place in (".", "reading", "analysis") for path in (package / place).glob("*.py")]
+    return _digest(*(path.read_bytes() for path in sorted(sources)))
+
+
+def _is_settled(file: File, now_ns: int) -> bool:
+    tick = _FINE_TICK_NS if file.changed_ns % 1_000_000_000 else _COARSE_TICK_NS
+    return file.changed_ns > 0 and abs(now_ns - file.changed_ns) > tick
+
+
+class Entry:
+    """One cached value. It is valid only for this code, and for `files` in exactly this state."""
+
+    def __init__(self, subject: str, files: Sequence[File]) -> None:
+        now = time.time_ns()
+        self._settled = all(_is_settled(file, now) for file in files)
+        self._path = folder() / (_digest(ascii(subject).encode()).hex() + _SUFFIX)
+        self._state = _digest(_code_version(), ascii([tuple(file) for file in files]).encode())
+        self._files = files
+
+    def get(self) -> bytes | None:
+        try:
+            stored = self._path.read_bytes()
+        except OSError:
+            return None
+        value = stored[_DIGEST_SIZE:]
+        return value if stored[:_DIGEST_SIZE] == _digest(self._state, value) else None
+
+    def put(self, value: bytes) -> None:
+        """Store `value`, unless a file changed while it was being computed."""
+        if not self._settled or any(File.at(file.path) != file for file in self._files):
+            return
+        with contextlib.suppress(OSError):
+            self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            # No lock is needed: a torn entry fails its digest.
+            flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_NOFOLLOW", 0)
+            with open(os.open(self._path, flags, 0o600), "wb") as entry:
+                entry.write(_digest(self._state, value) + value)
+            _trim()
+
+
+def _entries() -> list[File]:
+    with contextlib.suppress(OSError), os.scandir(folder()) as found:
+        return [File.at(entry.path) for entry in found if entry.name.endswith(_SUFFIX)]
+    return []
+
+
+def _trim() -> None:
+    total = 0
+    for count, file in enumerate(sorted(_entries(), key=lambda file: -file.modified_ns)):
+        total += file.size
+        if total > MAX_BYTES or count >= MAX_ENTRIES:
+            os.unlink(file.path)
+
+
+def usage() -> tuple[int, int]:
+    """The number of entries, and their bytes."""
+    entries = _entries()
+    return len(entries), sum(file.size for file in entries)
+
+
+def clear() -> None:
+    for file in _entries():
+        Path(file.path).unlink(missing_ok=True)

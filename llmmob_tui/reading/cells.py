@@ -1,0 +1,65 @@
+"""What every reader produces: columns of text for some rows of one or more files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from llmmob_tui import columnar
+from llmmob_tui.columnar import Ints, Strings
+from llmmob_tui.reading.columns import Layout, Schema
+
+ROWS_PER_BLOCK = 10_000
+
+
+class Checkpoint(NamedTuple):
+    """A point between two rows of a file, from which reading can go on once the file has grown."""
+
+    offset: int
+    line: int
+    seam: bytes
+    """The bytes just before `offset`, to see whether the file was rewritten instead."""
+
+    @classmethod
+    def after(cls, rows: bytes | memoryview, offset: int, line: int) -> "Checkpoint":
+        return cls(offset, line, bytes(rows[-256:]))
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to read."""
+
+    schema: Schema
+    details: bool
+    growing: frozenset[str] = frozenset()
+    """Paths that are being written: an unfinished last row is waited for, not reported."""
+
+
+@dataclass(frozen=True)
+class Cells:
+    roles: Mapping[str, Strings]
+    line: Ints
+    paths: Sequence[str]
+    counts: Sequence[int]
+    """How many of the rows come from each path."""
+    extras: Mapping[str, Strings] = field(default_factory=dict)
+    checkpoint: Checkpoint | None = None
+
+    def ending_at(self, checkpoint: Checkpoint) -> "Cells":
+        return replace(self, checkpoint=checkpoint)
+
+    @classmethod
+    def from_rows(
+        cls,
+        rows: Sequence[Sequence[str]],
+        lines: Sequence[int],
+        path: str,
+        layout: Layout,
+        details: bool,
+    ) -> "Cells":
+        roles, extras = (
+            {name: columnar.strings([row[index] for row in rows]) for name, index in wanted.items()}
+            for wanted in layout.wanted(details)
+        )
+        return cls(roles, np.array(lines, np.int32), [path], [len(rows)], extras)

@@ -1,0 +1,122 @@
+"""CSV and TSV: well-formed rows by `framing`, and from the first doubt on by `recovery`."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from llmmob_tui import columnar
+from llmmob_tui.columnar import Ints
+from llmmob_tui.errors import Problem
+from llmmob_tui.reading.cells import Cells, Checkpoint, Request
+from llmmob_tui.reading.columns import Schema
+from llmmob_tui.reading.content import (
+    CutArchiveError,
+    decode,
+    join_blocks,
+    read_blocks,
+    split_lines,
+)
+from llmmob_tui.reading.dialect import Dialect, Siblings, dialect_of_header, find_dialect
+from llmmob_tui.reading.files import File
+from llmmob_tui.reading.framing import Frame, find_frame
+from llmmob_tui.reading.limits import MAX_CELL
+from llmmob_tui.reading.recovery import RowReader
+
+
+
+def plain_header(data: bytes, schema: Schema) -> tuple[Dialect, int] | None:
+    """The dialect and the header's size, if the file starts as a script would write it."""
+    size = data.find(b"\n", 0, 1 << 16) + 1
+    header = data[:size]
+    if not size or b"\0" in header or b"\r" in header[:-2] or not columnar.is_utf8(header):
+        return None
+    dialect = dialect_of_header(header.decode(), schema)
+    return (dialect, size) if dialect and not dialect.spaced else None
+
+
+def _cells(
+    frame: Frame,
+    dialect: Dialect,
+    request: Request,
+    line: Ints,
+    counts: dict[str, int]
+) -> Cells:
+    roles, extras = (
+        {name: frame.column(index) for name, index in wanted.items()}
+        for wanted in dialect.layout.wanted(request.details)
+    )
+    return Cells(roles, line, list(counts), list(counts.values()), extras)
+
+
+def read_together(bodies: dict[str, memoryview], dialect: Dialect, request: Request) -> Cells | None:
+    """Small files with one header as a single block, if all of them are well formed."""
+    edges = columnar.offsets_of(np.array([len(body) for body in bodies.values()]))
+    frame = find_frame(b"".join(bodies.values()), dialect)
+    if frame is None or frame.size != edges[-1]:
+        return None
+    if (frame.row_ends[frame.row_ends.searchsorted(edges[1:] - 1)] != edges[1:] - 1).any():
+        return None
+    counts = np.diff(frame.starts.searchsorted(edges))
+    if not counts.all():
+        return None
+    line = frame.lines_before(frame.starts) - np.repeat(frame.lines_before(edges[:-1]), counts) + 2
+    return _cells(frame, dialect, request, line, dict(zip(bodies, counts.tolist(), strict=True)))
+
+
+def _read_carefully(
+    file: File, blocks: Iterator[bytes], request: Request, known: tuple[Dialect, int] | Siblings
+) -> Iterator[Cells | Problem]:
+    data, cut = join_blocks(blocks)
+    lines = split_lines(decode(data))
+    del data
+    if isinstance(known, tuple):
+        dialect, first_line = known
+    else:
+        dialect, header = find_dialect(lines, request.schema, known)
+        if header is None:
+            names = ", ".join(dialect.layout.header)
+            yield Problem(file.path, 1, f"has no header; read as {names}", left_out=False)
+        # Rows above a header come from a headless file that was joined on; titles are skipped.
+        above = (index for index in range(header or 0) if dialect.is_sample(lines[index]))
+        start = next(above, 0 if header is None else header + 1)
+        lines, first_line = lines[start:], start + 1
+    reader = RowReader(lines, first_line, file.path, dialect, request.details)
+    yield from reader.read(growing=file.path in request.growing)
+    if cut:
+        raise cut
+
+
+def read_delimited(
+    file: File, request: Request, siblings: Siblings, resume: Checkpoint | None = None
+) -> Iterator[Cells | Problem]:
+    blocks = read_blocks(file)
+    held = next(blocks, b"")
+    start = plain_header(held, request.schema)
+    if start is None:
+        yield from _read_carefully(file, chain([held], blocks), request, siblings)
+        return
+    dialect, offset = start
+    held, line = held[offset:], 2
+    if resume:
+        blocks, held = read_blocks(file, resume.offset), b""
+        offset, line = resume.offset, resume.line
+    cut = None
+    try:
+        for block in chain([b""], blocks):
+            held += block
+            frame = find_frame(held, dialect)
+            if frame is None or len(held) - frame.size > MAX_CELL:
+                break
+            lines = line + frame.lines_before(np.append(frame.starts, frame.size))
+            offset, line = offset + frame.size, int(lines[-1])
+            if rows := len(frame.starts):
+                cells = _cells(frame, dialect, request, lines[:-1], {file.path: rows})
+                yield cells.ending_at(Checkpoint.after(frame.data.data, offset, line))
+            held = held[frame.size :]
+    except CutArchiveError as error:
+        cut = error
+    if held:
+        yield from _read_carefully(file, chain([held], blocks), request, (dialect, line))
+    if cut:
+        raise cut

@@ -1,0 +1,174 @@
+"""Finds runs and datasets under a path. It reads only the first lines of a few files."""
+
+import os
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from llmmob_tui import progress
+from llmmob_tui.errors import LlmmobError, Problem, describe
+from llmmob_tui.ids import natural_key
+from llmmob_tui.reading.columns import Layout, Schema, layout_of
+from llmmob_tui.reading.content import decode, read_blocks, split_lines
+from llmmob_tui.reading.dialect import find_dialect
+from llmmob_tui.reading.files import File, result_names, without_copies
+from llmmob_tui.reading.limits import MissingColumnError, UnreadableError
+
+SPLITS = ("train", "valid", "test")
+_SPLIT_FILE = re.compile(rf"(.+)_({'|'.join(SPLITS)})\.csv", re.IGNORECASE)
+_NEVER_RESULTS = frozenset(
+    {"__pycache__", "__macosx", "node_modules", "site-packages"}
+    | {"backup", "backups", "checkpoint", "checkpoints", "logs"}
+)
+_JSON_KEY = re.compile(r'"([^"\\]{1,60})"\s*:')
+_HEAD_SIZE = 1 << 14
+_JSON_HEAD_SIZE = 1 << 20
+_MOST_FILES_SNIFFED = 24
+_LEVELS_TO_DATA = 5
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A run's files as they are now. Two listings are equal only if no file changed."""
+
+    path: str
+    files: tuple[File, ...]
+    remarks: tuple[Problem, ...] = ()
+
+
+class Found(NamedTuple):
+    kind: Literal["run", "dataset"]
+    path: Path
+
+
+def _head(file: File, size: int) -> str:
+    return decode(next(read_blocks(file, size=size), b"")[:size])
+
+
+def sniff_layout(file: File, schema: Schema) -> Layout | None:
+    """The layout in a delimited file's header, if it has one."""
+    try:
+        dialect, header = find_dialect(split_lines(_head(file, _HEAD_SIZE)), schema)
+    except UnreadableError:
+        return None
+    return None if header is None else dialect.layout
+
+
+def _holds_results(file: File, schema: Schema) -> bool:
+    """True also for a file that lacks only one column: it is a run, and its error will say so."""
+    try:
+        if file.format == "csv":
+            find_dialect(split_lines(_head(file, _HEAD_SIZE)), schema)
+        elif file.format == "parquet":
+            from llmmob_tui.reading.typed import parquet_columns
+
+            layout_of(parquet_columns(file), schema)
+        else:
+            keys = dict.fromkeys(_JSON_KEY.findall(_head(file, _JSON_HEAD_SIZE)))
+            layout_of(tuple(keys)[:200], schema)
+    except MissingColumnError:
+        return file.format != "json"
+    except UnreadableError:
+        return False
+    return True
+
+
+def _any_results(folder: str, names: Sequence[str], schema: Schema) -> bool:
+    spread = sorted(names)[:: -(-len(names) // _MOST_FILES_SNIFFED) or 1]
+    return any(_holds_results(File.at(os.path.join(folder, name)), schema) for name in spread)
+
+
+def dataset_files(names: Sequence[str]) -> dict[str, str] | None:
+    """The file of each split, if the names make up a dataset."""
+    found = {split[2].lower(): name for name in names if (split := _SPLIT_FILE.fullmatch(name))}
+    return found if len(found) == len(SPLITS) else None
+
+
+def _scan(folder: str | Path) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        return list(entries)
+
+
+def walk(root: Path, schema: Schema) -> Iterator[Found | Problem]:
+    """Runs and datasets at and below a folder, nearest first, each once despite any links."""
+    folders, links, seen = deque([str(root)]), deque[str](), set()
+    while folders or links:
+        progress.report("Looking for runs", 0)
+        folder = (folders or links).popleft()
+        try:
+            status = os.stat(folder)
+            if (status.st_dev, status.st_ino) in seen:
+                continue
+            seen.add((status.st_dev, status.st_ino))
+            entries = _scan(folder)
+        except OSError as error:
+            yield Problem(folder, None, f"cannot be read: {describe(error)}")
+            continue
+        tables, samples = result_names(entries)
+        if _any_results(folder, tables, schema) or _any_results(folder, samples, schema):
+            yield Found("run", Path(folder))
+        elif dataset_files(tables):
+            yield Found("dataset", Path(folder))
+        below = [
+            entry
+            for entry in entries
+            if (os.path.isdir(entry) if entry.is_symlink() else entry.is_dir())
+            and not entry.name.startswith(".")
+            and entry.name.lower() not in _NEVER_RESULTS
+        ]
+        for entry in sorted(below, key=lambda entry: natural_key(entry.name)):
+            if not entry.is_symlink():
+                folders.append(entry.path)
+            elif not root.resolve().is_relative_to(os.path.realpath(entry)):
+                links.append(entry.path)
+
+
+def list_run(path: Path, schema: Schema) -> Listing:
+    if not path.is_dir():
+        if path.exists() and not path.is_file():
+            raise LlmmobError(f"{path}: is not a regular file; save it to one first")
+        return Listing(str(path), (File.at(str(path)),))
+    folder = str(path)
+    try:
+        tables, samples = result_names(_scan(folder))
+    except OSError as error:
+        raise LlmmobError(f"{path}: cannot be read: {describe(error)}") from error
+    # Beside tables of results, JSON files are backups and checkpoints.
+    if tables and samples and not _any_results(folder, tables, schema):
+        tables = [] if _any_results(folder, samples, schema) else tables
+    names, copies = without_copies(tables or samples)
+    remarks = [
+        Problem(os.path.join(folder, name), None, f"is skipped as a backup of {original}", False)
+        for name, original in sorted(copies.items())
+    ]
+    prefix = "" if folder == "." else os.path.join(folder, "")
+    return Listing(folder, tuple(File.at(prefix + name) for name in names), tuple(remarks))
+
+
+def list_dataset(folder: Path) -> tuple[File, ...] | None:
+    """The train, valid and test files, if the folder holds a dataset."""
+    try:
+        names = dataset_files(sorted(os.listdir(folder)))
+    except OSError:
+        return None
+    return tuple(File.at(str(folder / names[split])) for split in SPLITS) if names else None
+
+
+def datasets_in(folder: Path) -> list[Path]:
+    """The folder itself if it is a dataset, or else the datasets directly in it."""
+    if list_dataset(folder):
+        return [folder]
+    try:
+        below = [Path(entry.path) for entry in _scan(folder) if os.path.isdir(entry)]
+    except OSError:
+        return []
+    return sorted(path for path in below if list_dataset(path))
+
+
+def datasets_beside(run: Path) -> list[Path]:
+    """LLM-Mob keeps `data/<dataset>/` beside `results/<dataset>/<run>/`."""
+    above = Path(os.path.abspath(run)).parents[:_LEVELS_TO_DATA]
+    return next(filter(None, (datasets_in(folder / "data") for folder in above)), [])

@@ -1,0 +1,262 @@
+"""Reads a run's files into a Run, and afterwards only those that changed."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import TYPE_CHECKING
+
+from llmmob_tui import progress
+from llmmob_tui.errors import LlmmobError, Problem
+from llmmob_tui.reading.assembly import assemble
+from llmmob_tui.reading.cells import Cells, Checkpoint, Request
+from llmmob_tui.reading.columns import Layout, Schema
+from llmmob_tui.reading.content import BLOCK_SIZE, read_blocks
+from llmmob_tui.reading.delimited import plain_header, read_delimited, read_together
+from llmmob_tui.reading.dialect import Dialect, Siblings
+from llmmob_tui.reading.discovery import Listing, sniff_layout
+from llmmob_tui.reading.files import File, sample_ids_in_names
+from llmmob_tui.reading.limits import NotResultsError, UnreadableError
+from llmmob_tui.reading.parts import Piece, make_pieces
+from llmmob_tui.reading.repeated_files import find_repeated_files
+from llmmob_tui.run import Run
+from llmmob_tui.wording import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_FILES_AT_ONCE = 1000
+_MOST_PROBLEMS_A_FILE = 1000
+
+
+@dataclass(frozen=True)
+class _Foreign:
+    """A file that holds something other than results."""
+
+    path: str
+    cause: str
+
+
+_Found = Piece | Problem | _Foreign
+_Read = Cells | Problem | _Foreign
+
+
+@dataclass
+class _Contents:
+    """What one file held when it was read."""
+
+    file: File
+    growing: bool
+    found: list[_Found] = field(default_factory=list)
+
+
+def _guarded(path: str, reading: Iterable[Cells | Problem], growing: bool) -> Iterator[_Read]:
+    """One bad file must not hide the rest."""
+    try:
+        yield from reading
+    except NotResultsError as error:
+        yield _Foreign(path, str(error))
+    except UnreadableError as error:
+        if not growing:
+            yield Problem(path, error.line, str(error))
+
+
+class _Pass:
+    """One reading of some of a run's files."""
+
+    def __init__(self, request: Request, files: Sequence[File]) -> None:
+        self._request = request
+        self._siblings: Siblings = cache(partial(self._layouts, files))
+        samples = [file for file in files if file.format == "json"]
+        ids = sample_ids_in_names([file.name for file in samples])
+        self._sample_ids = dict(zip([file.path for file in samples], ids, strict=True))
+
+    def _layouts(self, files: Sequence[File]) -> list[Layout]:
+        found = (sniff_layout(file, self._request.schema) for file in files if file.format == "csv")
+        return [layout for layout in dict.fromkeys(found) if layout]
+
+    def jobs(self, wanted: dict[File, Checkpoint | None]) -> Iterator[Callable[[], list[_Found]]]:
+        """Small files in groups, since each array operation has a fixed cost; others by blocks."""
+        small: list[File] = []
+        held, done, total = 0, 0, sum(file.size for file in wanted) or 1
+        for file, resume in wanted.items():
+            progress.report("Reading", done / total)
+            if file.size < BLOCK_SIZE and not (resume or file.is_packed):
+                small.append(file)
+                if (held := held + file.size) >= BLOCK_SIZE or len(small) >= _MOST_FILES_AT_ONCE:
+                    yield partial(self._score, self._read_small(small))
+                    small, held = [], 0
+            else:
+                for blocks, read in enumerate(self._read(file, resume)):
+                    progress.report("Reading", (done + min(blocks * BLOCK_SIZE, file.size)) / total)
+                    yield partial(self._score, [read])
+            done += file.size
+        yield partial(self._score, self._read_small(small))
+
+    def _score(self, reading: Iterable[_Read]) -> list[_Found]:
+        found: list[_Found] = []
+        for read in reading:
+            found += make_pieces(read, self._request.details) if isinstance(read, Cells) else [read]
+        return found
+
+    def _read(self, file: File, resume: Checkpoint | None = None) -> Iterator[_Read]:
+        if file.format == "json":
+            return self._read_json([file])
+        reading: Iterable[Cells | Problem]
+        if file.format == "parquet":
+            from llmmob_tui.reading.typed import read_parquet
+
+            reading = read_parquet(file, self._request)
+        elif file.format == "jsonl":
+            from llmmob_tui.reading.json_lines import read_json_lines
+
+            reading = read_json_lines(file, self._request, resume)
+        else:
+            reading = read_delimited(file, self._request, self._siblings, resume)
+        return _guarded(file.path, reading, file.path in self._request.growing)
+
+    def _read_json(self, files: Sequence[File]) -> Iterator[_Read]:
+        from llmmob_tui.reading.records import RecordRows, read_json_file
+
+        rows = RecordRows(self._request)
+        for file in files:
+            reading = read_json_file(file, self._sample_ids[file.path], rows)
+            yield from _guarded(file.path, reading, file.path in self._request.growing)
+        yield from rows.drain()
+
+    def _read_small(self, files: Sequence[File]) -> Iterator[_Read]:
+        if files and files[0].path in self._sample_ids:
+            yield from self._read_json(files)
+            return
+        groups: dict[Dialect, dict[File, memoryview]] = {}
+        for file in files:
+            if plain := self._plain_body(file):
+                groups.setdefault(plain[0], {})[file] = plain[1]
+            else:
+                yield from self._read(file)
+        for dialect, bodies in groups.items():
+            yield from self._read_group(list(bodies.items()), dialect)
+
+    def _plain_body(self, file: File) -> tuple[Dialect, memoryview] | None:
+        if file.format != "csv":
+            return None
+        try:
+            data = b"".join(read_blocks(file))
+            header = plain_header(data, self._request.schema)
+        except UnreadableError:
+            return None  # Read alone, it meets the error again and reports it.
+        if header and data.endswith(b"\n") and len(data) > header[1]:
+            return header[0], memoryview(data)[header[1] :]
+        return None
+
+    def _read_group(self, group: list[tuple[File, memoryview]], dialect: Dialect) -> Iterator[_Read]:
+        """Halves a group that holds a doubtful file, so the others stay on the fast path."""
+        bodies = {file.path: body for file, body in group}
+        if len(group) > 1 and (cells := read_together(bodies, dialect, self._request)):
+            yield cells
+        elif len(group) > 1:
+            yield from self._read_group(group[: len(group) // 2], dialect)
+            yield from self._read_group(group[len(group) // 2 :], dialect)
+        else:
+            yield from self._read(group[0][0])
+
+
+def _name_shape(file: File) -> str:
+    return re.sub(r"\d+", "#", file.name)
+
+
+def _problems_of(contents: _Contents, result_shapes: Callable[[], set[str]]) -> list[Problem]:
+    problems = [found for found in contents.found if isinstance(found, Problem)]
+    for found in contents.found:
+        if isinstance(found, _Foreign):
+            # Named like the results around it, or with none around it, it was meant as results.
+            meant = not result_shapes() or _name_shape(contents.file) in result_shapes()
+            cause = found.cause if meant else "is skipped: it holds no results"
+            problems.append(Problem(found.path, None, cause, left_out=meant))
+    if not contents.found and not contents.growing:
+        problems.append(Problem(contents.file.path, None, "has no rows", left_out=False))
+    problems.sort(key=lambda problem: problem.line or 0)
+    if rest := problems[_MOST_PROBLEMS_A_FILE:]:
+        cause = f"and {counted(len(rest), 'more problem')} from this line on"
+        more = Problem(rest[0].file, rest[0].line, cause, any(item.left_out for item in rest))
+        return [*problems[:_MOST_PROBLEMS_A_FILE], more]
+    return problems
+
+
+def _build(all_contents: Sequence[_Contents], remarks: Sequence[Problem], name: str) -> Run:
+    pieces = [
+        found
+        for contents in all_contents
+        for found in contents.found
+        if isinstance(found, Piece) and found.stop > found.start
+    ]
+
+    @cache
+    def result_shapes() -> set[str]:
+        read = {piece.path for piece in pieces}
+        return {_name_shape(item.file) for item in all_contents if item.file.path in read}
+
+    problems = [problem for item in all_contents for problem in _problems_of(item, result_shapes)]
+    if not pieces:
+        causes = sorted(problems, key=lambda problem: not problem.left_out)
+        more = f" (and {counted(len(causes) - 1, 'more problem')})" if causes[1:] else ""
+        raise LlmmobError(f"{causes[0]}{more}" if causes else f"{name}: no samples yet")
+    run = assemble(pieces, [*problems, *remarks])
+    dropped, repeats = find_repeated_files(run)
+    if not repeats:
+        return run
+    problems = [problem for problem in problems if problem.file not in dropped]
+    kept = [piece for piece in pieces if piece.path not in dropped]
+    return assemble(kept, [*problems, *remarks, *repeats])
+
+
+def _still_whole(old: _Contents, file: File) -> list[_Found]:
+    """What was read up to the last checkpoint, if the file has only been added to since."""
+    if file.is_packed or file.inode != old.file.inode or not BLOCK_SIZE <= old.file.size < file.size:
+        return []
+    marks = [found.checkpoint for found in old.found if isinstance(found, Piece)]
+    checkpoints = [mark for mark in marks if mark]
+    try:
+        for mark in checkpoints:
+            size = len(mark.seam)
+            if next(read_blocks(file, mark.offset - size, size), b"") != mark.seam:
+                return []
+    except UnreadableError:
+        return []
+    ends = [i for i, found in enumerate(old.found) if isinstance(found, Piece) and found.checkpoint]
+    return old.found[: ends[-1] + 1] if ends else []
+
+
+class Loader:
+    def __init__(self, schema: Schema, *, details: bool) -> None:
+        self._schema, self._details = schema, details
+        self._contents: dict[str, _Contents] = {}
+
+    def load(self, listing: Listing, growing: frozenset[str] = frozenset()) -> Run:
+        contents: dict[str, _Contents] = {}
+        wanted: dict[File, Checkpoint | None] = {}
+        for file in listing.files:
+            old, is_growing = self._contents.get(file.path), file.path in growing
+            if old and (old.file, old.growing) == (file, is_growing):
+                contents[file.path] = old
+                continue
+            kept = _still_whole(old, file) if old else []
+            contents[file.path] = _Contents(file, is_growing, kept)
+            wanted[file] = kept[-1].checkpoint if kept and isinstance(kept[-1], Piece) else None
+        reading = _Pass(Request(self._schema, self._details, growing), listing.files)
+        for results in progress.in_threads(lambda job: job(), reading.jobs(wanted)):
+            for found in results:
+                path = found.file if isinstance(found, Problem) else found.path
+                contents[path].found.append(found)
+        self._contents = contents
+        return _build(list(contents.values()), listing.remarks, listing.path)
+
+
+def load_frame(frame: "pd.DataFrame", schema: Schema) -> Run:
+    from llmmob_tui.reading.typed import read_frame
+
+    name = "DataFrame"
+    contents = _Contents(File(name, 0, 0, 0, 0), growing=False)
+    for read in _guarded(name, read_frame(frame, name, Request(schema, True)), growing=False):
+        contents.found += make_pieces(read, details=True) if isinstance(read, Cells) else [read]
+    return _build([contents], (), name)

@@ -1,0 +1,92 @@
+"""Parses a column of predictions without a loop over its rows.
+
+Lists are cut at their commas, and `read_item` judges each distinct piece once. A list whose pieces
+are all whole items needs nothing more. Any other cell goes to `parse_prediction`, so a wrong cut
+costs time and cannot change a result.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from llmmob_tui import columnar
+from llmmob_tui.columnar import Bytes, Ints, Mask, Strings
+from llmmob_tui.reading.limits import MAX_LIST_ITEMS
+from llmmob_tui.reading.prediction import Form, parse_prediction, read_item
+from llmmob_tui.run import Lists
+
+_NOT_AN_ITEM = 2
+
+
+@dataclass(frozen=True)
+class ParsedColumn:
+    labels: Strings
+    lists: Lists
+    """Indices into `labels`."""
+    form: Ints
+
+
+def _is_quote(characters: Bytes) -> Mask:
+    quotes: Mask = (characters == ord("'")) | (characters == ord('"'))
+    return quotes
+
+
+def _cut_into_pieces(cells: Strings) -> tuple[Strings, Ints, Mask]:
+    """The pieces, the offsets of each cell's pieces, and which cells are in square brackets."""
+    edges, data = columnar.buffers_of(cells)
+    data = np.append(data, np.zeros(3, np.uint8))
+    starts, ends = edges[:-1], edges[1:]
+    listed = (ends - starts > 2) & (data[starts] == ord("[")) & (data[ends - 1] == ord("]"))
+    commas = np.flatnonzero(data[edges[0] :] == ord(",")) + edges[0]
+    counts = np.diff(commas.searchsorted(edges))
+    of_names = listed & _is_quote(data[starts + 1])
+    if of_names.any() or counts[~listed].any() or counts.max(initial=0) >= MAX_LIST_ITEMS:
+        # A comma between two names has a quote beside it; one inside a name seldom does.
+        beside_quote = _is_quote(data[commas - 1]) | _is_quote(data[commas + 2])
+        cut = np.repeat(listed & (counts < MAX_LIST_ITEMS), counts)
+        commas = commas[cut & (beside_quote | ~np.repeat(of_names, counts))]
+        counts = np.diff(commas.searchsorted(edges))
+    offsets = columnar.offsets_of(counts + 1)
+    before_comma = np.arange(len(commas)) + np.repeat(np.arange(len(counts)), counts)
+    piece_starts, piece_ends = np.empty((2, offsets[-1]), np.int32)
+    piece_starts[offsets[:-1]], piece_ends[offsets[1:] - 1] = starts + listed, ends - listed
+    piece_ends[before_comma] = commas
+    commas += 1
+    piece_starts[before_comma + 1] = commas + (data[commas] == ord(" "))
+    return columnar.slices(data, piece_starts, piece_ends), offsets, listed
+
+
+def parse_column(cells: Strings) -> ParsedColumn:
+    pieces, offsets, listed = _cut_into_pieces(cells)
+    spellings, index = columnar.distinct(pieces)
+    lists = Lists(index, offsets)
+    form = np.zeros(len(cells), np.int8)
+    others = np.flatnonzero(~columnar.is_decimal(spellings))
+    if not len(others):
+        return ParsedColumn(spellings, lists, form)
+
+    items = [
+        read_item(piece) or ("", _NOT_AN_ITEM)
+        for piece in columnar.take(spellings, others).to_pylist()
+    ]
+    labels = columnar.patched(spellings, others, [place for place, _ in items])
+    verdicts = np.full(len(spellings), -1, np.int8)
+    verdicts[others] = [verdict for _, verdict in items]
+    worst = np.maximum.reduceat(verdicts[index], offsets[:-1])
+    form[worst == 1] = Form.REPAIRED
+    rest = np.flatnonzero((worst == _NOT_AN_ITEM) | (~listed & (worst >= 0)))
+    if not len(rest):
+        return ParsedColumn(labels, lists, form)
+
+    texts, which = columnar.distinct(columnar.take(cells, rest))
+    parsed = [parse_prediction(text) for text in texts.to_pylist()]
+    form[rest] = np.array([prediction.form for prediction in parsed])[which]
+    more_labels = columnar.strings([place for item in parsed for place in item.places])
+    more_offsets = columnar.offsets_of(np.array([len(item.places) for item in parsed]))
+    both = Lists(
+        np.concatenate([index, len(labels) + np.arange(len(more_labels), dtype=np.int32)]),
+        np.concatenate([offsets, offsets[-1] + more_offsets[1:]]),
+    )
+    source = np.arange(len(cells))
+    source[rest] = len(cells) + which
+    return ParsedColumn(columnar.concat([labels, more_labels]), both.take(source), form)

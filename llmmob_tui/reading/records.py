@@ -1,0 +1,139 @@
+"""JSON objects as rows: JSON Lines, arrays of samples, and one file for each sample."""
+
+import json
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from llmmob_tui import columnar
+from llmmob_tui.errors import Problem
+from llmmob_tui.reading.cells import ROWS_PER_BLOCK, Cells, Request
+from llmmob_tui.reading.columns import layout_of
+from llmmob_tui.reading.content import decode, read_blocks
+from llmmob_tui.reading.files import File
+from llmmob_tui.reading.limits import (
+    CELL_TOO_LARGE,
+    MAX_CELL,
+    MAX_JSON_FILE,
+    MAX_NESTING,
+    MIB,
+    NotResultsError,
+    UnreadableError,
+)
+
+_encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
+
+
+def cell_text(value: Any) -> str:
+    """A value as the text that a CSV cell would hold."""
+    if isinstance(value, str):
+        return value
+    return "" if value is None else _encode(value)
+
+
+def parse_json(text: str, first_line: int = 1) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        cause = f"is not valid JSON: {error.msg.removesuffix(' at').lower()}"
+        raise UnreadableError(cause, first_line + error.lineno - 1) from None
+    except RecursionError:
+        cause = f"is nested deeper than the limit of {MAX_NESTING} levels"
+        raise UnreadableError(cause, first_line) from None
+    except ValueError:
+        raise UnreadableError("holds a number of thousands of digits", first_line) from None
+
+
+class RecordRows:
+    """Collects objects, whose keys may differ from one to the next, into columns."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._rows: list[tuple[dict[str, str], dict[str, str]]] = []
+        self._paths: list[str] = []
+        self._lines: list[int] = []
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def add(self, record: Any, path: str, line: int, named: tuple[str, str] | None = None) -> None:
+        """`named` is the user and the sample's name, for an object that does not hold them."""
+        if not isinstance(record, dict):
+            raise NotResultsError("is not a JSON object with a truth and a prediction", line)
+        output = record.get("output")
+        if isinstance(output, dict):
+            # AgentMove keeps the parsed reply here, or the raw one when it could not be parsed.
+            inner = {key: output[key] for key in ("prediction", "reason") if key in output}
+            if "raw_response" in output:
+                inner["prediction"] = inner.get("prediction")
+            record = inner | record | {"output": output.get("raw_response", output)}
+        try:
+            layout = layout_of(tuple(record), self._request.schema)
+        except UnreadableError as error:
+            raise type(error)(str(error), line) from None
+        values = list(record.values())
+        roles, extras = (
+            {name: cell_text(values[index]) for name, index in wanted.items()}
+            for wanted in layout.wanted(self._request.details)
+        )
+        if any(isinstance(value, str) and len(value) > MAX_CELL for value in values):
+            raise UnreadableError(CELL_TOO_LARGE, line)
+        if named and "user" not in roles:
+            roles["user"] = named[0]
+        if named and named[1] and "sample" not in roles:
+            roles["sample"] = named[1]
+        self._rows.append((roles, extras))
+        self._paths.append(path)
+        self._lines.append(line)
+
+    def drain(self) -> Iterator[Cells]:
+        if not self._rows:
+            return
+        roles, extras = (
+            {
+                name: columnar.strings([row.get(name, "") for row in rows])
+                for name in dict.fromkeys(name for row in rows for name in row)
+            }
+            for rows in zip(*self._rows, strict=True)
+        )
+        counts = {path: len(list(rows)) for path, rows in groupby(self._paths)}
+        line = np.array(self._lines, np.int32)
+        self._rows, self._paths, self._lines = [], [], []
+        yield Cells(roles, line, list(counts), list(counts.values()), extras)
+
+
+def _item_lines(text: str) -> Iterator[int]:
+    """The line on which each item of a valid JSON array starts."""
+    decoder, skip = json.JSONDecoder(strict=False), json.decoder.WHITESPACE.match  # type: ignore[attr-defined]
+    at, counted_to, line = skip(text).end() + 1, 0, 1
+    while True:
+        at = skip(text, at).end()
+        line, counted_to = line + text.count("\n", counted_to, at), at
+        yield line
+        at = skip(text, decoder.raw_decode(text, at)[1]).end() + 1
+
+
+def read_json_file(
+    file: File, named: tuple[str, str] | None, rows: RecordRows
+) -> Iterator[Cells | Problem]:
+    """Adds one sample, or an array of them, to `rows`, which the caller drains at the end."""
+    if file.size > MAX_JSON_FILE:
+        raise UnreadableError(f"is larger than the limit of {MAX_JSON_FILE // MIB:,} MiB for JSON")
+    text = decode(b"".join(read_blocks(file)))
+    if not text.strip():
+        raise UnreadableError("is empty")
+    content = parse_json(text)
+    if not isinstance(content, list):
+        rows.add(content, file.path, 1, named)
+        return
+    for index, (record, line) in enumerate(zip(content, _item_lines(text), strict=False)):
+        try:
+            rows.add(record, file.path, line)
+        except UnreadableError as error:
+            if index == 0 and isinstance(error, NotResultsError):
+                raise
+            yield Problem(file.path, line, f"the sample {error}", is_sample=True)
+        if len(rows) >= ROWS_PER_BLOCK:
+            yield from rows.drain()

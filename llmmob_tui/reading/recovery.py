@@ -1,0 +1,243 @@
+"""Reads delimited text row by row, saving every row that is whole and reporting the others."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+
+from llmmob_tui.errors import Problem
+from llmmob_tui.reading.cells import ROWS_PER_BLOCK, Cells
+from llmmob_tui.reading.columns import simplify
+from llmmob_tui.reading.dialect import Dialect, dialect_of_header, is_list_or_number
+from llmmob_tui.reading.framing import LONGEST_FIRST_CELL
+from llmmob_tui.reading.limits import CELL_TOO_LARGE, MAX_CELL
+from llmmob_tui.wording import counted
+
+_NOT_DATA = re.compile(r"\s*(#\s|```|sep=.\s*$)")
+_LONGEST_NAME_IN_WORDS = 6
+_CUT = "the file ends in the middle of this row"
+_RUN_TOGETHER = "this row is cut off, and the next one, written over its end, is lost"
+
+
+class _LeftOutError(Exception):
+    pass
+
+
+def _is_closed_list(cell: str) -> bool:
+    return cell.rstrip().endswith("]") and 0 < cell.count("[") == cell.count("]")
+
+
+class RowReader:
+    """Reads `lines`, the first of which is line `first_line` of the file."""
+
+    def __init__(
+        self, lines: Sequence[str], first_line: int, path: str, dialect: Dialect, details: bool
+    ) -> None:
+        self._lines, self._first_line, self._path = lines, first_line, path
+        self._dialect, self._details = dialect, details
+        self._rows: list[list[str]] = []
+        self._row_lines: list[int] = []
+        self._ready: list[Cells | Problem] = []
+        self._ragged: dict[str, list[int]] = {}
+
+    def read(self, *, growing: bool = False) -> Iterator[Cells | Problem]:
+        start, total = 0, len(self._lines)
+        while start < total:
+            dialect, base = self._dialect, start
+            rows = csv.reader(
+                map(self._lines.__getitem__, range(base, total)),
+                delimiter=dialect.delimiter,
+                skipinitialspace=dialect.spaced,
+                strict=True,
+            )
+            try:
+                for cells in rows:
+                    end = base + rows.line_num
+                    if not (growing and self._is_unended(end)):
+                        self._take(cells, start, end)
+                    start = end
+                    if self._ready:
+                        yield from self._drain()
+                    if self._dialect is not dialect:
+                        break
+            except csv.Error:
+                start = self._recover(start, growing)
+        self._flush()
+        for cause, (first, count) in self._ragged.items():
+            self._note(first, f"{counted(count, 'row has', 'rows have')} {cause}", left_out=False)
+        yield from self._drain()
+
+    def _drain(self) -> list[Cells | Problem]:
+        ready, self._ready = self._ready, []
+        return ready
+
+    def _flush(self) -> None:
+        if self._rows:
+            layout = self._dialect.layout
+            cells = Cells.from_rows(self._rows, self._row_lines, self._path, layout, self._details)
+            self._ready.append(cells)
+            self._rows, self._row_lines = [], []
+
+    def _note(self, start: int, cause: str, *, left_out: bool = True) -> None:
+        self._ready.append(Problem(self._path, self._first_line + start, cause, left_out))
+
+    def _lose(self, start: int, cause: str) -> None:
+        is_sample = self._dialect.resembles_row(self._lines[start])
+        self._ready.append(Problem(self._path, self._first_line + start, cause, True, is_sample))
+
+    def _keep(self, cells: list[str], start: int) -> None:
+        self._rows.append(cells + [""] * (self._dialect.width - len(cells)))
+        self._row_lines.append(self._first_line + start)
+        if len(self._rows) >= ROWS_PER_BLOCK:
+            self._flush()
+
+    def _is_unended(self, end: int) -> bool:
+        return end == len(self._lines) and not self._lines[-1].endswith(("\n", "\r"))
+
+    def _take(self, cells: list[str], start: int, end: int) -> None:
+        if not any(map(str.strip, cells)) or self._switch_header(cells, start):
+            return
+        if len(cells) != self._dialect.width and _NOT_DATA.match(self._lines[start]):
+            return
+        try:
+            if self._is_unended(end):
+                self._check_last_cell(cells, start)
+            if len(cells) > self._dialect.width:
+                cells = self._narrow(cells, start, end)
+            elif len(cells) < self._dialect.width:
+                self._check_short(cells, start)
+        except _LeftOutError as failure:
+            self._lose(start, str(failure))
+            return
+        self._keep(cells, start)
+        if end - start > 1:
+            self._check_swallowed(start, end)
+
+    def _switch_header(self, cells: list[str], start: int) -> bool:
+        """Files joined with `cat` repeat the header, at times in another order."""
+        known = self._dialect.column_names
+        if len(cells) > 1 and cells[1][:1].isdigit():
+            return False
+        if not any(len(cell) < 40 and simplify(cell) in known for cell in cells):
+            return False
+        dialect = dialect_of_header(self._lines[start], self._dialect.schema)
+        if dialect and dialect.layout is not self._dialect.layout:
+            self._flush()
+            self._dialect = dialect
+        return dialect is not None
+
+    def _check_last_cell(self, cells: list[str], start: int) -> None:
+        essential, last = self._dialect.layout.essential, len(cells) - 1
+        if last > max(essential):
+            return
+        if last < max(essential):
+            raise _LeftOutError(_CUT)
+        if self._lines[-1].endswith('"') or _is_closed_list(cells[last]):
+            return
+        if len(cells) < self._dialect.width or cells[last].strip()[:1] in ("", "[", "("):
+            raise _LeftOutError(_CUT)
+        self._note(start, "the last row has no line end, so it may be cut short", left_out=False)
+
+    def _count_ragged(self, start: int, cause: str) -> None:
+        self._ragged.setdefault(cause, [start, 0])[1] += 1
+
+    def _misfit(self, cells: list[str]) -> str:
+        return f"the row has {counted(len(cells), 'cell')} and the header has {self._dialect.width}"
+
+    def _check_short(self, cells: list[str], start: int) -> None:
+        answer = self._dialect.layout.roles.get("prediction")
+        if answer is None or not self._dialect.resembles_row(self._lines[start]):
+            raise _LeftOutError(self._misfit(cells))
+        cell = cells[answer]
+        if not _is_closed_list(cell) and ("[" in cell or cell.count(" ") >= _LONGEST_NAME_IN_WORDS):
+            raise _LeftOutError(self._misfit(cells))
+        self._count_ragged(start, "fewer cells than the header; truth and prediction are whole")
+
+    def _narrow(self, cells: list[str], start: int, end: int) -> list[str]:
+        """A row with too many cells, cut to the header's, if its columns cannot have shifted."""
+        dialect, width = self._dialect, self._dialect.width
+        text = "".join(self._lines[start:end])
+        respaced, broken = dialect.split(text)
+        if broken is None and len(respaced) == width:
+            return respaced
+        if not any(map(str.strip, cells[width:])) and not self._has_shifted(cells):
+            return cells[:width]
+        answer = dialect.layout.roles.get("prediction")
+        if answer is None:
+            raise _LeftOutError(self._misfit(cells))
+        if cells[answer].lstrip().startswith("[") and not _is_closed_list(cells[answer]):
+            # A list written without quotes was split at its commas.
+            ends = (i for i in range(answer, len(cells)) if cells[i].rstrip().endswith("]"))
+            if (last := next(ends, None)) is None or len(cells) - (last - answer) < width:
+                raise _LeftOutError(self._misfit(cells))
+            cells = [*cells[:answer], ",".join(cells[answer : last + 1]), *cells[last + 1 :]]
+        if len(cells) == width:
+            return cells
+        if self._has_shifted(cells):
+            raise _LeftOutError(f"{self._misfit(cells)}, and its columns seem shifted")
+        surplus = dialect.delimiter.join(cells[width - 1 :])
+        if len(cells) >= width + max(dialect.layout.essential) and self._hides_row(surplus):
+            self._lose(start, _RUN_TOGETHER)
+        elif dialect.layout.roles.get("reason") == width - 1 and cells[width].startswith(" "):
+            return [*cells[: width - 1], surplus]
+        else:
+            self._count_ragged(start, "more cells than the header; the surplus is ignored")
+        return cells[:width]
+
+    def _has_shifted(self, cells: list[str]) -> bool:
+        roles = self._dialect.layout.roles
+        if "prediction" not in roles or cells[roles["prediction"]].lstrip().startswith("["):
+            return False
+        if any(cells[index].startswith(" ") for index in self._dialect.layout.essential):
+            return not self._dialect.spaced
+        later = cells[roles["prediction"] + 1 :]
+        if "reason" in roles and is_list_or_number(cells[roles["reason"]]):
+            return True
+        ends_row = max(self._dialect.layout.essential) == self._dialect.width - 1
+        return (ends_row and cells[self._dialect.width].isdecimal()) or (
+            bool(later) and _is_closed_list(later[0])
+        )
+
+    def _hides_row(self, text: str) -> bool:
+        """A resumed job writes its first row straight after the row that was cut."""
+        mark = re.escape(self._dialect.delimiter)
+        start_of_row = rf'\w{mark}[^\s{mark}][^{mark}]{{0,99}}{mark}("?\[|[^\s{mark}][^{mark}]{{0,99}}{mark}\S)'
+        return re.search(start_of_row, text) is not None
+
+    def _check_swallowed(self, start: int, end: int) -> None:
+        """Two stray quotes make well-formed CSV of the rows between them."""
+        dialect, inner = self._dialect, self._lines[start + 1 : end]
+        mark = re.escape(dialect.delimiter)
+        first_cell = re.compile(rf"[^\s{mark}]{{0,{LONGEST_FIRST_CELL}}}{mark}\S")
+        if all(first_cell.match(line) and dialect.resembles_row(line) for line in inner):
+            self._note(
+                start,
+                f"a quoted cell holds {counted(len(inner), 'line')} in the form of rows; "
+                "if a stray quote swallowed them, remove it",
+            )
+
+    def _recover(self, start: int, growing: bool) -> int:
+        """Take a badly quoted row as far as it is sound. Returns the line where the next starts."""
+        dialect, total = self._dialect, len(self._lines)
+        following = (i for i in range(start + 1, total) if dialect.resembles_row(self._lines[i]))
+        end = next(following, total)
+        if growing and end == total:
+            return end
+        text = "".join(self._lines[start:end])
+        cells, broken = dialect.split(text)
+        if max(map(len, [*cells, broken or ""])) > MAX_CELL:
+            self._lose(start, f"the row {CELL_TOO_LARGE}")
+        elif broken is None:
+            self._take(cells, start, end)
+        elif len(cells) <= max(dialect.layout.essential):
+            cut = end == total and text.count('"') % 2
+            self._lose(start, _CUT if cut else "a stray or missing quote breaks this row")
+        else:
+            kept = [*cells, broken.strip().removeprefix('"').removesuffix('"')]
+            self._keep(kept[: dialect.width], start)
+            if self._hides_row(broken):
+                self._lose(start, _RUN_TOGETHER)
+            else:
+                cut = end == total and '"' not in broken.lstrip()[1:].replace('""', "")
+                cause = _CUT if cut else "a stray or missing quote in this row"
+                self._note(start, f"{cause}; truth and prediction are whole", left_out=False)
+        return end

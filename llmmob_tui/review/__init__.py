@@ -1,0 +1,1 @@
+"""Tags and notes on samples."""

@@ -1,0 +1,1 @@
+"""The tables that the app, the commands and the API share."""

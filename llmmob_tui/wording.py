@@ -1,0 +1,24 @@
+"""Small pieces of English that many messages need."""
+
+from collections.abc import Iterable
+
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(words: Iterable[str], most: int = 8) -> str:
+    every = list(words)
+    more = f" and {len(every) - most:,} more" if len(every) > most else ""
+    return ", ".join(every[:most]) + more
+
+
+def excerpt(text: str, most: int = 40) -> str:
+    """A cell's text, quoted and short enough for a one-line message."""
+    return repr(text if len(text) <= most else text[: most - 1] + "…")
+
+
+def clock(minute_of_day: int) -> str:
+    return f"{minute_of_day // 60:02d}:{minute_of_day % 60:02d}"
