@@ -36,6 +36,15 @@ def report(activity: str, share_done: float) -> None:
         watcher(activity, share_done)
 
 
+@contextmanager
+def step(done: int, total: int) -> Iterator[None]:
+    """Reports made inside count as one of `total` equal steps."""
+    outer = _watcher.get() or (lambda activity, share: None)
+    outer("Scoring", done / total)
+    with watching(lambda activity, share: outer(activity, (done + share) / total)):
+        yield
+
+
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Map in order on a few threads, drawing `items` only just ahead of the results."""
     from concurrent.futures import Future, ThreadPoolExecutor

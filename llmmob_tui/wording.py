@@ -1,5 +1,6 @@
 """Small pieces of English that many messages need."""
 
+import re
 from collections.abc import Iterable
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -22,3 +23,10 @@ def excerpt(text: str, most: int = 40) -> str:
 
 def clock(minute_of_day: int) -> str:
     return f"{minute_of_day // 60:02d}:{minute_of_day % 60:02d}"
+
+
+def quoted(value: str) -> str:
+    """A value as the filter language takes it."""
+    if re.fullmatch(r"\w[\w-]*", value) and value.lower() not in ("none", "any"):
+        return value
+    return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -1,0 +1,115 @@
+"""Statements in a reason that its prompt does not support.
+
+Only plain wordings are recognised: a flag has to be right, and a missed one costs little.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from llmmob_tui.analysis.attachment import Prompt
+from llmmob_tui.analysis.mentions import Mention, find_mentions
+from llmmob_tui.wording import counted
+
+CLAIMS = {
+    "recent": "called recent, but not in the context",
+    "frequent": "called frequent, but seen at most once",
+    "cited": "cited, but not in the prompt",
+}
+
+_REACH = 160
+_NOUNS = r"(?:(?:the|both|a|places?|locations?|with|of|ids?|place_ids?|such as|like)\W+)*"
+_WENT = r"(?:visit(?:s|ed|ing)?|stay(?:s|ed)? (?:at|in)|been (?:to|at))"
+_CONTEXT = r"(?:recent |current )?<?context(?:ual)?>?(?: stays?| data)?"
+_OFTEN = r"(?:frequently|regularly|often|repeatedly|(?:multiple|several|many) times)"
+_PASSIVE = r"(?:,? which| that)? (?:has|have|was|were|is|are)(?: also| all| both)?(?: been)?"
+_THEY_HAVE = r",? which (?:the user has|they have)(?: also)?"
+_WORDINGS = {
+    "recent": (
+        rf"\brecently {_WENT}|\brecent (?:stays?|visits?) (?:at|to|in)|"
+        rf"\b{_CONTEXT}(?: also)? includes?(?: (?:a visit|visits|a stay|stays) (?:to|at))?|"
+        rf"\bin the {_CONTEXT}, (?:the user has|they have)(?: also)? {_WENT}",
+        rf"(?:{_PASSIVE}|{_THEY_HAVE}) (?:recently visited|visited recently|visited in the {_CONTEXT})",
+        rf" (?:recently|in the {_CONTEXT})\b",
+    ),
+    "frequent": (
+        rf"\b{_OFTEN} {_WENT}(?: (?:place|location)s?(?: ids?)? (?:is|are|include))?|"
+        r"\b(?:frequent|repeated|regular|multiple) (?:visits|stays) (?:to|at)",
+        rf"(?:{_PASSIVE}|{_THEY_HAVE}) (?:{_OFTEN} visited|visited {_OFTEN})",
+        rf" {_OFTEN}\b",
+    ),
+}
+# For each claim: what stands before the places, what stands after, and what may follow "visited".
+_PATTERNS = {
+    claim: (
+        re.compile(rf"(?:{before})\W+{_NOUNS}$", re.IGNORECASE),
+        re.compile(after, re.IGNORECASE),
+        re.compile(adverb, re.IGNORECASE),
+    )
+    for claim, (before, after, adverb) in _WORDINGS.items()
+}
+_VISITED = re.compile(rf"\b{_WENT}\W+{_NOUNS}$", re.IGNORECASE)
+_DENIAL = re.compile(r"\b(?:not|no|never|less|least|rarely|without|if|unless)\b|n't", re.IGNORECASE)
+_NEW_PLACE = re.compile(
+    r"\b(?:not|never)\b[^.]{0,30}\b(?:visited|been|appear|seen|in)|n't (?:been|visited)|"
+    r"\b(?:new|unvisited|explor\w+)\b",
+    re.IGNORECASE,
+)
+_CLAUSE_END = re.compile(r".*(?:[.;\n]\s|\b(?:but|while|although|however)\b)", re.DOTALL)
+_SENTENCE_END = re.compile(r"\.\s|\n|$")
+
+
+class Claim(NamedTuple):
+    kind: str
+    start: int
+    end: int
+    evidence: str
+
+
+def _lists(mentions: Sequence[Mention]) -> Iterator[Sequence[Mention]]:
+    starts = [index for index, mention in enumerate(mentions) if not mention.joined or not index]
+    return (mentions[a:b] for a, b in zip(starts, [*starts[1:], None], strict=False))
+
+
+def _what_is_claimed(reason: str, places: Sequence[Mention]) -> set[str]:
+    start, end = places[0].start, places[-1].end
+    before = _CLAUSE_END.sub("", reason[max(start - _REACH, 0) : start], count=1)
+    if _DENIAL.search(before):
+        return set()
+    visited = _VISITED.search(before) is not None
+    return {
+        claim
+        for claim, (leading, trailing, adverb) in _PATTERNS.items()
+        if leading.search(before)
+        or trailing.match(reason, end)
+        or (visited and adverb.match(reason, end))
+    }
+
+
+def _calls_it_new(reason: str, place: Mention) -> bool:
+    start = max(reason.rfind(". ", 0, place.start), reason.rfind("\n", 0, place.start), 0)
+    end = _SENTENCE_END.search(reason, place.end)
+    return _NEW_PLACE.search(reason, start, end.start() if end else len(reason)) is not None
+
+
+def unsupported_claims(reason: str, prompt: Prompt) -> list[Claim]:
+    context = {stay.place.casefold() for stay in prompt.context}
+    visits = Counter(stay.place.casefold() for stay in [*prompt.history, *prompt.context])
+    found = []
+    for places in _lists(find_mentions(reason, visits)):
+        if all(mention.place in context and visits[mention.place] > 1 for mention in places):
+            continue
+        claimed = _what_is_claimed(reason, places)
+        for mention in places:
+            place, span = mention.place, (mention.start, mention.end)
+            if "recent" in claimed and place not in context:
+                evidence = f"{place} is called recent, but is not in the context"
+                found.append(Claim("recent", *span, evidence))
+            if "frequent" in claimed and visits[place] <= 1:
+                stays = counted(visits[place], "stay")
+                evidence = f"{place} is called frequent, but has {stays} in the prompt"
+                found.append(Claim("frequent", *span, evidence))
+            if mention.labelled and not visits[place] and not _calls_it_new(reason, mention):
+                found.append(Claim("cited", *span, f"{place} is cited, but is not in the prompt"))
+    return found

@@ -1,0 +1,126 @@
+"""Named properties of samples. Each is a filter (`is:repeats`) and a line of `llmmob check`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from llmmob_tui.analysis import duplicates
+from llmmob_tui.analysis.facets import extra_column, facet
+from llmmob_tui.analysis.study import Study
+from llmmob_tui.columnar import Ints, Mask
+from llmmob_tui.run import Run
+from llmmob_tui.vocabulary import NOTHING, recode
+
+_YES, _NO = ("true", "1", "yes"), ("false", "0", "no")
+_twins: WeakKeyDictionary[Run, Ints] = WeakKeyDictionary()
+_masks: WeakKeyDictionary[Study, dict[str, Mask]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Flag:
+    find: Callable[[Study], Mask]
+    meaning: str
+    """Follows a count of samples. `{usual}` is the usual length of a list."""
+    is_fault: bool = False
+
+
+def usual_length(run: Run) -> int:
+    return int(np.bincount(run.length, minlength=2)[1:].argmax()) + 1
+
+
+def _none(study: Study) -> Mask:
+    return np.zeros(len(study.run), np.bool_)
+
+
+def _repeats(study: Study) -> Mask:
+    lists, places = study.run.details.lists, len(study.run.places)
+    keys = np.repeat(np.arange(len(study.run)) * places, lists.lengths) + lists.items
+    keys = keys[lists.items != NOTHING]
+    keys.sort()
+    found = _none(study)
+    found[keys[1:][keys[1:] == keys[:-1]] // places] = True
+    return found
+
+
+def _hit_disagrees(study: Study) -> Mask:
+    """A `hit` column does not say its cut-off, so it is held to the one that it fits best."""
+    if not extra_column(study, "hit"):
+        return _none(study)
+    column, rank = facet(study, "hit"), study.run.rank
+    yes, no = (np.isin(column.codes, column.values.find(words)) for words in (_YES, _NO))
+    claimed, denied = (np.bincount(rank[said], minlength=study.run.depth + 2) for said in (yes, no))
+    cutoff = 1 + int(np.cumsum(denied[1:] - claimed[1:]).argmin())
+    within = (rank >= 1) & (rank <= cutoff)
+    disagrees: Mask = (yes & ~within) | (no & within)
+    return disagrees
+
+
+def _confirmed(study: Study) -> Mask:
+    """The dataset has a sample of its own for these rows, however alike they are."""
+    return study.attachment.agrees if study.attachment else _none(study)
+
+
+def _twin(run: Run) -> Ints:
+    if run not in _twins:
+        _twins[run] = duplicates.equal_rows(run)
+    return _twins[run]
+
+
+def _twice(study: Study) -> Mask:
+    return duplicates.present_twice(study.run, _twin(study.run)) & ~_confirmed(study)
+
+
+def _identical(study: Study) -> Mask:
+    has_reason = study.run.details.texts["reason"].lengths() > 0
+    return (_twin(study.run) >= 0) & has_reason & ~_confirmed(study) & ~flagged(study, "twice")
+
+
+def _truth_differs(study: Study) -> Mask:
+    attached = study.attachment
+    return (attached.sample >= 0) & ~attached.agrees if attached else _none(study)
+
+
+def _not_in_dataset(study: Study) -> Mask:
+    return study.attachment.sample < 0 if study.attachment else _none(study)
+
+
+def _guess_not_in_prompt(study: Study) -> Mask:
+    found = _none(study)
+    if attached := study.attachment:
+        rows = np.flatnonzero(attached.agrees)
+        lists = study.run.details.lists.take(rows)
+        samples = np.repeat(attached.sample[rows], lists.lengths)
+        shown = attached.prompts.holds(samples, recode(lists.items, attached.place_in_dataset))
+        found[rows] = lists.any(~shown & (lists.items != NOTHING))
+    return found
+
+
+FLAGS = {
+    "twice": Flag(_twice, "present twice, and scored twice", is_fault=True),
+    "truth-differs": Flag(_truth_differs, "with another truth than the dataset's", is_fault=True),
+    "not-in-dataset": Flag(_not_in_dataset, "that the dataset does not have", is_fault=True),
+    "unanswered": Flag(lambda s: s.run.length == 0, "without an answer, scored as wrong"),
+    "repaired": Flag(
+        lambda s: s.run.details.repaired, "whose answer was repaired (17.0, '17', None, [[…]])"
+    ),
+    "short": Flag(
+        lambda s: (s.run.length > 0) & (s.run.length < usual_length(s.run)),
+        "with a list shorter than the usual {usual}",
+    ),
+    "overlong": Flag(
+        lambda s: s.run.length > usual_length(s.run), "with a list longer than the usual {usual}"
+    ),
+    "repeats": Flag(_repeats, "whose list repeats a place"),
+    "hit-disagrees": Flag(_hit_disagrees, "whose hit column disagrees with our scoring"),
+    "identical": Flag(_identical, "equal to an earlier row, word for word: maybe present twice"),
+    "guess-not-in-prompt": Flag(_guess_not_in_prompt, "with a guess that is not in the prompt"),
+}
+
+
+def flagged(study: Study, name: str) -> Mask:
+    known = _masks.setdefault(study, {})
+    if name not in known:
+        known[name] = FLAGS[name].find(study)
+    return known[name]

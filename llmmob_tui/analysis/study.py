@@ -1,0 +1,65 @@
+"""A run with its dataset, if one is known, and what follows from the two."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from llmmob_tui import progress
+from llmmob_tui.analysis.attachment import Attachment, Prompt
+from llmmob_tui.columnar import Ints, Mask
+from llmmob_tui.run import Run
+
+KINDS = {
+    "hit": "the first guess is right",
+    "ranked-lower": "listed, but not first",
+    "overlooked": "in the prompt, but not listed",
+    "not-in-prompt": "visited earlier, but not in the prompt",
+    "new-place": "never visited before",
+    "not-listed": "not listed; no prompt is known",
+    "no-answer": "empty or unreadable answer",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    run: Run
+    attachment: Attachment | None = None
+    _claims: dict[str, Mask] = field(default_factory=dict, repr=False)
+
+    def prompt(self, row: int) -> Prompt | None:
+        return self.attachment.prompt(row) if self.attachment else None
+
+    @cached_property
+    def kind(self) -> Ints:
+        """Each sample's index in KINDS."""
+        run = self.run
+        fits = {"no-answer": run.length == 0, "hit": run.rank == 1, "ranked-lower": run.rank > 1}
+        if attached := self.attachment:
+            fits["overlooked"] = attached.per_row(attached.prompts.truth_in_prompt) == 1
+            fits["not-in-prompt"] = attached.per_row(attached.prompts.truth_seen_before) == 1
+            fits["new-place"] = attached.agrees
+        codes = [np.int8(list(KINDS).index(kind)) for kind in [*fits, "not-listed"]]
+        return np.select(list(fits.values()), codes[:-1], codes[-1])
+
+    @property
+    def ceiling(self) -> float | None:
+        """The share of samples whose truth was in the prompt, among those with a prompt."""
+        if not (attached := self.attachment) or not attached.agrees.any():
+            return None
+        return float(attached.prompts.truth_in_prompt[attached.sample[attached.agrees]].mean())
+
+    def claims(self) -> dict[str, Mask]:
+        """For each kind of unsupported claim, the samples that make one. Reads every reason."""
+        from llmmob_tui.analysis.claims import CLAIMS, unsupported_claims
+
+        if not self._claims:
+            found = {kind: np.zeros(len(self.run), np.bool_) for kind in CLAIMS}
+            reasons = self.run.details.texts["reason"]
+            for row in np.flatnonzero(self.attachment.agrees).tolist() if self.attachment else ():
+                progress.report("Checking claims", row / len(self.run))
+                if (reason := reasons[row]) and (prompt := self.prompt(row)):
+                    for claim in unsupported_claims(reason, prompt):
+                        found[claim.kind][row] = True
+            self._claims.update(found)
+        return self._claims

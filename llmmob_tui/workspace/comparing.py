@@ -1,0 +1,105 @@
+"""Open runs against a reference."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from llmmob_tui.analysis import comparison
+from llmmob_tui.analysis.comparison import Difference
+from llmmob_tui.analysis.pairing import Pairing, pair
+from llmmob_tui.columnar import Ints
+from llmmob_tui.errors import LlmmobError
+from llmmob_tui.filters.matching import select
+from llmmob_tui.metrics import Metric, reachable_metrics
+from llmmob_tui.wording import counted
+from llmmob_tui.workspace.core import Workspace
+from llmmob_tui.workspace.open_run import OpenRun
+from llmmob_tui.workspace.sources import BASELINES, Source, named_apart
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    a: OpenRun
+    b: OpenRun
+    pairing: Pairing
+    changes: Ints
+    """For each row of B."""
+    a_rows: Ints
+    b_rows: Ints
+    """The pairs that the filter kept."""
+    differences: dict[str, Difference]
+
+    @property
+    def shown_metrics(self) -> list[Metric]:
+        return _shown(self.a, self.b)
+
+    @property
+    def complete(self) -> bool:
+        return self.a.run.complete and self.b.run.complete
+
+    def count(self, change: int) -> int:
+        return int(np.count_nonzero(self.changes[self.b_rows] == change))
+
+    def partner(self, b_row: int) -> int:
+        return int(self.a_rows[self.b_rows.searchsorted(b_row)])
+
+
+def _shown(a: OpenRun, b: OpenRun) -> list[Metric]:
+    return reachable_metrics(b.workspace.options.cutoffs, min(a.run.depth, b.run.depth))
+
+
+def _compare(a: OpenRun, b: OpenRun, where: str, metrics: Sequence[Metric]) -> Comparison:
+    pairing = pair(a.run, b.run)
+    if pairing.is_chance:
+        shared = len(pairing.b_rows) + pairing.truth_differs
+        why = f"the true place differs on {pairing.truth_differs:,} of their {counted(shared, 'shared key')}"
+        why = why if shared else "they share no user and position"
+        raise LlmmobError(f"{a.name} and {b.name} have no test set in common: {why}")
+    changes = comparison.changes(a.run, b.run, pairing)
+    kept = select(b.scope(changes), where)[pairing.b_rows] if where else slice(None)
+    a_rows, b_rows = pairing.a_rows[kept], pairing.b_rows[kept]
+    if not len(b_rows):
+        raise LlmmobError(f"no paired sample of {b.name} matches the filter")
+    differences = comparison.differences(a.run, b.run, a_rows, b_rows, metrics)
+    return Comparison(a, b, pairing, changes, a_rows, b_rows, differences)
+
+
+def compare(a: OpenRun, others: Sequence[OpenRun], where: str = "") -> list[Comparison]:
+    """Each of the others against `a`, with Holm's correction. The filter reads the others' rows."""
+    metrics = list(dict.fromkeys([*a.metrics, *(m for b in others for m in _shown(a, b))]))
+    found = [_compare(a, b, where, metrics) for b in others]
+    adjusted = comparison.corrected([item.differences for item in found])
+    return [replace(item, differences=new) for item, new in zip(found, adjusted, strict=True)]
+
+
+def open_for_comparison(workspace: Workspace, paths: Sequence[Path], *, details: bool) -> list[OpenRun]:
+    """The reference, then the others. A baseline's bare name means that of the runs' dataset."""
+    is_bare = [str(path) in BASELINES and not path.exists() for path in paths]
+    real = [path for path, bare in zip(paths, is_bare, strict=True) if not bare]
+    if not real:
+        raise LlmmobError("name the baselines' dataset, as in data/geolife/markov")
+    found: list[Source] = []
+    for index, path in enumerate(paths):
+        if is_bare[index]:
+            found.append(Source(path, str(path), str(path)))
+        elif index == 0:
+            found.append(workspace.find_one(path))
+        else:
+            sources, _ = workspace.find([path])
+            # A folder of runs may hold the reference too.
+            found += [s for s in sources if len(sources) == 1 or s.path.resolve() != found[0].path.resolve()]
+    bare = [source for source in found if source.baseline == str(source.path)]
+    runs = {
+        source.path: workspace.open(source, details=details)
+        for source in named_apart([source for source in found if source not in bare], real)
+    }
+    for source in bare:
+        first = next(iter(runs.values()))
+        of_dataset = {baseline.name: baseline for baseline in first.baselines()}
+        if not of_dataset:
+            cause = first.dataset_error or f"no dataset was found for {first.name}; name it with --data"
+            raise LlmmobError(f"{source.name}: {cause}")
+        runs[source.path] = workspace.open(of_dataset[source.name])
+    return [runs[source.path] for source in found]

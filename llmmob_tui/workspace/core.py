@@ -1,0 +1,118 @@
+"""Finds, scores and opens runs. Array libraries are imported only once the cache has no answer."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from llmmob_tui.errors import LlmmobError, Problem
+from llmmob_tui.metrics import Metric
+from llmmob_tui.options import Options
+from llmmob_tui.reading import cache
+from llmmob_tui.reading.columns import result_schema
+from llmmob_tui.reading.discovery import Listing, list_dataset, list_run
+from llmmob_tui.summary import Interval, Summary
+from llmmob_tui.wording import listed
+from llmmob_tui.workspace.sources import Source, find_sources
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from llmmob_tui.run import Run
+    from llmmob_tui.workspace.datasets import Datasets
+    from llmmob_tui.workspace.open_run import OpenRun
+
+
+class Workspace:
+    def __init__(self, options: Options | None = None) -> None:
+        self.options = options or Options()
+        self.schema = result_schema(self.options.columns)
+        self._datasets: Datasets | None = None
+
+    @property
+    def datasets(self) -> "Datasets":
+        from llmmob_tui.workspace.datasets import Datasets
+
+        self._datasets = self._datasets or Datasets(self.options)
+        return self._datasets
+
+    def find(self, paths: Sequence[Path], *, baselines: bool = False) -> tuple[list[Source], list[Problem]]:
+        return find_sources(paths, self.schema, baselines=baselines)
+
+    def find_one(self, path: Path) -> Source:
+        sources, _ = self.find([path])
+        if len(sources) > 1 and sources[0].path != path:
+            names = listed((source.name for source in sources), 4)
+            raise LlmmobError(f"{path}: holds {len(sources)} runs ({names}); name one of them")
+        return sources[0]
+
+    def listing(self, source: Source) -> Listing:
+        if source.baseline:
+            return Listing(str(source.path), list_dataset(source.path.parent) or ())
+        return list_run(source.path, self.schema)
+
+    def cached(self, what: str, listings: Sequence[Listing], compute: Callable[[], Any]) -> Any:
+        """A JSON value that depends on these runs' files and on nothing else but `what`."""
+        if not self.options.cache:
+            return compute()
+        runs = [(item.path, os.path.abspath(item.path), item.remarks) for item in listings]
+        options = self.options
+        subject = ascii((what, runs, self.schema.mapped, options.history, options.context, options.cutoffs[-1]))
+        entry = cache.Entry(subject, [file for item in listings for file in item.files])
+        if stored := entry.get():
+            return json.loads(stored)
+        if (value := compute()) is not None:
+            entry.put(json.dumps(value).encode())
+        return value
+
+    def load(self, source: Source, *, details: bool, listing: Listing | None = None) -> "Run":
+        if source.baseline:
+            return self.datasets.baseline(source)
+        from llmmob_tui.reading.loader import Loader
+
+        return Loader(self.schema, details=details).load(listing or self.listing(source))
+
+    def summary(self, source: Source, listing: Listing | None = None) -> Summary:
+        listing = listing or self.listing(source)
+        fresh: list[Summary] = []
+
+        def compute() -> dict[str, Any] | None:
+            from llmmob_tui.analysis.scores import summarise
+
+            fresh.append(summarise(self.load(source, details=False, listing=listing)))
+            # A file that could not be read may be readable next time with no change to its stamp.
+            passing = any("cannot be read" in problem.cause for problem in fresh[0].problems)
+            return None if passing else fresh[0].to_json()
+
+        stored = self.cached("summary", [listing], compute)
+        return fresh[0] if fresh else Summary.from_json(stored)
+
+    def intervals(self, source: Source, metrics: Sequence[Metric]) -> dict[str, Interval]:
+        listing = self.listing(source)
+
+        def compute() -> dict[str, Interval]:
+            from llmmob_tui.analysis.statistics import intervals
+
+            return intervals(self.load(source, details=False, listing=listing), slice(None), metrics)
+
+        stored = self.cached(f"intervals {metrics}", [listing], compute)
+        return {name: (low, high) for name, (low, high) in stored.items()}
+
+    def open(self, source: Source, *, details: bool = True) -> "OpenRun":
+        from llmmob_tui.workspace.open_run import OpenRun
+
+        return OpenRun(self, source, self.load(source, details=details))
+
+    def open_frame(self, frame: "pd.DataFrame", name: str) -> "OpenRun":
+        from llmmob_tui.reading.loader import load_frame
+        from llmmob_tui.workspace.open_run import OpenRun
+
+        return OpenRun(self, Source(Path(), name), load_frame(frame, self.schema))
+
+    @staticmethod
+    def cache_state(*, clear: bool) -> tuple[Path, int, int]:
+        """The cache's folder, entries and bytes."""
+        if clear:
+            cache.clear()
+        return cache.folder(), *cache.usage()

@@ -1,0 +1,106 @@
+"""Finds the dataset behind a run, and makes runs of its baselines."""
+
+import io
+import os
+from functools import lru_cache
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
+
+from llmmob_tui.analysis.attachment import Attachment
+from llmmob_tui.analysis.baselines import baseline_run, rank_places
+from llmmob_tui.analysis.prompts import Prompts, prompts_of
+from llmmob_tui.errors import LlmmobError
+from llmmob_tui.options import Options
+from llmmob_tui.reading import cache
+from llmmob_tui.reading.discovery import datasets_beside, datasets_in, list_dataset
+from llmmob_tui.reading.files import File
+from llmmob_tui.reading.stays import read_dataset
+from llmmob_tui.run import Lists, Run
+from llmmob_tui.workspace.sources import BASELINES, SLOW_BASELINE, Source
+
+_SHORTEST_BASELINE_LIST = 10
+_fitting = Lock()
+
+
+@lru_cache(maxsize=4)
+def _prompts(files: tuple[File, ...], history: int, context: int) -> Prompts:
+    prompts = prompts_of(read_dataset(files), history, context)
+    if not len(prompts):
+        raise LlmmobError(f"{files[-1].path}: no user has the week of stays that a sample needs")
+    return prompts
+
+
+@lru_cache(maxsize=8)
+def _ranking(name: str, files: tuple[File, ...], history: int, context: int, keep: bool) -> Lists:
+    prompts = _prompts(files, history, context)
+    if name != SLOW_BASELINE or not keep:
+        return rank_places(name, prompts, history, context)
+    entry = cache.Entry(ascii((name, os.path.abspath(files[0].path), history, context)), files)
+    if stored := entry.get():
+        with np.load(io.BytesIO(stored), allow_pickle=False) as arrays:
+            return Lists(arrays["items"], arrays["offsets"])
+    ranked, packed = rank_places(name, prompts, history, context), io.BytesIO()
+    np.savez(packed, items=ranked.items, offsets=ranked.offsets)
+    entry.put(packed.getvalue())
+    return ranked
+
+
+def _files(folder: Path) -> tuple[File, ...]:
+    if files := list_dataset(folder):
+        return files
+    raise LlmmobError(f"{folder}: {NOT_A_DATASET}")
+
+
+NOT_A_DATASET = "is not a dataset, which has NAME_train.csv, NAME_valid.csv and NAME_test.csv"
+
+
+class Datasets:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+
+    def prompts(self, folder: Path) -> Prompts:
+        return _prompts(_files(folder), self._options.history, self._options.context)
+
+    def folders_in(self, folder: Path) -> list[Path]:
+        if found := datasets_in(folder) or datasets_in(folder / "data"):
+            return found
+        cause = NOT_A_DATASET if os.path.exists(folder) else "no such folder"
+        raise LlmmobError(f"{folder}: {cause}")
+
+    def attach(self, source: Source, run: Run) -> Attachment | None:
+        """The dataset that the run agrees with. Ids alone coincide too often to go by a few."""
+        if source.baseline:
+            return Attachment.of(run, self.prompts(source.path.parent))
+        named = self._options.data
+        folders = self.folders_in(named) if named else datasets_beside(source.path)
+        in_path = [part.lower() for part in Path(os.path.abspath(source.path)).parts]
+        expected = [folder for folder in folders if folder.name.lower() in in_path]
+        tried = []
+        for folder in sorted(folders, key=lambda folder: folder not in expected):
+            try:
+                tried.append(Attachment.of(run, self.prompts(folder)))
+            except LlmmobError:
+                if named or folder in expected:
+                    raise
+                continue
+            if tried[-1].agrees.sum() * 2 > (tried[-1].sample >= 0).sum():
+                return tried[-1]
+        if named:
+            raise LlmmobError(f"{named}: most true places of {source.name} differ from this dataset's")
+        return None
+
+    def baseline(self, source: Source) -> Run:
+        assert source.baseline is not None
+        name, options = source.baseline, self._options
+        key = name, _files(source.path.parent), options.history, options.context, options.cache
+        if name == SLOW_BASELINE:
+            # The tree and the open run may both want it; the second then finds it made.
+            with _fitting:
+                ranked = _ranking(*key)
+        else:
+            ranked = _ranking(*key)
+        depth = max(_SHORTEST_BASELINE_LIST, *options.cutoffs)
+        reason = f"The {name} baseline {BASELINES[name].rule}."
+        return baseline_run(self.prompts(source.path.parent), ranked, depth, str(source.path), reason)

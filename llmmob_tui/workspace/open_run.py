@@ -1,0 +1,64 @@
+"""A loaded run, with its dataset and its review fetched when first needed."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from llmmob_tui.analysis.study import Study
+from llmmob_tui.columnar import Ints
+from llmmob_tui.errors import LlmmobError
+from llmmob_tui.filters.matching import Scope, select
+from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
+from llmmob_tui.review.review import Review
+from llmmob_tui.review.store import Store
+from llmmob_tui.run import Run
+from llmmob_tui.workspace.sources import Source, baselines_of
+
+if TYPE_CHECKING:
+    from llmmob_tui.workspace.core import Workspace
+
+
+class OpenRun:
+    def __init__(self, workspace: "Workspace", source: Source, run: Run) -> None:
+        self.workspace, self.source, self.run = workspace, source, run
+        self.dataset_error: str | None = None
+        """Why the dataset that was named, or found beside the run, could not be used."""
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    @property
+    def metrics(self) -> list[Metric]:
+        return metrics_at(self.workspace.options.cutoffs)
+
+    @property
+    def shown_metrics(self) -> list[Metric]:
+        return reachable_metrics(self.workspace.options.cutoffs, self.run.depth)
+
+    @cached_property
+    def study(self) -> Study:
+        try:
+            return Study(self.run, self.workspace.datasets.attach(self.source, self.run))
+        except LlmmobError as error:
+            self.dataset_error = str(error)
+            return Study(self.run)
+
+    @cached_property
+    def review(self) -> Review:
+        return Review(Store(), self.run, self.name)
+
+    def scope(self, changes: Ints | None = None) -> Scope:
+        return Scope(self.study, self.review, changes)
+
+    def select(self, where: str = "", wrong_at: int | None = None) -> Ints:
+        """The rows that match a filter and, with `wrong_at`, miss within that many slots."""
+        selected = select(self.scope(), where) if where else np.ones(len(self.run), np.bool_)
+        if wrong_at:
+            selected &= (self.run.rank == 0) | (self.run.rank > wrong_at)
+        return np.flatnonzero(selected)
+
+    def baselines(self) -> list[Source]:
+        attached = self.study.attachment
+        return baselines_of(attached.prompts.dataset.path) if attached else []

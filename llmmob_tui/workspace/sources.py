@@ -1,0 +1,112 @@
+"""The runs that paths stand for, and their names."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from llmmob_tui.errors import LlmmobError, Problem
+from llmmob_tui.ids import natural_key
+from llmmob_tui.reading.columns import Schema
+from llmmob_tui.reading.discovery import list_dataset, list_run, walk
+
+WHAT_IS_A_RUN = (
+    "a run is a folder of CSV, TSV, JSON, JSON Lines or Parquet files "
+    "with ground_truth and prediction columns"
+)
+
+
+class Baseline(NamedTuple):
+    rule: str
+    uses_target_time: bool
+
+
+BASELINES = {
+    "most-frequent": Baseline("ranks the prompt's places by their number of stays", False),
+    "same-time": Baseline("ranks the prompt's places by stays within two hours of the target's time", True),
+    "markov": Baseline("ranks the prompt's places by moves out of the prompt's last place", False),
+    "learned": Baseline("ranks the prompt's places by gradient boosting, fitted on train and valid", True),
+}
+SLOW_BASELINE = "learned"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A run that can be opened. A baseline's path is its name inside the dataset's folder."""
+
+    path: Path
+    name: str
+    baseline: str | None = None
+
+
+def baselines_of(dataset: Path, prefix: str = "") -> list[Source]:
+    return [Source(dataset / name, prefix + name, name) for name in BASELINES]
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))
+
+
+def name_under(root: Path, path: Path) -> str:
+    relative = os.path.relpath(path, root)
+    return _absolute(path).name if relative == "." else Path(relative).as_posix()
+
+
+def sources_under(root: Path, schema: Schema, *, baselines: bool) -> Iterator[Source | Problem]:
+    """Everything that can be scored at or below a path, as it is found."""
+    if root.name in BASELINES and not os.path.exists(root) and list_dataset(root.parent):
+        yield Source(root, root.name, root.name)
+    elif not os.path.exists(root):
+        yield Problem(str(root), None, "no such file or folder")
+    elif not root.is_dir():
+        yield Source(root, root.name)
+    else:
+        for found in walk(root, schema):
+            if isinstance(found, Problem):
+                yield found
+            elif found.kind == "run":
+                yield Source(found.path, name_under(root, found.path))
+            elif baselines:
+                yield from baselines_of(found.path, name_under(root, found.path) + "/")
+
+
+def _explain_nothing(path: Path, schema: Schema) -> Source | Problem:
+    if list_dataset(path):
+        return Problem(str(path), None, "is a dataset, not a run; try `llmmob baselines`")
+    # Reading the files gives the best account of what is wrong with them.
+    if list_run(path, schema).files:
+        return Source(path, path.name)
+    return Problem(str(path), None, f"no runs here; {WHAT_IS_A_RUN}")
+
+
+def in_order(sources: Sequence[Source]) -> list[Source]:
+    def key(source: Source) -> tuple[list[list[str]], int]:
+        path = source.path.parent if source.baseline else source.path
+        rank = list(BASELINES).index(source.baseline) if source.baseline else -1
+        return [natural_key(part) for part in path.parts], rank
+
+    return sorted(sources, key=key)
+
+
+def named_apart(sources: Sequence[Source], roots: Sequence[Path]) -> list[Source]:
+    """Names relative to what the roots share, so that runs of one folder name stay apart."""
+    shared = Path(os.path.commonpath([_absolute(root) for root in roots]))
+    return [Source(s.path, name_under(shared, s.path), s.baseline) for s in sources]
+
+
+def find_sources(
+    paths: Sequence[Path], schema: Schema, *, baselines: bool = False
+) -> tuple[list[Source], list[Problem]]:
+    sources: dict[str, Source] = {}
+    problems, roots = [], []
+    for path in paths:
+        found = list(sources_under(path, schema, baselines=baselines))
+        found = found or [_explain_nothing(path, schema)]
+        problems += [item for item in found if isinstance(item, Problem)]
+        for source in in_order([item for item in found if isinstance(item, Source)]):
+            sources.setdefault(os.path.realpath(source.path), source)
+            roots.append(path)
+    if not sources:
+        raise LlmmobError(str(problems[0]))
+    return named_apart(list(sources.values()), roots), problems
