@@ -94,7 +94,7 @@ class Run:
         assert self.loaded_details is not None, "the run was opened for scores only"
         return self.loaded_details
 
-    @property
+    @cached_property
     def complete(self) -> bool:
         return not any(problem.left_out for problem in self.problems)
 

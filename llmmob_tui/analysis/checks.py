@@ -89,10 +89,10 @@ def _replays(run: Run, attached: Attachment) -> Iterator[Finding]:
             yield Finding("replay", True, end - start, message, *run.location(rows[start]), where)
 
 
-def findings(study: Study) -> list[Finding]:
+def findings(study: Study, problems: Iterable[Problem]) -> list[Finding]:
     """Faults first."""
     run = study.run
-    found = list(of_problems(run.problems))
+    found = list(of_problems(problems))
     for done, (name, flag) in enumerate(FLAGS.items()):
         progress.report("Checking", done / len(FLAGS))
         rows = np.flatnonzero(flagged(study, name))

@@ -58,7 +58,8 @@ def facet(study: Study, name: str) -> Facet:
         case "file":
             codes = np.repeat(np.arange(len(run.files)), np.diff(run.file_offsets))
             return _of_labels([basename(path) for path in run.files], codes)
-    if column := extra_column(study, name):
+    from_dataset = attached is not None and name.lower() in _TIMES
+    if not from_dataset and (column := extra_column(study, name)):
         cells, index = run.details.extras[column].distinct()
         labels, spelling = cleaned(cells, clean_id)
         values, (codes,) = Vocabulary.merge([labels])

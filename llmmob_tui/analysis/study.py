@@ -42,12 +42,12 @@ class Study:
         codes = [np.int8(list(KINDS).index(kind)) for kind in [*fits, "not-listed"]]
         return np.select(list(fits.values()), codes[:-1], codes[-1])
 
-    @property
-    def ceiling(self) -> float | None:
+    def ceiling(self, rows: Ints) -> float | None:
         """The share of samples whose truth was in the prompt, among those with a prompt."""
-        if not (attached := self.attachment) or not attached.agrees.any():
+        if not (attached := self.attachment) or not attached.agrees[rows].any():
             return None
-        return float(attached.prompts.truth_in_prompt[attached.sample[attached.agrees]].mean())
+        samples = attached.sample[rows[attached.agrees[rows]]]
+        return float(attached.prompts.truth_in_prompt[samples].mean())
 
     def claims(self) -> dict[str, Mask]:
         """For each kind of unsupported claim, the samples that make one. Reads every reason."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from llmmob_tui.reading.limits import MAX_COLUMNS, MissingColumnError, NotResultsError, UnreadableError
@@ -26,6 +26,7 @@ _STAY_NAMES = {
     "minute": "start_min",
     "weekday": "weekday",
 }
+_EXPORT_COLUMNS = frozenset({"truth", "prediction", "position", "kind", "file", "complete"})
 SCORED_ROLES = ("user", "truth", "prediction", "sample")
 
 
@@ -41,6 +42,7 @@ class Schema:
     names: tuple[tuple[str, tuple[str, ...]], ...]
     required: tuple[str, ...]
     mapped: tuple[tuple[str, str], ...] = ()
+    skips_exports: bool = False
 
     @classmethod
     def of(
@@ -50,6 +52,10 @@ class Schema:
         choices |= {role: (name,) for role, name in mapped.items()}
         ordered = sorted(choices.items(), key=lambda choice: choice[0] not in mapped)
         return cls(tuple(ordered), (*required, *mapped), tuple(sorted(mapped.items())))
+
+    def for_folder(self) -> "Schema":
+        """In a folder, a table that we exported would count its samples a second time."""
+        return replace(self, skips_exports=True)
 
     @property
     def is_results(self) -> bool:
@@ -108,6 +114,8 @@ def layout_of(header: tuple[str, ...], schema: Schema) -> Layout:
     """The layout of a header. Equal headers give the same object."""
     if len(header) > MAX_COLUMNS:
         raise UnreadableError(f"has more than the limit of {MAX_COLUMNS:,} columns")
+    if schema.skips_exports and _EXPORT_COLUMNS.issubset(header):
+        raise NotResultsError("is an export of llmmob; to score it, name the file itself")
     roles = _find_roles(header, schema)
     usual = {role: names[0] for role, names in schema.names}
     if missing := [role for role in dict.fromkeys(schema.required) if role not in roles]:

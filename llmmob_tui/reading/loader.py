@@ -1,5 +1,6 @@
 """Reads a run's files into a Run, and afterwards only those that changed."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -243,7 +244,8 @@ class Loader:
             kept = _still_whole(old, file) if old else []
             contents[file.path] = _Contents(file, is_growing, kept)
             wanted[file] = kept[-1].checkpoint if kept and isinstance(kept[-1], Piece) else None
-        reading = _Pass(Request(self._schema, self._details, growing), listing.files)
+        schema = self._schema.for_folder() if os.path.isdir(listing.path) else self._schema
+        reading = _Pass(Request(schema, self._details, growing), listing.files)
         for results in progress.in_threads(lambda job: job(), reading.jobs(wanted)):
             for found in results:
                 path = found.file if isinstance(found, Problem) else found.path

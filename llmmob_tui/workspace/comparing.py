@@ -12,7 +12,7 @@ from llmmob_tui.analysis.pairing import Pairing, pair
 from llmmob_tui.columnar import Ints
 from llmmob_tui.errors import LlmmobError
 from llmmob_tui.filters.matching import select
-from llmmob_tui.metrics import Metric, reachable_metrics
+from llmmob_tui.metrics import ACC_1, Metric, reachable_metrics
 from llmmob_tui.wording import counted
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.open_run import OpenRun
@@ -42,8 +42,8 @@ class Comparison:
     def count(self, change: int) -> int:
         return int(np.count_nonzero(self.changes[self.b_rows] == change))
 
-    def partner(self, b_row: int) -> int:
-        return int(self.a_rows[self.b_rows.searchsorted(b_row)])
+    def partners(self, b_rows: Ints) -> Ints:
+        return self.a_rows[self.b_rows.searchsorted(b_rows)]
 
 
 def _shown(a: OpenRun, b: OpenRun) -> list[Metric]:
@@ -68,7 +68,7 @@ def _compare(a: OpenRun, b: OpenRun, where: str, metrics: Sequence[Metric]) -> C
 
 def compare(a: OpenRun, others: Sequence[OpenRun], where: str = "") -> list[Comparison]:
     """Each of the others against `a`, with Holm's correction. The filter reads the others' rows."""
-    metrics = list(dict.fromkeys([*a.metrics, *(m for b in others for m in _shown(a, b))]))
+    metrics = list(dict.fromkeys([ACC_1, *a.metrics, *(m for b in others for m in _shown(a, b))]))
     found = [_compare(a, b, where, metrics) for b in others]
     adjusted = comparison.corrected([item.differences for item in found])
     return [replace(item, differences=new) for item, new in zip(found, adjusted, strict=True)]

@@ -40,6 +40,10 @@ class Workspace:
     def find(self, paths: Sequence[Path], *, baselines: bool = False) -> tuple[list[Source], list[Problem]]:
         return find_sources(paths, self.schema, baselines=baselines)
 
+    def require(self, path: Path) -> None:
+        if not os.path.exists(path):
+            self.find([path])
+
     def find_one(self, path: Path) -> Source:
         sources, _ = self.find([path])
         if len(sources) > 1 and sources[0].path != path:

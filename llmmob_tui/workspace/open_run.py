@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from llmmob_tui.analysis.checks import Finding, findings
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.columnar import Ints
-from llmmob_tui.errors import LlmmobError
+from llmmob_tui.errors import LlmmobError, Problem
 from llmmob_tui.filters.matching import Scope, select
 from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
 from llmmob_tui.review.review import Review
@@ -45,6 +46,13 @@ class OpenRun:
             self.dataset_error = str(error)
             return Study(self.run)
 
+    @property
+    def problems(self) -> list[Problem]:
+        """Those of the files and, once it was looked for, of the dataset."""
+        named = self.workspace.options.data is not None
+        cause = f"the dataset is not used: {self.dataset_error}"
+        return [*self.run.problems, *([Problem(self.name, None, cause, named)] if self.dataset_error else [])]
+
     @cached_property
     def review(self) -> Review:
         return Review(Store(), self.run, self.name)
@@ -58,6 +66,9 @@ class OpenRun:
         if wrong_at:
             selected &= (self.run.rank == 0) | (self.run.rank > wrong_at)
         return np.flatnonzero(selected)
+
+    def findings(self) -> list[Finding]:
+        return findings(self.study, self.problems)
 
     def baselines(self) -> list[Source]:
         attached = self.study.attachment

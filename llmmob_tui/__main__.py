@@ -1,0 +1,3 @@
+from llmmob_tui.cli.main import run
+
+run()

@@ -1,0 +1,52 @@
+"""Runs one command, and turns every expected failure into one line and an exit status."""
+
+import contextlib
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from llmmob_tui import progress
+from llmmob_tui.cli import arguments, console
+from llmmob_tui.errors import LlmmobError, describe
+
+_INTERRUPTED = 130
+
+
+def main(words: Sequence[str]) -> int:
+    progress_line = console.ProgressLine()
+    try:
+        given = arguments.parse(words)
+        from llmmob_tui.cli.commands import Commands
+
+        with contextlib.closing(progress_line), progress.watching(progress_line):
+            return Commands(given, progress_line).run()
+    except SystemExit as leaving:
+        return int(leaving.code or 0)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        return 0
+    except LlmmobError as error:
+        console.say(str(error))
+    except MemoryError:
+        console.say("out of memory")
+    except OSError as error:
+        console.say(f"{error.filename}: {describe(error)}" if error.filename else describe(error))
+    return 2
+
+
+def run() -> NoReturn:
+    """The console script. It tunes the process, which a library must leave alone."""
+    # Starting OpenBLAS's threads, and collecting garbage during imports, take a tenth of a call.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
+    status = main(sys.argv[1:])
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()
+    # Nothing is left to save, and an orderly exit would wait for workers and free every array.
+    os._exit(status)

@@ -1,0 +1,80 @@
+"""JSON and CSV: full precision, for programs and spreadsheets."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from llmmob_tui.output.table import Row, Table
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]+)?")
+_encode_list = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def _exported(table: Table) -> Iterator[list[Row]]:
+    for page in (table if table.records is None else table.records).pages():
+        yield [{key: value for key, value in row.items() if key[0] != "_"} for row in page]
+
+
+def render_json(table: Table) -> Iterator[str]:
+    opening = "[\n"
+    for page in _exported(table):
+        yield opening + ",\n".join(map(json.dumps, page))
+        opening = ",\n"
+    yield "[]\n" if opening == "[\n" else "\n]\n"
+
+
+def _flatten(row: Row, prefix: str = "") -> Row:
+    flat: Row = {}
+    for key, value in row.items():
+        if key == "intervals":
+            for name, ends in value.items():
+                flat[f"{name}_low"], flat[f"{name}_high"] = ends or (None, None)
+        elif key == "interval":
+            flat[f"{prefix}low"], flat[f"{prefix}high"] = value or (None, None)
+        elif key == "extra":
+            flat |= {extra_name(name, row): text for name, text in value.items()}
+        elif isinstance(value, dict):
+            flat |= _flatten(value, "" if key == "metrics" else f"{prefix}{key}_")
+        else:
+            flat[prefix + key] = value
+    return flat
+
+
+def extra_name(name: str, taken: Any) -> str:
+    """A file's own column must not replace one of ours."""
+    return f"extra_{name}" if name in taken else name
+
+
+def flat_rows(table: Table) -> Iterator[list[Row]]:
+    """Pages of rows with one value for each column, as CSV and DataFrames need."""
+    return ([_flatten(row) for row in page] for page in _exported(table))
+
+
+def _spreadsheet_cell(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return _encode_list(value)
+    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+        return "'" + value
+    return value
+
+
+def _csv_lines(rows: list[list[Any]]) -> str:
+    text = io.StringIO()
+    # With CRLF as the line end, the writer also quotes a cell that holds a lone CR.
+    csv.writer(text).writerows([map(_spreadsheet_cell, row) for row in rows])
+    return text.getvalue()
+
+
+def render_csv(table: Table) -> Iterator[str]:
+    header: list[str] = []
+    for page in flat_rows(table):
+        if not header:
+            header = list(dict.fromkeys(key for row in page for key in row))
+            yield _csv_lines([header])
+        yield _csv_lines([[row.get(key) for key in header] for row in page])
+    if not header:
+        yield _csv_lines([list(table.fields)])

@@ -1,0 +1,126 @@
+"""A table that makes its rows on demand, so that a million cost no more than a page."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from llmmob_tui import progress
+
+Row = dict[str, Any]
+"""The object that JSON gets. Keys that start with `_` serve the columns, and are not exported."""
+
+PAGE = 1000
+INCOMPLETE = "Incomplete: a file or row was left out, so this covers only part of the run."
+
+
+class Cell(NamedTuple):
+    text: str
+    aside: str = ""
+    """An interval, which narrow layouts put elsewhere."""
+    best: bool = False
+    mark: str = ""
+    """Stars of significance."""
+    bar: float | None = None
+    emphasis: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True)
+class Column:
+    label: str
+    render: Callable[[Row], str | Cell]
+    numeric: bool = False
+    stretch: int = 0
+    """Its share of the spare width. A column without one is as wide as its text."""
+    sort_key: Callable[[], Any] | None = None
+    """Gives numbers that can be indexed by row id."""
+    descending: bool = False
+    """The direction in which it is first sorted."""
+
+    def cell(self, row: Row) -> Cell:
+        rendered = self.render(row)
+        return Cell(rendered) if isinstance(rendered, str) else rendered
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[Column]
+    """For people. JSON and CSV get the rows themselves."""
+    ids: Any
+    """A sequence or an array of the rows' ids, in order."""
+    fetch: Callable[[Any], list[Row]]
+    fields: Sequence[str] = ()
+    """The CSV header of a table without rows."""
+    notes: Sequence[str] = ()
+    groups: Sequence[int] | None = None
+    """By row id. Sorting keeps each group together."""
+    records: "Table | None" = field(default=None, repr=False)
+    """What programs get, where its rows are not those that people see."""
+
+    @classmethod
+    def of_rows(cls, title: str, columns: Sequence[Column], rows: Sequence[Row], **more: Any) -> "Table":
+        return cls(title, columns, range(len(rows)), lambda ids: [rows[i] for i in ids], **more)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def text_columns(self) -> list[Column]:
+        """Without the bars, which have no label and which only the app and the report draw."""
+        return [column for column in self.columns if column.label]
+
+    def rows(self, start: int = 0, stop: int | None = None) -> list[Row]:
+        ids = self.ids[start:stop]
+        return self.fetch(ids) if len(ids) else []
+
+    def pages(self, size: int = PAGE) -> Iterator[list[Row]]:
+        for start in range(0, len(self), size):
+            progress.report("Writing", start / len(self))
+            yield self.rows(start, start + size)
+
+    def starts_group(self, index: int) -> bool:
+        groups, ids = self.groups, self.ids
+        return groups is not None and index > 0 and groups[ids[index]] != groups[ids[index - 1]]
+
+    def first(self, count: int) -> "Table":
+        return replace(self, ids=self.ids[:count])
+
+    def with_notes(self, *notes: str) -> "Table":
+        return replace(self, notes=[*self.notes, *notes])
+
+    def sorted_by(self, column: Column, descending: bool) -> "Table":
+        import numpy as np
+
+        assert column.sort_key is not None
+        ids = np.asarray(self.ids, np.int64)
+        keys = np.asarray(column.sort_key())[ids]
+        ids = ids[np.argsort(-keys if descending else keys, kind="stable")]
+        if self.groups is not None:
+            ids = ids[np.argsort(np.asarray(self.groups)[ids], kind="stable")]
+        return replace(self, ids=ids)
+
+
+def score_text(value: float | None) -> str:
+    return "" if value is None else f"{value:.4f}"
+
+
+def interval_text(interval: Sequence[float] | None, *, signed: bool = False) -> str:
+    style = "+.4f" if signed else ".4f"
+    return f"[{interval[0]:{style}}, {interval[1]:{style}}]" if interval else ""
+
+
+def text_column(label: str, key: str, **more: Any) -> Column:
+    return Column(label, lambda row: "" if row[key] is None else str(row[key]), **more)
+
+
+def count_column(label: str, key: str, **more: Any) -> Column:
+    more = {"numeric": True, "descending": True} | more
+    return Column(label, lambda row: "" if row[key] is None else f"{row[key]:,}", **more)
+
+
+def score_column(label: str, key: str, **more: Any) -> Column:
+    return Column(label, lambda row: score_text(row[key]), numeric=True, descending=True, **more)
+
+
+def bar_column(value: Callable[[Row], float]) -> Column:
+    return Column("", lambda row: Cell("", bar=value(row)), stretch=1)

@@ -1,0 +1,85 @@
+"""Rich tables. A figure is never cut: a table that is too wide continues below."""
+
+from collections.abc import Iterator, Sequence
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from llmmob_tui.output.safe import safe_line, safe_text
+from llmmob_tui.output.table import Cell, Column, Table
+
+_ROWS_A_PAGE = 200
+_GAP = 2
+_NARROWEST_PROSE = 14
+_WIDTH_OFF_TERMINAL = 160
+
+
+def _text(cell: Cell, column: Column) -> Text:
+    body = safe_text(cell.text) if column.stretch else safe_line(cell.text)
+    text = Text(body + cell.mark, "bold" if cell.best else "")
+    if cell.emphasis:
+        text.stylize("bold green", *cell.emphasis)
+    if cell.best:
+        text = Text("▸") + text
+    return text.append(f"\n{cell.aside}", "dim not bold") if cell.aside else text
+
+
+def _natural_width(column: Column, cells: Sequence[Cell]) -> int:
+    widths = (
+        max(cell_len(safe_line(c.text[:200])) + len(c.mark) + c.best, len(c.aside)) for c in cells
+    )
+    return max([cell_len(safe_line(column.label)), *widths])
+
+
+def _bands(columns: Sequence[Column], natural: Sequence[int], room: int) -> list[dict[int, int]]:
+    """The width of each column, in as few bands as fit. Every band repeats the first column."""
+    least = [
+        min(width, _NARROWEST_PROSE * column.stretch if column.stretch else width if column.numeric else room // 2)
+        for column, width in zip(columns, natural, strict=True)
+    ]
+    bands = [{0: least[0]}]
+    for index in range(1, len(columns)):
+        if len(bands[-1]) > 1 and sum(bands[-1].values()) + _GAP * len(bands[-1]) + least[index] > room:
+            bands.append({0: least[0]})
+        bands[-1][index] = least[index]
+    for band in bands:
+        for index in band:
+            spare = max(room - sum(band.values()) - _GAP * (len(band) - 1), 0)
+            weights = sum(columns[other].stretch for other in band if other >= index)
+            share = spare * columns[index].stretch // weights if weights else spare
+            band[index] = min(natural[index], band[index] + share)
+    return bands
+
+
+def render_terminal(table: Table, console: Console | None = None) -> Iterator[str]:
+    console = console or Console()
+    if not console.is_terminal:
+        console = Console(width=max(console.width, _WIDTH_OFF_TERMINAL), color_system=None)
+    columns = table.text_columns
+    # Widths come from rows at both ends, so that the first page need not wait for the last.
+    sampled = table.rows(0, 1000) + table.rows(max(len(table) - 200, 1000))
+    natural = [_natural_width(column, [column.cell(row) for row in sampled]) for column in columns]
+    for number, band in enumerate(_bands(columns, natural, console.width)):
+        yield "\n" * (number > 0)
+        for start in range(0, len(table) or 1, _ROWS_A_PAGE):
+            page = RichTable(
+                box=box.SIMPLE_HEAD, show_header=not start, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False
+            )
+            for index, width in band.items():
+                column = columns[index]
+                label = Text(safe_line(column.label))
+                page.add_column(label, justify="right" if column.numeric else "left", width=width, overflow="fold")
+            for offset, row in enumerate(table.rows(start, start + _ROWS_A_PAGE)):
+                if offset and table.starts_group(start + offset):
+                    page.add_section()
+                page.add_row(*(_text(columns[i].cell(row), columns[i]) for i in band))
+            with console.capture() as captured:
+                console.print(page)
+            yield "".join(line.rstrip(" ") + "\n" for line in captured.get().split("\n")[:-1])
+    with console.capture() as captured:
+        for note in table.notes:
+            console.print(Text(safe_line(note), "dim"), soft_wrap=True)
+    yield captured.get()
