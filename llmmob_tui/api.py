@@ -74,7 +74,9 @@ def _open(workspace: Workspace, run: RunLike, name: str = "DataFrame") -> OpenRu
     return workspace.open(workspace.find_one(_path(run)))
 
 
-def _openers(workspace: Workspace, runs: RunLike) -> tuple[list[Callable[[], OpenRun]], list[Problem]]:
+def _openers(
+    workspace: Workspace, runs: RunLike
+) -> tuple[list[Callable[[], OpenRun]], list[Problem]]:
     if not isinstance(runs, pd.DataFrame):
         sources, problems = workspace.find([_path(runs)])
         return [partial(workspace.open, source) for source in sources], problems
@@ -106,13 +108,20 @@ def load(path: RunLike, *, where: str = "", **settings: Unpack[Settings]) -> pd.
     return _samples(path, where, None, settings)
 
 
-def misses(path: RunLike, *, where: str = "", wrong_at: int = 1, **settings: Unpack[Settings]) -> pd.DataFrame:
+def misses(
+    path: RunLike, *, where: str = "", wrong_at: int = 1, **settings: Unpack[Settings]
+) -> pd.DataFrame:
     """Like `load`, for the samples whose truth is not among the first `wrong_at` guesses."""
     return _samples(path, where, wrong_at, settings)
 
 
 def evaluate(
-    path: RunLike, *, where: str = "", by: str | None = None, ci: bool = False, **settings: Unpack[Settings]
+    path: RunLike,
+    *,
+    where: str = "",
+    by: str | None = None,
+    ci: bool = False,
+    **settings: Unpack[Settings],
 ) -> pd.DataFrame:
     """One row for each run, or with `by` for each of its groups, and one column for each metric.
 
@@ -140,7 +149,9 @@ def places(run: RunLike, *, where: str = "", **settings: Unpack[Settings]) -> pd
     return _frame(Outcome(places_table(opened, opened.select(where)), opened.problems))
 
 
-def compare(a: RunLike, *others: RunLike, where: str = "", **settings: Unpack[Settings]) -> pd.DataFrame:
+def compare(
+    a: RunLike, *others: RunLike, where: str = "", **settings: Unpack[Settings]
+) -> pd.DataFrame:
     """One row for each of the others against `a`. `p` has Holm's correction across them."""
     workspace, given = _workspace(settings), [a, *others]
     paths = [_path(run) for run in given if not isinstance(run, pd.DataFrame)]
@@ -148,7 +159,9 @@ def compare(a: RunLike, *others: RunLike, where: str = "", **settings: Unpack[Se
         runs = open_for_comparison(workspace, paths, details=bool(where))
     else:
         runs = [_open(workspace, run, f"DataFrame {number}") for number, run in enumerate(given, 1)]
-    return _frame(queries.comparison(runs, where))
+    frame = _frame(queries.comparison(runs, where))
+    ends = zip(frame["interval_low"], frame["interval_high"], strict=True)
+    return frame.assign(interval=pd.Series(list(ends), dtype=object))
 
 
 def check(path: PathLike, **settings: Unpack[Settings]) -> pd.DataFrame:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+CANNOT_BE_READ = "cannot be read"
+
 
 class LlmmobError(Exception):
     """A failure that the user can act on. Its message is one line that names the cause."""
@@ -21,6 +23,10 @@ class Problem:
     left_out: bool = True
     is_sample: bool = False
     """A sample stood here, so it keeps its position and later ones still pair with other runs."""
+
+    @property
+    def is_transient(self) -> bool:
+        return self.cause.startswith(CANNOT_BE_READ)
 
     def __str__(self) -> str:
         where = self.file if self.line is None else f"{self.file}:{self.line}"

@@ -31,4 +31,4 @@ class Summary:
         counts = {int(rank): count for rank, count in stored["tally"]["rank_counts"].items()}
         tally = Tally(counts, stored["tally"]["f1"])
         problems = tuple(Problem(**problem) for problem in stored["problems"])
-        return cls(**stored | {"tally": tally, "problems": problems})
+        return cls(tally, stored["users"], stored["unanswered"], stored["depth"], problems)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -53,7 +54,7 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.array)
 
-    def __getitem__(self, code: int) -> str:
+    def __getitem__(self, code: int | np.integer[Any]) -> str:
         label: str = self.array[int(code)].as_py()
         return label
 
@@ -71,7 +72,10 @@ class Vocabulary:
     def find(self, typed: Sequence[str]) -> Ints:
         """The codes of those typed ids that exist."""
         codes = self.translate(Vocabulary(columnar.strings([clean_id(text) for text in typed])))
-        return codes[codes != NOTHING]
+        return np.extract(codes != NOTHING, codes)
+
+    def code(self, typed: str) -> int | None:
+        return next(map(int, self.find([typed])), None)
 
     @cached_property
     def sort_rank(self) -> Ints:

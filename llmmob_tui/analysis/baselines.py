@@ -28,7 +28,9 @@ class Candidates:
     @classmethod
     def of(cls, prompts: Prompts) -> "Candidates":
         (stays, samples), places = prompts.stays, len(prompts.dataset.places)
-        keys, of_stay = np.unique(samples * places + prompts.dataset.place[stays], return_inverse=True)
+        keys, of_stay = np.unique(
+            samples * places + prompts.dataset.place[stays], return_inverse=True
+        )
         return cls(prompts, keys // places, keys % places, of_stay)
 
     def total(self, per_stay: Floats | Mask | None = None) -> Floats:
@@ -43,7 +45,8 @@ class Candidates:
     def age(self) -> Ints:
         """For each stay, how many come after it in its prompt."""
         samples = self.prompts.stays[1]
-        return np.cumsum(np.bincount(samples))[samples] - 1 - np.arange(len(samples))
+        ends: Ints = np.cumsum(np.bincount(samples))
+        return ends[samples] - np.arange(1, len(samples) + 1)
 
     @cached_property
     def minutes_from_target(self) -> Ints:
@@ -73,8 +76,12 @@ def rank_places(name: str, prompts: Prompts, history: int, context: int) -> List
 
         return candidates.ranked(learned_scores(candidates, history, context))
     if name == "same-time":
-        return candidates.ranked(candidates.total(candidates.minutes_from_target <= SAME_TIME_MINUTES))
-    return candidates.ranked(candidates.total(candidates.follows_last_place if name == "markov" else None))
+        return candidates.ranked(
+            candidates.total(candidates.minutes_from_target <= SAME_TIME_MINUTES)
+        )
+    return candidates.ranked(
+        candidates.total(candidates.follows_last_place if name == "markov" else None)
+    )
 
 
 def baseline_run(prompts: Prompts, ranked: Lists, depth: int, path: str, reason: str) -> Run:

@@ -47,20 +47,27 @@ def _missing(attached: Attachment) -> Iterator[Finding]:
             samples = int((expected - present)[users].sum())
             names = listed(dataset.users[code] for code in np.flatnonzero(users))
             whom = counted(int(users.sum()), "user")
-            what = f"{whom} ({counted(samples, 'sample')})" if users is absent else (
-                f"{counted(samples, 'sample')} of {whom}"
+            what = (
+                f"{whom} ({counted(samples, 'sample')})"
+                if users is absent
+                else (f"{counted(samples, 'sample')} of {whom}")
             )
             count = int(users.sum()) if users is absent else samples
-            yield Finding(check, True, count, f"{what} of the dataset missing from the run: {names}")
+            yield Finding(
+                check, True, count, f"{what} of the dataset missing from the run: {names}"
+            )
 
 
 def _replayed(truth: Ints, expected: Ints) -> tuple[int, int, int] | None:
-    """Start, end and source of a stretch that covers each wrong truth and repeats earlier samples."""
+    """Start, end and source of a stretch of earlier samples that covers each wrong truth."""
     wrong = np.flatnonzero(truth[: len(expected)] != expected[: len(truth)])
     wrong = np.append(wrong, np.arange(len(expected), len(truth)))
     first, end = int(wrong[0]), int(wrong[-1]) + 1
     for lag in range(first, max(end - len(expected), 1) - 1, -1):
-        if truth[first] == expected[first - lag] and (truth[first:end] == expected[first - lag : end - lag]).all():
+        if (
+            truth[first] == expected[first - lag]
+            and (truth[first:end] == expected[first - lag : end - lag]).all()
+        ):
             from_start = (truth[lag:first] == expected[: first - lag]).all()
             start = lag if from_start else first
             telling = end - start >= _SHORTEST_REPLAY and len(set(truth[start:end].tolist())) > 1
@@ -83,8 +90,14 @@ def _replays(run: Run, attached: Attachment) -> Iterator[Finding]:
         expected = prompts.dataset.place[prompts.target[first:last]]
         if replay := _replayed(attached.place_in_dataset[run.truth[rows]], expected):
             start, end, source = replay
-            what = f"samples {source}–{source + end - start - 1}" if source else f"first {end - start} samples"
-            message = f"positions {start}–{end - 1} of user {run.users[user]} replay the user's {what}"
+            what = (
+                f"samples {source}–{source + end - start - 1}"
+                if source
+                else f"first {end - start} samples"
+            )
+            message = (
+                f"positions {start}–{end - 1} of user {run.users[user]} replay the user's {what}"
+            )
             where = f"user:{quoted(run.users[user])} position:{start}..{end - 1}"
             yield Finding("replay", True, end - start, message, *run.location(rows[start]), where)
 
@@ -97,7 +110,9 @@ def findings(study: Study, problems: Iterable[Problem]) -> list[Finding]:
         progress.report("Checking", done / len(FLAGS))
         rows = np.flatnonzero(flagged(study, name))
         if len(rows):
-            message = f"{counted(len(rows), 'sample')} {flag.meaning.format(usual=usual_length(run))}"
+            message = (
+                f"{counted(len(rows), 'sample')} {flag.meaning.format(usual=usual_length(run))}"
+            )
             location = run.location(rows[0])
             found.append(Finding(name, flag.is_fault, len(rows), message, *location, f"is:{name}"))
     if study.attachment:

@@ -30,7 +30,8 @@ _WORDINGS = {
         rf"\brecently {_WENT}|\brecent (?:stays?|visits?) (?:at|to|in)|"
         rf"\b{_CONTEXT}(?: also)? includes?(?: (?:a visit|visits|a stay|stays) (?:to|at))?|"
         rf"\bin the {_CONTEXT}, (?:the user has|they have)(?: also)? {_WENT}",
-        rf"(?:{_PASSIVE}|{_THEY_HAVE}) (?:recently visited|visited recently|visited in the {_CONTEXT})",
+        rf"(?:{_PASSIVE}|{_THEY_HAVE}) "
+        rf"(?:recently visited|visited recently|visited in the {_CONTEXT})",
         rf" (?:recently|in the {_CONTEXT})\b",
     ),
     "frequent": (

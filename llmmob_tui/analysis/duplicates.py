@@ -48,7 +48,9 @@ def equal_rows(run: Run) -> Ints:
 def present_twice(run: Run, twin: Ints) -> Mask:
     twice = np.zeros(len(run), np.bool_)
     if run.names:
-        twice = (_earlier_twin(run, [run.user, run.truth], [run.names]) >= 0) & (run.names.lengths() > 0)
+        twice = (_earlier_twin(run, [run.user, run.truth], [run.names]) >= 0) & (
+            run.names.lengths() > 0
+        )
     rows = np.flatnonzero(twin >= 0)
     if not len(rows):
         return twice
@@ -69,7 +71,9 @@ def present_twice(run: Run, twin: Ints) -> Mask:
 def _repeated_in_order(identity: Ints, stretch: Ints, has_reasons: bool) -> bool:
     """Whether consecutive rows equal an earlier stretch. Bare ids need a longer one to tell."""
     ids, first = identity[stretch], int(stretch[0])
-    if len(set(ids.tolist())) < _FEWEST_DISTINCT or (not has_reasons and len(ids) < 4 * _SHORTEST_STRETCH):
+    if len(set(ids.tolist())) < _FEWEST_DISTINCT or (
+        not has_reasons and len(ids) < 4 * _SHORTEST_STRETCH
+    ):
         return False
     earliest = int(ids[0])
     starts = earliest + np.flatnonzero(identity[earliest:first] == earliest)

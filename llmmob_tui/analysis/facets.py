@@ -41,7 +41,9 @@ def extra_column(study: Study, name: str) -> str | None:
 
 def facet_names(study: Study) -> list[str]:
     times = _TIMES if study.attachment else ()
-    return list(dict.fromkeys(["user", "truth", "guess", "kind", "file", *times, *study.run.details.extras]))
+    return list(
+        dict.fromkeys(["user", "truth", "guess", "kind", "file", *times, *study.run.details.extras])
+    )
 
 
 def facet(study: Study, name: str) -> Facet:
@@ -71,7 +73,9 @@ def facet(study: Study, name: str) -> Facet:
     stays, target = attached.prompts.dataset, attached.prompts.target
     if name.lower() == "weekday":
         return _of_labels(list(WEEKDAYS), attached.per_row(stays.weekday[target]))
-    return _of_labels([str(hour) for hour in range(24)], attached.per_row(stays.minute[target] // 60))
+    return _of_labels(
+        [str(hour) for hour in range(24)], attached.per_row(stays.minute[target] // 60)
+    )
 
 
 def with_blank_group(found: Facet) -> tuple[Ints, Ints]:

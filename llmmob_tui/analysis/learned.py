@@ -25,7 +25,11 @@ _ACTIVITY = "Fitting the learned baseline"
 def features(candidates: Candidates) -> Floats:
     prompts, total, sample = candidates.prompts, candidates.total, candidates.sample
     data, (stays, samples), target = prompts.dataset, prompts.stays, prompts.target
-    apart, age, follows = candidates.minutes_from_target, candidates.age, candidates.follows_last_place
+    apart, age, follows = (
+        candidates.minutes_from_target,
+        candidates.age,
+        candidates.follows_last_place,
+    )
     weekday, target_weekday = data.weekday[stays], data.weekday[target][samples]
     same_day_type = (weekday >= _SATURDAY) == (target_weekday >= _SATURDAY)
     nearness = np.exp(-((apart / SAME_TIME_MINUTES) ** 2))
@@ -60,7 +64,9 @@ def features(candidates: Candidates) -> Floats:
     return np.column_stack(columns).astype(np.float32)
 
 
-def fit(dataset: Dataset, usable: Mask, history: int, context: int) -> HistGradientBoostingClassifier:
+def fit(
+    dataset: Dataset, usable: Mask, history: int, context: int
+) -> HistGradientBoostingClassifier:
     """Fit on the `usable` stays, which come first among each user's."""
     rng = np.random.default_rng(SEED)
     counts = np.bincount(dataset.user, usable)[dataset.user]

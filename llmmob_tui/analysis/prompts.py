@@ -57,7 +57,7 @@ class Prompts:
     def _visited(self, places: Ints, start: Ints, end: Ints) -> Mask:
         base = places.astype(np.int64) * len(self.dataset.place)
         visited = self._visits.searchsorted(base + start) < self._visits.searchsorted(base + end)
-        return visited & (places != NOTHING)
+        return np.where(places == NOTHING, False, visited)
 
     def holds(self, samples: Ints, places: Ints) -> Mask:
         """Whether each place is in its sample's prompt."""
@@ -75,13 +75,15 @@ class Prompts:
 
 
 def prompts_for_period(dataset: Dataset, period: Mask, history: int, context: int) -> Prompts:
-    """The samples of one stretch of each user's stays. The history ends where the stretch starts."""
+    """The samples of one period of each user's stays. The history ends where it starts."""
     stays = np.flatnonzero(period)
     user, day = dataset.user[stays].astype(np.int64), dataset.day[stays]
     first = stays[user.searchsorted(user)]
     days_by_user = user * (int(day.max(initial=0)) + 2 * CONTEXT_DAYS) + day
     week_start = stays[days_by_user.searchsorted(days_by_user - CONTEXT_DAYS)]
-    asked = (day >= dataset.day[first] + CONTEXT_DAYS) & (stays - week_start >= _FEWEST_RECENT_STAYS)
+    asked = (day >= dataset.day[first] + CONTEXT_DAYS) & (
+        stays - week_start >= _FEWEST_RECENT_STAYS
+    )
     history_start = np.maximum(first - history, dataset.user.searchsorted(user))
     context_start = np.maximum(stays - context, week_start)
     return Prompts(dataset, stays[asked], history_start[asked], first[asked], context_start[asked])

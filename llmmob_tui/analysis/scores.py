@@ -83,7 +83,7 @@ def score_groups(run: Run, rows: Rows, codes: Ints, metrics: Sequence[Metric]) -
     group, rank = codes[rows], run.rank[rows]
     samples = np.bincount(group)
     present = np.flatnonzero(samples)
-    scores = {}
+    scores: dict[str, Floats] = {}
     for metric in metrics:
         if metric == F1:
             groups, _, counts = place_counts_by_group(run, rows, group)

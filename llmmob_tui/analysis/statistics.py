@@ -105,7 +105,10 @@ class _Resampler:
         self._signs = [-1, 1][-len(sides) :]
         self._means = [metric for metric in metrics if metric != F1]
         self._gains: Floats = np.sum(
-            [sign * side.user_gains(self._means) for sign, side in zip(self._signs, sides, strict=True)],
+            [
+                sign * side.user_gains(self._means)
+                for sign, side in zip(self._signs, sides, strict=True)
+            ],
             axis=0,
         )
         self._places = _place_matrices(sides, self._users) if F1 in metrics else []
@@ -132,7 +135,9 @@ class _Resampler:
         def f1(weights: Floats) -> Floats:
             weights = np.ascontiguousarray(weights)
             support = self._places[0][1] @ weights
-            totals = [_f1_total(hits @ weights, support, said @ weights) for hits, _, said in self._places]
+            totals = [
+                _f1_total(hits @ weights, support, said @ weights) for hits, _, said in self._places
+            ]
             scores: Floats = np.dot(self._signs, totals) / (self._samples @ weights)
             return scores
 
@@ -171,7 +176,8 @@ class _Resampler:
         # Among random rounds the observed one counts too, so that p is never 0.
         own = 0 if enumerated else 1
         return {
-            name: (np.count_nonzero(abs(values) >= abs(observed[name]) - 1e-7) + own) / (len(values) + own)
+            name: (np.count_nonzero(abs(values) >= abs(observed[name]) - 1e-7) + own)
+            / (len(values) + own)
             for name, values in null.items()
         }
 

@@ -83,7 +83,13 @@ def _column_pairs(text: str) -> list[tuple[str, str]]:
 
 def _add_reading_options(parser: _Parser) -> None:
     add = parser.add_argument_group("reading and scoring").add_argument
-    add("--k", type=_cutoffs, default=DEFAULT_CUTOFFS, metavar="K,...", help="cut-offs (default: 1,5,10)")
+    add(
+        "--k",
+        type=_cutoffs,
+        default=DEFAULT_CUTOFFS,
+        metavar="K,...",
+        help="cut-offs (default: 1,5,10)",
+    )
     add(
         "--columns",
         type=_column_pairs,
@@ -92,9 +98,20 @@ def _add_reading_options(parser: _Parser) -> None:
         metavar="ROLE=NAME,...",
         help=f"columns with unusual names, by name or number; roles: {', '.join(MAPPABLE_COLUMNS)}",
     )
-    add("--data", type=Path, metavar="FOLDER", help="the dataset (default: found beside the results)")
+    add(
+        "--data",
+        type=Path,
+        metavar="FOLDER",
+        help="the dataset (default: found beside the results)",
+    )
     for name, default in (("history", DEFAULT_HISTORY), ("context", DEFAULT_CONTEXT)):
-        add(f"--{name}", type=_count, default=default, metavar="N", help=f"{name} stays in a prompt (default: {default})")
+        add(
+            f"--{name}",
+            type=_count,
+            default=default,
+            metavar="N",
+            help=f"{name} stays in a prompt (default: {default})",
+        )
     add("--no-cache", action="store_true", help="neither read nor write the cache")
 
 
@@ -102,28 +119,61 @@ def _add_own_options(parser: _Parser, command: str) -> None:
     add = parser.add_argument
     match command:
         case "eval" | "check" | "report":
-            add("paths", nargs="*", type=Path, default=[Path()], metavar="PATH", help="a run, or a folder above runs")
+            add(
+                "paths",
+                nargs="*",
+                type=Path,
+                default=[Path()],
+                metavar="PATH",
+                help="a run, or a folder above runs",
+            )
         case "misses" | "users" | "places":
             add("run", type=Path, metavar="RUN", help="a folder of result files, or one file")
         case "compare":
             add("a", type=Path, metavar="A", help="the reference: a run, or a baseline's name")
             add("others", nargs="+", type=Path, metavar="B", help="a run, or a folder above runs")
-            add("--show", choices=("metrics", "users", "samples"), default="metrics", help="what to list (default: metrics)")
+            add(
+                "--show",
+                choices=("metrics", "users", "samples"),
+                default="metrics",
+                help="what to list (default: metrics)",
+            )
         case "baselines":
-            add("dataset", type=Path, metavar="DATASET_FOLDER", help="holds NAME_train.csv, _valid.csv and _test.csv")
+            add(
+                "dataset",
+                type=Path,
+                metavar="DATASET_FOLDER",
+                help="holds NAME_train.csv, _valid.csv and _test.csv",
+            )
         case "notes":
             add("action", choices=("export", "import"))
             add("file", nargs="?", type=Path, metavar="FILE", help="the file to import")
         case "cache":
             add("action", nargs="?", choices=("show", "clear"), default="show")
     if command in ("eval", "misses", "users", "places", "compare"):
-        add("--where", default="", metavar="FILTER", help="only samples that match, as in 'user:3 rank:>5 \"late night\"'")
+        add(
+            "--where",
+            default="",
+            metavar="FILTER",
+            help="only samples that match, as in 'user:3 rank:>5 \"late night\"'",
+        )
     if command in ("eval", "baselines"):
         add("--ci", action="store_true", help="add 95%% intervals, from resampling users")
     if command in ("misses", "users", "places", "compare"):
-        add("--limit", type=_count, metavar="N", help="rows to print; 0 for all (default: all, but 1,000 as a table)")
+        add(
+            "--limit",
+            type=_count,
+            metavar="N",
+            help="rows to print; 0 for all (default: all, but 1,000 as a table)",
+        )
     if command in ("report", "notes"):
-        add("-o", "--output", type=Path, metavar="FILE", help="the file to write (default: standard output)")
+        add(
+            "-o",
+            "--output",
+            type=Path,
+            metavar="FILE",
+            help="the file to write (default: standard output)",
+        )
         add("--force", action="store_true", help="overwrite a file that exists")
     elif command != "cache":
         add("--format", choices=FORMATS, default="table", help="default: table")
@@ -131,7 +181,13 @@ def _add_own_options(parser: _Parser, command: str) -> None:
         case "eval":
             add("--by", metavar="FIELD", help="score each hour, weekday, kind or value of a column")
         case "misses":
-            add("--wrong-at", type=_count, default=1, metavar="K", help="wrong within the first K guesses; 0 lists every sample")
+            add(
+                "--wrong-at",
+                type=_count,
+                default=1,
+                metavar="K",
+                help="wrong within the first K guesses; 0 lists every sample",
+            )
         case "users":
             add("--worst", action="store_true", help="surely badly served users first")
         case "places":
@@ -148,9 +204,13 @@ def _app_parser() -> _Parser:
         ["results/", "eval results/ --format json"],
     )
     parser.usage = "llmmob [PATH] [options]\n       llmmob COMMAND ..."
-    parser.add_argument("path", nargs="?", type=Path, default=Path(), metavar="PATH", help="default: here")
+    parser.add_argument(
+        "path", nargs="?", type=Path, default=Path(), metavar="PATH", help="default: here"
+    )
     parser.add_argument("--version", action="version", version=f"llmmob {__version__}")
-    parser.add_argument("--format", choices=FORMATS, help="print the scores instead of opening the app")
+    parser.add_argument(
+        "--format", choices=FORMATS, help="print the scores instead of opening the app"
+    )
     return parser
 
 
@@ -182,4 +242,6 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
 
 def options_of(given: argparse.Namespace) -> Options:
-    return Options(given.k, dict(given.columns), given.data, given.history, given.context, not given.no_cache)
+    return Options(
+        given.k, dict(given.columns), given.data, given.history, given.context, not given.no_cache
+    )

@@ -39,7 +39,7 @@ class Commands:
         limit = _ROWS_IN_A_TABLE if limit is None and format_name == "table" else limit
         if limit and len(table) > limit:
             note = f"The first {limit:,} of {len(table):,} rows; --limit 0 prints all."
-            table = table.first(limit).with_notes(note)
+            table = table.slice(0, limit).with_notes(note)
         if sys.stdout.isatty() or outcome.problems or outcome.failures:
             self._progress_line.close()
         console.say_problems(outcome.problems, outcome.failures)
@@ -79,7 +79,9 @@ class Commands:
         sources, unreadable = workspace.find(given.paths)
         if given.where or given.by:
             openers = [partial(workspace.open, source) for source in sources]
-            outcome = evaluate_slices(workspace, openers, where=given.where, by=given.by, intervals=given.ci)
+            outcome = evaluate_slices(
+                workspace, openers, where=given.where, by=given.by, intervals=given.ci
+            )
         else:
             ranked = given.ci or given.format in ("markdown", "latex")
             outcome = evaluate_whole(workspace, sources, intervals=given.ci, ranked=ranked)
@@ -99,13 +101,20 @@ class Commands:
 
         opened = self._open(details=False)
         table = users_table(opened, opened.select(self._given.where))
-        return self._print(Outcome(worst_first(table) if self._given.worst else table, opened.problems))
+        return self._print(
+            Outcome(worst_first(table) if self._given.worst else table, opened.problems)
+        )
 
     def _places(self) -> int:
         from llmmob_tui.views.places import confusions_table, places_table
 
-        opened, build = self._open(details=False), confusions_table if self._given.confusions else places_table
-        return self._print(Outcome(build(opened, opened.select(self._given.where)), opened.problems))
+        opened, build = (
+            self._open(details=False),
+            confusions_table if self._given.confusions else places_table,
+        )
+        return self._print(
+            Outcome(build(opened, opened.select(self._given.where)), opened.problems)
+        )
 
     def _compare(self) -> int:
         from llmmob_tui.views import queries
@@ -126,7 +135,9 @@ class Commands:
     def _baselines(self) -> int:
         from llmmob_tui.views import queries
 
-        return self._print(queries.baselines(self._workspace, self._given.dataset, intervals=self._given.ci))
+        return self._print(
+            queries.baselines(self._workspace, self._given.dataset, intervals=self._given.ci)
+        )
 
     def _report(self) -> int:
         from llmmob_tui.output.html import GENERATOR

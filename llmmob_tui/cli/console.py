@@ -34,7 +34,9 @@ class ProgressLine:
     """Appears only on a terminal, and only once the work has lasted a moment."""
 
     def __init__(self) -> None:
-        self._due: float | None = time.monotonic() + _PROGRESS_AFTER_SECONDS if sys.stderr.isatty() else None
+        self._due: float | None = (
+            time.monotonic() + _PROGRESS_AFTER_SECONDS if sys.stderr.isatty() else None
+        )
         self._bar: Progress | None = None
 
     def __call__(self, activity: str, share_done: float) -> None:
@@ -44,7 +46,9 @@ class ProgressLine:
             from rich.console import Console
             from rich.progress import Progress
 
-            self._bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            self._bar = Progress(
+                console=Console(stderr=True), transient=True, redirect_stdout=False
+            )
             self._bar.add_task(activity, total=1)
             self._bar.start()
         self._bar.update(self._bar.task_ids[0], description=activity, completed=share_done)

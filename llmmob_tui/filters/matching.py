@@ -31,7 +31,7 @@ class Scope:
 
     def only(self, rows: Iterable[int]) -> Mask:
         mask = np.zeros(len(self.study.run), np.bool_)
-        mask[np.fromiter(rows, np.int64)] = True
+        mask[rows if isinstance(rows, np.ndarray) else list(rows)] = True
         return mask
 
 
@@ -132,7 +132,9 @@ FIELDS = {
     "note": Field(_note, "text in the note, or any"),
     "is": Field(_is, "reviewed, or a finding such as repeats", lambda scope: [*FLAGS, "reviewed"]),
     "hour": Field(partial(_facet, "hour"), "the target's hour: hour:8 or hour:6..9"),
-    "weekday": Field(partial(_facet, "weekday"), "weekday:sat,sun", lambda scope: map(str.lower, WEEKDAYS)),
+    "weekday": Field(
+        partial(_facet, "weekday"), "weekday:sat,sun", lambda scope: map(str.lower, WEEKDAYS)
+    ),
     "position": Field(
         lambda scope, value: values.match_number(scope.study.run.position, value),
         "among the user's samples, from 0",

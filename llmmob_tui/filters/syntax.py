@@ -34,7 +34,9 @@ class Term:
 
 def _read_value(text: str, at: int, in_field: bool) -> tuple[Value, int]:
     if quoted := _QUOTED.match(text, at):
-        return Value(re.sub(r"\\([\\\"'])", r"\1", quoted[1] or quoted[2] or ""), "quoted"), quoted.end()
+        return Value(
+            re.sub(r"\\([\\\"'])", r"\1", quoted[1] or quoted[2] or ""), "quoted"
+        ), quoted.end()
     if regex := _REGEX.match(text, at):
         return Value(regex[1], "regex"), regex.end()
     if text.startswith(('"', "/"), at):

@@ -56,7 +56,9 @@ def match_facet(facet: Facet, value: Value) -> Mask:
     if value.form == "regex":
         wanted[:-1] = match_strings(facet.values.array, value)
     elif value.form == "word" and re.match(rf"[<>=]|{_NUMBER}\.\.", value.text):
-        numeric = np.flatnonzero(columnar.matches(facet.values.array, rf"^{_NUMBER}(e[-+]?\d\d?)?$"))
+        numeric = np.flatnonzero(
+            columnar.matches(facet.values.array, rf"^{_NUMBER}(e[-+]?\d\d?)?$")
+        )
         numbers = columnar.cast(columnar.take(facet.values.array, numeric), pa.float64())
         wanted[numeric] = match_number(columnar.to_numpy(numbers), value)
     else:

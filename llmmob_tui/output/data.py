@@ -34,7 +34,7 @@ def _flatten(row: Row, prefix: str = "") -> Row:
             for name, ends in value.items():
                 flat[f"{name}_low"], flat[f"{name}_high"] = ends or (None, None)
         elif key == "interval":
-            flat[f"{prefix}low"], flat[f"{prefix}high"] = value or (None, None)
+            flat[f"{prefix}interval_low"], flat[f"{prefix}interval_high"] = value or (None, None)
         elif key == "extra":
             flat |= {extra_name(name, row): text for name, text in value.items()}
         elif isinstance(value, dict):

@@ -22,6 +22,7 @@ _ESCAPES = {mark: "\\" + mark for mark in "&%$#_{}"} | {
     "–": "--",
     "—": "---",
     "…": r"\dots{}",
+    "†": r"\dag{}",
     "→": r"$\rightarrow$",
     "‘": "`",
     "’": "'",
@@ -74,4 +75,6 @@ def render_latex(table: Table) -> Iterator[str]:
     lines += [r"\bottomrule", r"\end{tabular}"]
     lines += [rf"\par{{\footnotesize {escape(note)}}}" for note in table.notes]
     body = "\n".join(lines) + "\n"
-    yield "% Needs \\usepackage{booktabs}.\n" + (_DEFINITION if _OTHER_SCRIPT in body else "") + body
+    yield (
+        "% Needs \\usepackage{booktabs}.\n" + (_DEFINITION if _OTHER_SCRIPT in body else "") + body
+    )

@@ -54,11 +54,15 @@ class Table:
     notes: Sequence[str] = ()
     groups: Sequence[int] | None = None
     """By row id. Sorting keeps each group together."""
+    locate: Callable[[Row], int | None] | None = None
+    """The id here of a row from an earlier state of the table, so that a cursor can follow it."""
     records: "Table | None" = field(default=None, repr=False)
     """What programs get, where its rows are not those that people see."""
 
     @classmethod
-    def of_rows(cls, title: str, columns: Sequence[Column], rows: Sequence[Row], **more: Any) -> "Table":
+    def of_rows(
+        cls, title: str, columns: Sequence[Column], rows: Sequence[Row], **more: Any
+    ) -> "Table":
         return cls(title, columns, range(len(rows)), lambda ids: [rows[i] for i in ids], **more)
 
     def __len__(self) -> int:
@@ -82,8 +86,8 @@ class Table:
         groups, ids = self.groups, self.ids
         return groups is not None and index > 0 and groups[ids[index]] != groups[ids[index - 1]]
 
-    def first(self, count: int) -> "Table":
-        return replace(self, ids=self.ids[:count])
+    def slice(self, start: int, stop: int) -> "Table":
+        return replace(self, ids=self.ids[start:stop])
 
     def with_notes(self, *notes: str) -> "Table":
         return replace(self, notes=[*self.notes, *notes])

@@ -37,12 +37,22 @@ def _natural_width(column: Column, cells: Sequence[Cell]) -> int:
 def _bands(columns: Sequence[Column], natural: Sequence[int], room: int) -> list[dict[int, int]]:
     """The width of each column, in as few bands as fit. Every band repeats the first column."""
     least = [
-        min(width, _NARROWEST_PROSE * column.stretch if column.stretch else width if column.numeric else room // 2)
+        min(
+            width,
+            _NARROWEST_PROSE * column.stretch
+            if column.stretch
+            else width
+            if column.numeric
+            else room // 2,
+        )
         for column, width in zip(columns, natural, strict=True)
     ]
     bands = [{0: least[0]}]
     for index in range(1, len(columns)):
-        if len(bands[-1]) > 1 and sum(bands[-1].values()) + _GAP * len(bands[-1]) + least[index] > room:
+        if (
+            len(bands[-1]) > 1
+            and sum(bands[-1].values()) + _GAP * len(bands[-1]) + least[index] > room
+        ):
             bands.append({0: least[0]})
         bands[-1][index] = least[index]
     for band in bands:
@@ -66,12 +76,21 @@ def render_terminal(table: Table, console: Console | None = None) -> Iterator[st
         yield "\n" * (number > 0)
         for start in range(0, len(table) or 1, _ROWS_A_PAGE):
             page = RichTable(
-                box=box.SIMPLE_HEAD, show_header=not start, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False
+                box=box.SIMPLE_HEAD,
+                show_header=not start,
+                show_edge=False,
+                padding=(0, 1, 0, 0),
+                pad_edge=False,
             )
             for index, width in band.items():
                 column = columns[index]
                 label = Text(safe_line(column.label))
-                page.add_column(label, justify="right" if column.numeric else "left", width=width, overflow="fold")
+                page.add_column(
+                    label,
+                    justify="right" if column.numeric else "left",
+                    width=width,
+                    overflow="fold",
+                )
             for offset, row in enumerate(table.rows(start, start + _ROWS_A_PAGE)):
                 if offset and table.starts_group(start + offset):
                     page.add_section()

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
+from llmmob_tui.folders import user_folder
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import MIB
 
@@ -17,13 +16,10 @@ MAX_BYTES = 128 * MIB
 MAX_ENTRIES = 2000
 _DIGEST_SIZE = 16
 _SUFFIX = ".entry"
-# A file can be rewritten within one tick of its clock, and then shows no change.
-_FINE_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
 
 
 def folder() -> Path:
-    chosen = os.environ.get("XDG_CACHE_HOME", "")
-    return Path(chosen, "llmmob-tui") if os.path.isabs(chosen) else user_cache_path("llmmob-tui")
+    return user_folder("cache")
 
 
 def _digest(*parts: bytes) -> bytes:
@@ -34,13 +30,10 @@ def _digest(*parts: bytes) -> bytes:
 def _code_version() -> bytes:
     """The source itself, so that no edit or upgrade can serve what older code computed."""
     package = Path(__file__).parents[1]
-    sources = [path for place in (".", "reading", "analysis") for path in (package / place).glob("*.py")]
+    sources = [
+        path for place in (".", "reading", "analysis") for path in (package / place).glob("*.py")
+    ]
     return _digest(*(path.read_bytes() for path in sorted(sources)))
-
-
-def _is_settled(file: File, now_ns: int) -> bool:
-    tick = _FINE_TICK_NS if file.changed_ns % 1_000_000_000 else _COARSE_TICK_NS
-    return file.changed_ns > 0 and abs(now_ns - file.changed_ns) > tick
 
 
 class Entry:
@@ -48,7 +41,7 @@ class Entry:
 
     def __init__(self, subject: str, files: Sequence[File]) -> None:
         now = time.time_ns()
-        self._settled = all(_is_settled(file, now) for file in files)
+        self._settled = all(file.is_settled(now) for file in files)
         self._path = folder() / (_digest(ascii(subject).encode()).hex() + _SUFFIX)
         self._state = _digest(_code_version(), ascii([tuple(file) for file in files]).encode())
         self._files = files

@@ -5,7 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from llmmob_tui.reading.limits import MAX_COLUMNS, MissingColumnError, NotResultsError, UnreadableError
+from llmmob_tui.reading.limits import (
+    MAX_COLUMNS,
+    MissingColumnError,
+    NotResultsError,
+    UnreadableError,
+)
 from llmmob_tui.wording import listed
 
 # Where a file has several names of one role, the earliest here wins.

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import BinaryIO
 
-from llmmob_tui.errors import describe
+from llmmob_tui.errors import CANNOT_BE_READ, describe
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import MAX_ROW, MIB, ROW_TOO_LARGE, UnreadableError, check_expansion
 
@@ -49,7 +49,7 @@ def read_blocks(file: File, offset: int = 0, size: int = BLOCK_SIZE) -> Iterator
             while block := raw.read(min(size, max(file.size, 1 << 16))):
                 yield block
     except (OSError, zlib.error) as error:
-        raise UnreadableError(f"cannot be read: {describe(error)}") from error
+        raise UnreadableError(f"{CANNOT_BE_READ}: {describe(error)}") from error
 
 
 def join_blocks(blocks: Iterable[bytes]) -> tuple[bytes, UnreadableError | None]:
@@ -85,3 +85,15 @@ def split_lines(text: str) -> list[str]:
     first_end = re.search(r"\r\n|\r|\n", text)
     old_mac = first_end is not None and first_end[0] == "\r"
     return io.StringIO(text, newline="" if old_mac else "\n").readlines()
+
+
+def lines_around(file: File, line: int, reach: int) -> dict[int, str]:
+    """A few lines of a text file, by number."""
+    held, passed = b"", 0
+    for block in read_blocks(file):
+        if passed + (ends := block.count(b"\n")) < line - reach - 1:
+            passed += ends
+        elif (held := held + block).count(b"\n") + passed >= line + reach or len(held) > MAX_ROW:
+            break
+    numbered = enumerate(split_lines(decode(held)), passed + 1)
+    return {number: text.rstrip("\r\n") for number, text in numbered if abs(number - line) <= reach}

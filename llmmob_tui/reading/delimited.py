@@ -24,7 +24,6 @@ from llmmob_tui.reading.limits import MAX_CELL
 from llmmob_tui.reading.recovery import RowReader
 
 
-
 def plain_header(data: bytes, schema: Schema) -> tuple[Dialect, int] | None:
     """The dialect and the header's size, if the file starts as a script would write it."""
     size = data.find(b"\n", 0, 1 << 16) + 1
@@ -36,11 +35,7 @@ def plain_header(data: bytes, schema: Schema) -> tuple[Dialect, int] | None:
 
 
 def _cells(
-    frame: Frame,
-    dialect: Dialect,
-    request: Request,
-    line: Ints,
-    counts: dict[str, int]
+    frame: Frame, dialect: Dialect, request: Request, line: Ints, counts: dict[str, int]
 ) -> Cells:
     roles, extras = (
         {name: frame.column(index) for name, index in wanted.items()}
@@ -49,7 +44,9 @@ def _cells(
     return Cells(roles, line, list(counts), list(counts.values()), extras)
 
 
-def read_together(bodies: dict[str, memoryview], dialect: Dialect, request: Request) -> Cells | None:
+def read_together(
+    bodies: dict[str, memoryview], dialect: Dialect, request: Request
+) -> Cells | None:
     """Small files with one header as a single block, if all of them are well formed."""
     edges = columnar.offsets_of(np.array([len(body) for body in bodies.values()]))
     frame = find_frame(b"".join(bodies.values()), dialect)

@@ -118,8 +118,11 @@ def _dialect_without_header(
             named = [d for d in dialects if d.width == len(first) and d.resembles_row(lines[0])]
             fitting = [d for d in named if _looks_headless(first, d)]
         if len({tuple(sorted(dialect.layout.roles.items())) for dialect in fitting}) > 1:
-            raise UnreadableError("has no header, and the other files order their columns in "
-                                  "several ways; add a header", 1)
+            raise UnreadableError(
+                "has no header, and the other files order their columns in "
+                "several ways; add a header",
+                1,
+            )
         if fitting and (fitting[0].is_sample(lines[0]) or _looks_headless(first, fitting[0])):
             return fitting[0]
     return None

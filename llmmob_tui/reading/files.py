@@ -26,6 +26,7 @@ _COPY_MARK = re.compile(
     r"| \(\d+\)$|^(?:backup|copy of|checkpoint)[ ._-]",
     re.IGNORECASE,
 )
+_FINE_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
 
 
 class File(NamedTuple):
@@ -45,6 +46,11 @@ class File(NamedTuple):
             # Reading will meet the same error, and report it.
             return cls(path, 0, 0, 0, 0)
         return cls(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+
+    def is_settled(self, now_ns: int) -> bool:
+        """A file can be rewritten within one tick of its clock, and then shows no change."""
+        tick = _FINE_TICK_NS if self.changed_ns % 1_000_000_000 else _COARSE_TICK_NS
+        return self.changed_ns > 0 and abs(now_ns - self.changed_ns) > tick
 
     @property
     def name(self) -> str:

@@ -122,7 +122,9 @@ def find_frame(block: bytes, dialect: Dialect) -> Frame | None:
     filled = ends > before + 1
     if len(separators) != filled.sum() * (dialect.width - 1):
         return None
-    edges = np.column_stack([before[filled], separators.reshape(-1, dialect.width - 1), ends[filled]])
+    edges = np.column_stack(
+        [before[filled], separators.reshape(-1, dialect.width - 1), ends[filled]]
+    )
     widths = np.diff(edges)
     if widths.min(initial=1) < 1 or widths.max(initial=0) > MAX_CELL:
         return None

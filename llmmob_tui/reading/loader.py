@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -49,6 +50,7 @@ class _Contents:
     file: File
     growing: bool
     found: list[_Found] = field(default_factory=list)
+    settled: bool = False
 
 
 def _guarded(path: str, reading: Iterable[Cells | Problem], growing: bool) -> Iterator[_Read]:
@@ -150,7 +152,9 @@ class _Pass:
             return header[0], memoryview(data)[header[1] :]
         return None
 
-    def _read_group(self, group: list[tuple[File, memoryview]], dialect: Dialect) -> Iterator[_Read]:
+    def _read_group(
+        self, group: list[tuple[File, memoryview]], dialect: Dialect
+    ) -> Iterator[_Read]:
         """Halves a group that holds a doubtful file, so the others stay on the fast path."""
         bodies = {file.path: body for file, body in group}
         if len(group) > 1 and (cells := read_together(bodies, dialect, self._request)):
@@ -213,7 +217,11 @@ def _build(all_contents: Sequence[_Contents], remarks: Sequence[Problem], name: 
 
 def _still_whole(old: _Contents, file: File) -> list[_Found]:
     """What was read up to the last checkpoint, if the file has only been added to since."""
-    if file.is_packed or file.inode != old.file.inode or not BLOCK_SIZE <= old.file.size < file.size:
+    if (
+        file.is_packed
+        or file.inode != old.file.inode
+        or not BLOCK_SIZE <= old.file.size < file.size
+    ):
         return []
     marks = [found.checkpoint for found in old.found if isinstance(found, Piece)]
     checkpoints = [mark for mark in marks if mark]
@@ -229,20 +237,23 @@ def _still_whole(old: _Contents, file: File) -> list[_Found]:
 
 
 class Loader:
-    def __init__(self, schema: Schema, *, details: bool) -> None:
-        self._schema, self._details = schema, details
+    """With `resumes`, a large file that grew is taken to have only been added to."""
+
+    def __init__(self, schema: Schema, *, details: bool, resumes: bool = False) -> None:
+        self._schema, self._details, self._resumes = schema, details, resumes
         self._contents: dict[str, _Contents] = {}
 
     def load(self, listing: Listing, growing: frozenset[str] = frozenset()) -> Run:
+        now = time.time_ns()
         contents: dict[str, _Contents] = {}
         wanted: dict[File, Checkpoint | None] = {}
         for file in listing.files:
             old, is_growing = self._contents.get(file.path), file.path in growing
-            if old and (old.file, old.growing) == (file, is_growing):
+            if old and old.settled and (old.file, old.growing) == (file, is_growing):
                 contents[file.path] = old
                 continue
-            kept = _still_whole(old, file) if old else []
-            contents[file.path] = _Contents(file, is_growing, kept)
+            kept = _still_whole(old, file) if old and self._resumes else []
+            contents[file.path] = _Contents(file, is_growing, kept, file.is_settled(now))
             wanted[file] = kept[-1].checkpoint if kept and isinstance(kept[-1], Piece) else None
         schema = self._schema.for_folder() if os.path.isdir(listing.path) else self._schema
         reading = _Pass(Request(schema, self._details, growing), listing.files)
@@ -250,6 +261,9 @@ class Loader:
             for found in results:
                 path = found.file if isinstance(found, Problem) else found.path
                 contents[path].found.append(found)
+                # An error of the disk or the network may pass without any change to the file.
+                if isinstance(found, Problem) and found.is_transient:
+                    contents[path].settled = False
         self._contents = contents
         return _build(list(contents.values()), listing.remarks, listing.path)
 

@@ -116,7 +116,7 @@ def make_pieces(cells: Cells, details: bool) -> list[Piece | Problem]:
         for row in np.flatnonzero(unusable).tolist():
             cause = _why_left_out(cells.roles["truth"][row].as_py(), parsed.form[row])
             cause = "a row of totals is skipped" if totals[row] else cause
-            path = cells.paths[edges.searchsorted(row, "right") - 1]
+            path = cells.paths[int(edges.searchsorted(row, "right")) - 1]
             lost = not totals[row]
             asked = any(cells.roles[role][row].as_py() for role in asking)
             found.append(Problem(path, int(cells.line[row]), cause, lost, lost and asked))

@@ -200,8 +200,8 @@ class RowReader:
     def _hides_row(self, text: str) -> bool:
         """A resumed job writes its first row straight after the row that was cut."""
         mark = re.escape(self._dialect.delimiter)
-        start_of_row = rf'\w{mark}[^\s{mark}][^{mark}]{{0,99}}{mark}("?\[|[^\s{mark}][^{mark}]{{0,99}}{mark}\S)'
-        return re.search(start_of_row, text) is not None
+        cell = rf"[^\s{mark}][^{mark}]{{0,99}}{mark}"
+        return re.search(rf'\w{mark}{cell}("?\[|{cell}\S)', text) is not None
 
     def _check_swallowed(self, start: int, end: int) -> None:
         """Two stray quotes make well-formed CSV of the rows between them."""

@@ -78,7 +78,9 @@ def cells_of_batch(batch: pa.RecordBatch, path: str, line: Ints, request: Reques
 def _unpacked_size(array: pa.Array) -> int:
     if pa.types.is_dictionary(array.type) and _is_text(array.type.value_type):
         lengths = columnar.call("binary_length", array.dictionary)
-        return columnar.call("sum", columnar.call("array_take", lengths, array.indices)).as_py() or 0
+        return (
+            columnar.call("sum", columnar.call("array_take", lengths, array.indices)).as_py() or 0
+        )
     return int(array.nbytes)
 
 
@@ -144,6 +146,8 @@ def read_frame(frame: "pd.DataFrame", name: str, request: Request) -> Iterator[C
     layout_of(tuple(names), request.schema)
     step = 10 * ROWS_PER_BLOCK
     for start in range(0, len(frame), step):
-        arrays = [_series_to_arrow(series) for _, series in frame.iloc[start : start + step].items()]
+        arrays = [
+            _series_to_arrow(series) for _, series in frame.iloc[start : start + step].items()
+        ]
         batch = pa.RecordBatch.from_arrays(arrays, names)
         yield cells_of_batch(batch, name, start + 1 + np.arange(len(batch)), request)

@@ -19,16 +19,20 @@ _TEXT_FIELDS = [field.name for field in fields(Mark) if field.name != "tags"]
 
 def export_marks(store: Store) -> str:
     marks = [vars(mark) for mark in store.marks()]
-    return json.dumps({"format": _FORMAT, "version": FORMAT_VERSION, "notes": marks}, indent=1) + "\n"
+    return (
+        json.dumps({"format": _FORMAT, "version": FORMAT_VERSION, "notes": marks}, indent=1) + "\n"
+    )
 
 
 def _mark_of(entry: Any) -> Mark | None:
     if not isinstance(entry, dict) or not isinstance(tags := entry.get("tags"), list):
         return None
     texts = [entry.get(name) for name in _TEXT_FIELDS]
-    if not all(isinstance(text, str) and not re.search("[\ud800-\udfff]", text) for text in texts + tags):
+    if not all(
+        isinstance(text, str) and not re.search("[\ud800-\udfff]", text) for text in texts + tags
+    ):
         return None
-    mark = replace(Mark(*map(str, texts)), tags=tags_in(" ".join(tags)))
+    mark = Mark(**{name: entry[name] for name in _TEXT_FIELDS}, tags=tags_in(" ".join(tags)))
     return mark if re.fullmatch("[0-9a-f]{64}", mark.digest) else None
 
 
@@ -37,11 +41,19 @@ def import_marks(store: Store, path: Path) -> int:
     try:
         content = parse_json(decode(path.read_bytes()))
     except (OSError, UnreadableError) as error:
-        raise LlmmobError(str(Problem(str(path), getattr(error, "line", None), describe(error)))) from error
-    if not isinstance(content, dict) or content.get("format") != _FORMAT or not isinstance(content.get("notes"), list):
+        raise LlmmobError(
+            str(Problem(str(path), getattr(error, "line", None), describe(error)))
+        ) from error
+    if (
+        not isinstance(content, dict)
+        or content.get("format") != _FORMAT
+        or not isinstance(content.get("notes"), list)
+    ):
         raise LlmmobError(f"{path}: is not a file written by `llmmob notes export`")
     if content.get("version") != FORMAT_VERSION:
-        raise LlmmobError(f"{path}: has format {content.get('version')}, which needs a newer llmmob-tui")
+        raise LlmmobError(
+            f"{path}: has format {content.get('version')}, which needs a newer llmmob-tui"
+        )
     changes = []
     for number, entry in enumerate(content["notes"], 1):
         if (mark := _mark_of(entry)) is None:

@@ -42,8 +42,12 @@ class Review:
 
     def _rows_with_keys_of(self, marks: list[Mark]) -> Ints:
         run, names = self._run, [mark.sample for mark in marks]
-        _, (_, user) = Vocabulary.merge([run.users.array, columnar.strings([m.user for m in marks])])
-        position = np.array([int(name) if re.fullmatch(r"[0-9]{1,9}", name) else -1 for name in names])
+        _, (_, user) = Vocabulary.merge(
+            [run.users.array, columnar.strings([m.user for m in marks])]
+        )
+        position = np.array(
+            [int(name) if re.fullmatch(r"[0-9]{1,9}", name) else -1 for name in names]
+        )
         found = np.isin(sample_keys(run.user, run.position), sample_keys(user, position))
         if run.names:
             spellings, index = run.names.distinct()
@@ -57,14 +61,20 @@ class Review:
         What goes into it is part of the stored format.
         """
         run = self._run
-        user, sample, truth = run.users[run.user[row]], run.sample_key(row), run.places[run.truth[row]]
+        user, sample, truth = (
+            run.users[run.user[row]],
+            run.sample_key(row),
+            run.places[run.truth[row]],
+        )
         places = [place or "" for place in run.predictions(np.array([row]))[0]]
         ids = [text.casefold() for text in (user, sample, truth, *places)]
         answer = " ".join(run.details.texts["reason"][row].split())
         digest = hashlib.sha256(json.dumps([ids, answer]).encode()).hexdigest()
         return Mark(digest, user, sample, truth, self._run_name)
 
-    def change(self, row: int, *, tags: Iterable[str] | None = None, note: str | None = None) -> None:
+    def change(
+        self, row: int, *, tags: Iterable[str] | None = None, note: str | None = None
+    ) -> None:
         """Set a sample's tags or note, and save at once."""
         before = self.marks.get(row) or self._blank(row)
         after = replace(

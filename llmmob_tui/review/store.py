@@ -7,9 +7,8 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from platformdirs import user_data_path
-
 from llmmob_tui.errors import LlmmobError, describe
+from llmmob_tui.folders import user_folder
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"LMob")
@@ -44,19 +43,20 @@ class Mark:
 
 
 def default_path() -> Path:
-    chosen = os.environ.get("XDG_DATA_HOME", "")
-    folder = Path(chosen, "llmmob-tui") if os.path.isabs(chosen) else user_data_path("llmmob-tui")
-    return folder / "notes.sqlite3"
+    return user_folder("data") / "notes.sqlite3"
 
 
 def _read(database: sqlite3.Connection, digest: str | None = None) -> list[Mark]:
     where, values = ("WHERE digest = ?", [digest]) if digest else ("", [])
     tags: dict[str, list[str]] = {}
-    for owner, tag in database.execute(f"SELECT digest, tag FROM tags {where} ORDER BY tag", values):
+    for owner, tag in database.execute(
+        f"SELECT digest, tag FROM tags {where} ORDER BY tag", values
+    ):
         tags.setdefault(owner, []).append(tag)
     query = f"SELECT digest, user, sample, truth, run, note FROM samples {where} ORDER BY rowid"
     return [
-        replace(Mark(*row), tags=tuple(tags.get(row[0], ()))) for row in database.execute(query, values)
+        replace(Mark(*row), tags=tuple(tags.get(row[0], ())))
+        for row in database.execute(query, values)
     ]
 
 

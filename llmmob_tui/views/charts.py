@@ -10,7 +10,15 @@ from llmmob_tui.analysis.scores import score_groups
 from llmmob_tui.analysis.study import KINDS
 from llmmob_tui.columnar import Ints
 from llmmob_tui.metrics import ACC_1
-from llmmob_tui.output.table import Column, Table, bar_column, count_column, score_text, text_column
+from llmmob_tui.output.table import (
+    Column,
+    Row,
+    Table,
+    bar_column,
+    count_column,
+    score_text,
+    text_column,
+)
 from llmmob_tui.views.samples import notes_on
 from llmmob_tui.wording import WEEKDAYS, quoted
 from llmmob_tui.workspace.open_run import OpenRun
@@ -31,7 +39,7 @@ def _chart(opened: OpenRun, title: str, unit: str, bars: Sequence[_Bar], *notes:
     total = sum(bar.size for bar in bars) or 1
     scored = any(bar.accuracy is not None for bar in bars)
     key = "acc@1" if scored else "share"
-    rows = [
+    rows: list[Row] = [
         {
             "group": bar.label,
             unit: bar.size,
@@ -45,7 +53,8 @@ def _chart(opened: OpenRun, title: str, unit: str, bars: Sequence[_Bar], *notes:
     columns = [
         text_column(title, "group"),
         count_column(unit.capitalize(), unit),
-        Column("Acc@1", lambda row: score_text(row[key]), True) if scored
+        Column("Acc@1", lambda row: score_text(row[key]), True)
+        if scored
         else Column("Share", lambda row: f"{row[key]:.1%}", True),
         bar_column(lambda row: row[key] / longest),
     ]
@@ -58,14 +67,18 @@ def rank_chart(opened: OpenRun, rows: Ints) -> Table:
     bars = [_Bar(str(rank), counts[rank], f"rank:{rank}") for rank in range(1, depth + 1)]
     if counts[-1]:
         bars.append(_Bar(f"{depth + 1} or lower", counts[-1], f"rank:>{depth} -rank:none"))
-    return _chart(opened, "Rank of the truth", "samples", [*bars, _Bar("not listed", counts[0], "rank:none")])
+    return _chart(
+        opened, "Rank of the truth", "samples", [*bars, _Bar("not listed", counts[0], "rank:none")]
+    )
 
 
 def kind_chart(opened: OpenRun, rows: Ints) -> Table:
     counts = np.bincount(opened.study.kind[rows], minlength=len(KINDS)).tolist()
     bars = [_Bar(kind, n, f"kind:{kind}") for kind, n in zip(KINDS, counts, strict=True) if n]
     ceiling = opened.study.ceiling(rows)
-    notes = [] if ceiling is None else [f"Ceiling {ceiling:.4f}: the share of truths in the prompt."]
+    notes = (
+        [] if ceiling is None else [f"Ceiling {ceiling:.4f}: the share of truths in the prompt."]
+    )
     return _chart(opened, "Kind of sample", "samples", bars, *notes)
 
 
@@ -79,7 +92,9 @@ def user_spread_chart(opened: OpenRun, rows: Ints) -> Table:
     return _chart(opened, "Acc@1 per user", "users", bars, note)
 
 
-def _accuracy_bars(opened: OpenRun, rows: Ints, codes: Ints, names: Sequence[tuple[str, str]]) -> Iterable[_Bar]:
+def _accuracy_bars(
+    opened: OpenRun, rows: Ints, codes: Ints, names: Sequence[tuple[str, str]]
+) -> Iterable[_Bar]:
     groups = score_groups(opened.run, rows[codes[rows] >= 0], codes, [ACC_1])
     columns = groups.group.tolist(), groups.samples.tolist(), groups.scores[ACC_1.name].tolist()
     for group, samples, accuracy in zip(*columns, strict=True):
@@ -94,13 +109,18 @@ def time_charts(opened: OpenRun, rows: Ints) -> list[Table]:
     hours = [(f"{a:02d}:00–{b:02d}:59", f"hour:{a}..{b}") for a, b in spans]
     days = [(day, f"weekday:{day[:3].lower()}") for day in WEEKDAYS]
     charts = [("Target's hour", hour // _HOURS_A_BAR, hours), ("Target's weekday", weekday, days)]
-    bars = {title: list(_accuracy_bars(opened, rows, codes, names)) for title, codes, names in charts}
+    bars = {
+        title: list(_accuracy_bars(opened, rows, codes, names)) for title, codes, names in charts
+    }
     return [_chart(opened, title, "samples", found) for title, found in bars.items() if found]
 
 
 def review_chart(opened: OpenRun) -> Table | None:
     marks = opened.review.marks.values()
-    bars = [_Bar(f"#{tag}", n, f"tag:{quoted(tag)}") for tag, n in opened.review.tag_counts().most_common()]
+    bars = [
+        _Bar(f"#{tag}", n, f"tag:{quoted(tag)}")
+        for tag, n in opened.review.tag_counts().most_common()
+    ]
     if noted := sum(bool(mark.note) for mark in marks):
         bars.append(_Bar("with a note", noted, "note:any"))
     return _chart(opened, "Review", "samples", bars) if bars else None

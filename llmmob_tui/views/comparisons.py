@@ -20,7 +20,14 @@ from llmmob_tui.output.table import (
     text_column,
 )
 from llmmob_tui.views.runs import TOO_FEW_USERS
-from llmmob_tui.views.samples import key_columns, rank_order, rank_text, ranked_list, sample_rows
+from llmmob_tui.views.samples import (
+    find_sample,
+    key_columns,
+    rank_order,
+    rank_text,
+    ranked_list,
+    sample_rows,
+)
 from llmmob_tui.workspace.comparing import Comparison
 
 _STARS = {0.001: "***", 0.01: "**", 0.05: "*"}
@@ -110,7 +117,10 @@ def comparison_table(comparisons: Sequence[Comparison]) -> Table:
 
 
 def _notes(compared: Comparison) -> list[str]:
-    return [f"A: {compared.a.name}. B: {compared.b.name}.", *([] if compared.complete else [INCOMPLETE])]
+    return [
+        f"A: {compared.a.name}. B: {compared.b.name}.",
+        *([] if compared.complete else [INCOMPLETE]),
+    ]
 
 
 def user_changes_table(compared: Comparison) -> Table:
@@ -119,7 +129,11 @@ def user_changes_table(compared: Comparison) -> Table:
     user, change = run.user[compared.b_rows], compared.changes[compared.b_rows]
     numbers = {
         name: np.bincount(user[chosen], minlength=len(run.users))
-        for name, chosen in [("paired", change >= 0), ("fixed", change == FIXED), ("broken", change == BROKEN)]
+        for name, chosen in [
+            ("paired", change >= 0),
+            ("fixed", change == FIXED),
+            ("broken", change == BROKEN),
+        ]
     }
     numbers["net"] = numbers["fixed"] - numbers["broken"]
 
@@ -133,11 +147,22 @@ def user_changes_table(compared: Comparison) -> Table:
 
     columns = [
         text_column("User", "user", sort_key=lambda: run.users.sort_rank),
-        *(count_column(key.capitalize(), key, sort_key=partial(numbers.get, key)) for key in list(numbers)[:3]),
+        *(
+            count_column(key.capitalize(), key, sort_key=partial(numbers.get, key))
+            for key in list(numbers)[:3]
+        ),
         Column("Net", lambda row: f"{row['net']:+,}", True, 0, lambda: numbers["net"], True),
     ]
     ids = np.flatnonzero(numbers["paired"])
-    table = Table("Gains and losses per user", columns, ids, fetch, ["user", *numbers], _notes(compared))
+    table = Table(
+        "Gains and losses per user",
+        columns,
+        ids,
+        fetch,
+        ["user", *numbers],
+        _notes(compared),
+        locate=lambda row: run.users.code(row["user"]),
+    )
     return table.sorted_by(columns[-1], descending=True)
 
 
@@ -151,7 +176,11 @@ def changed_samples_table(compared: Comparison, *, changed_only: bool = True) ->
         return [
             {key: b[key] for key in ("user", "position", "truth")}
             | {"change": CHANGES[compared.changes[row]]}
-            | {f"{side}_{key}": own[key] for side, own in (("a", a), ("b", b)) for key in _ANSWER_FIELDS}
+            | {
+                f"{side}_{key}": own[key]
+                for side, own in (("a", a), ("b", b))
+                for key in _ANSWER_FIELDS
+            }
             | {"tags": b["tags"], "note": b["note"], "complete": compared.complete}
             for row, a, b in zip(rows, before, sample_rows(compared.b, rows), strict=True)
         ]
@@ -168,9 +197,22 @@ def changed_samples_table(compared: Comparison, *, changed_only: bool = True) ->
         *key_columns(compared.b.run),
         text_column("Change", "change", sort_key=lambda: compared.changes),
         Column("A", lambda row: rank_text(row["a_rank"]), True, sort_key=a_ranks),
-        Column("B", lambda row: rank_text(row["b_rank"]), True, sort_key=partial(rank_order, compared.b.run)),
+        Column(
+            "B",
+            lambda row: rank_text(row["b_rank"]),
+            True,
+            sort_key=partial(rank_order, compared.b.run),
+        ),
         Column("A answers", partial(answer, "a"), stretch=1),
         Column("B answers", partial(answer, "b"), stretch=1),
     ]
     fields = ["user", "position", "truth", "change"]
-    return Table("Changed samples", columns, ids, fetch, fields, _notes(compared))
+    return Table(
+        "Changed samples",
+        columns,
+        ids,
+        fetch,
+        fields,
+        _notes(compared),
+        locate=partial(find_sample, compared.b.run),
+    )

@@ -30,11 +30,17 @@ class Outcome:
 
 def _require_any(found: Sequence[object], failures: Sequence[str]) -> None:
     if not found:
-        raise LlmmobError(failures[0] + (f" (and {len(failures) - 1} more)" if failures[1:] else ""))
+        raise LlmmobError(
+            failures[0] + (f" (and {len(failures) - 1} more)" if failures[1:] else "")
+        )
 
 
-def evaluate_whole(workspace: Workspace, sources: Sequence[Source], *, intervals: bool, ranked: bool) -> Outcome:
-    board = leaderboard(workspace, sources, intervals=intervals, grouped=ranked and len(sources) > 1)
+def evaluate_whole(
+    workspace: Workspace, sources: Sequence[Source], *, intervals: bool, ranked: bool
+) -> Outcome:
+    board = leaderboard(
+        workspace, sources, intervals=intervals, grouped=ranked and len(sources) > 1
+    )
     _require_any(board.standings, board.failures)
     problems = [problem for item in board.standings for problem in item.summary.problems]
     return Outcome(runs_table(board.standings, workspace.options.cutoffs), problems, board.failures)
@@ -60,7 +66,9 @@ def _stacked(tables: dict[str, Table]) -> Table:
     groups = [number for number, table in enumerate(tables.values()) for _ in range(len(table))]
     columns = [*([text_column("Run", "run")] if len(tables) > 1 else []), *widest.columns]
     notes = list(dict.fromkeys(note for table in tables.values() for note in table.notes))
-    return Table.of_rows(widest.title, columns, rows, fields=widest.fields, notes=notes, groups=groups)
+    return Table.of_rows(
+        widest.title, columns, rows, fields=widest.fields, notes=notes, groups=groups
+    )
 
 
 def evaluate_slices(
@@ -75,7 +83,9 @@ def evaluate_slices(
     from llmmob_tui.views.groups import grouped_table
 
     if by and intervals:
-        raise LlmmobError("intervals are for whole runs or one slice; leave out --by, or use --where")
+        raise LlmmobError(
+            "intervals are for whole runs or one slice; leave out --by, or use --where"
+        )
     standings, tables, problems, failures = [], {}, list[Problem](), []
     for done, opener in enumerate(openers):
         with progress.step(done, len(openers)):
@@ -84,7 +94,11 @@ def evaluate_slices(
                 if by:
                     table = grouped_table(opened, opened.select(where), by)
                     tables[opened.name] = Table.of_rows(
-                        table.title, table.columns, table.rows(), fields=table.fields, notes=table.notes
+                        table.title,
+                        table.columns,
+                        table.rows(),
+                        fields=table.fields,
+                        notes=table.notes,
                     )
                 else:
                     standings.append(slice_standing(opened, where, intervals=intervals))

@@ -38,19 +38,27 @@ def samples_frame(opened: OpenRun, rows: Ints) -> pd.DataFrame:
         "user": coded(run.users.array, run.user[rows]),
         "position": run.position[rows].astype(np.int64),
         "truth": coded(run.places.array, run.truth[rows]),
-        "prediction": pa.LargeListArray.from_arrays(lists.offsets, coded(run.places.array, lists.items)),
+        "prediction": pa.LargeListArray.from_arrays(
+            lists.offsets, coded(run.places.array, lists.items)
+        ),
         "rank": pa.array(run.rank[rows], pa.int64(), mask=run.rank[rows] == 0),
         "kind": coded(columnar.strings(list(KINDS)), opened.study.kind[rows]),
         "reason": text(run.details.texts["reason"]),
         "file": coded(columnar.strings(run.files), run.file_of(rows)),
         "line": run.line[rows].astype(np.int64),
         **({"sample": text(run.names)} if run.names else {}),
-        **{role: text(run.details.texts[role]) for role in ("prompt", "reply") if role in run.details.texts},
+        **{
+            role: text(run.details.texts[role])
+            for role in ("prompt", "reply")
+            if role in run.details.texts
+        },
         "tags": tags.take(reviewed[rows]),
         "note": notes.take(reviewed[rows]),
         "complete": np.full(len(rows), run.complete),
     }
-    columns |= {extra_name(name, columns): text(column) for name, column in run.details.extras.items()}
+    columns |= {
+        extra_name(name, columns): text(column) for name, column in run.details.extras.items()
+    }
     frame: pd.DataFrame = pa.table(columns).to_pandas(
         types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_nested(kind) else None
     )

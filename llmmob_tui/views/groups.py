@@ -9,7 +9,15 @@ from llmmob_tui.analysis.facets import Facet, facet, with_blank_group
 from llmmob_tui.analysis.scores import GroupScores, optimistic_accuracy, score_groups, tally
 from llmmob_tui.columnar import Ints
 from llmmob_tui.metrics import ACC_1
-from llmmob_tui.output.table import Column, Row, Table, bar_column, count_column, score_column, score_text
+from llmmob_tui.output.table import (
+    Column,
+    Row,
+    Table,
+    bar_column,
+    count_column,
+    score_column,
+    score_text,
+)
 from llmmob_tui.views.samples import notes_on
 from llmmob_tui.workspace.open_run import OpenRun
 
@@ -27,7 +35,9 @@ def _grouped(opened: OpenRun, rows: Ints, key: str, by: Facet) -> tuple[Table, G
     at_most = optimistic_accuracy(groups.scores[ACC_1.name], groups.samples)
 
     def fetch(ids: Ints) -> list[Row]:
-        labels = by.values.labels(np.where(groups.group[ids] < len(by.values), groups.group[ids], -1))
+        labels = by.values.labels(
+            np.where(groups.group[ids] < len(by.values), groups.group[ids], -1)
+        )
         scores = [{name: float(values[i]) for name, values in groups.scores.items()} for i in ids]
         return [
             {
@@ -42,19 +52,38 @@ def _grouped(opened: OpenRun, rows: Ints, key: str, by: Facet) -> tuple[Table, G
         ]
 
     columns = [
-        Column(key.capitalize(), lambda row: row[key] or "(none)", sort_key=lambda: order[groups.group]),
+        Column(
+            key.capitalize(), lambda row: row[key] or "(none)", sort_key=lambda: order[groups.group]
+        ),
         count_column("Samples", "samples", sort_key=lambda: groups.samples),
         *(
-            Column(m.label, partial(_metric, m.name), True, 0, partial(groups.scores.get, m.name), True)
+            Column(
+                m.label, partial(_metric, m.name), True, 0, partial(groups.scores.get, m.name), True
+            )
             for m in opened.shown_metrics
         ),
         bar_column(lambda row: row["_scores"][ACC_1.name]),
     ]
     if key == "user":
-        column = replace(score_column(AT_MOST, "_at_most", sort_key=lambda: at_most), descending=False)
+        column = replace(
+            score_column(AT_MOST, "_at_most", sort_key=lambda: at_most), descending=False
+        )
         columns.insert(-1, column)
+
+    def locate(row: Row) -> int | None:
+        found = np.flatnonzero(np.isin(groups.group, by.values.find([row[key] or ""])))
+        return next(map(int, found), None)
+
     fields = [key, "samples", *(metric.name for metric in opened.metrics)]
-    table = Table(f"{opened.name} by {key}", columns, np.arange(len(at_most)), fetch, fields, notes_on(run))
+    table = Table(
+        f"{opened.name} by {key}",
+        columns,
+        np.arange(len(at_most)),
+        fetch,
+        fields,
+        notes_on(run),
+        locate=locate,
+    )
     return table.sorted_by(columns[0], descending=False), groups
 
 

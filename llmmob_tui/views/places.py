@@ -1,8 +1,11 @@
 """Scores for each place, and the places that are mistaken for each other."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from llmmob_tui.analysis.scores import confusions, place_counts
 from llmmob_tui.columnar import Ints
@@ -11,7 +14,9 @@ from llmmob_tui.views.samples import notes_on
 from llmmob_tui.workspace.open_run import OpenRun
 
 
-def _zipped(opened: OpenRun, ids: Ints, places: dict[str, Ints], numbers: dict[str, Ints]) -> list[Row]:
+def _zipped(
+    opened: OpenRun, ids: Ints, places: dict[str, Ints], numbers: Mapping[str, NDArray[Any]]
+) -> list[Row]:
     columns = {name: opened.run.places.labels(codes[ids]) for name, codes in places.items()}
     columns |= {name: values[ids].tolist() for name, values in numbers.items()}
     rows = zip(*columns.values(), strict=True)
@@ -31,13 +36,27 @@ def places_table(opened: OpenRun, rows: Ints) -> Table:
     }
     columns = [
         text_column("Place", "place", sort_key=lambda: run.places.sort_rank),
-        *(count_column(key.capitalize(), key, sort_key=partial(numbers.get, key)) for key in ("support", "guessed")),
-        *(score_column(key.capitalize(), key, sort_key=partial(numbers.get, key)) for key in ("precision", "recall", "f1")),
+        *(
+            count_column(key.capitalize(), key, sort_key=partial(numbers.get, key))
+            for key in ("support", "guessed")
+        ),
+        *(
+            score_column(key.capitalize(), key, sort_key=partial(numbers.get, key))
+            for key in ("precision", "recall", "f1")
+        ),
         bar_column(lambda row: row["f1"]),
     ]
     fetch = partial(_zipped, opened, places={"place": np.arange(len(run.places))}, numbers=numbers)
     ids = np.flatnonzero(counts.support + counts.guessed)
-    table = Table(f"Places of {opened.name}", columns, ids, fetch, ["place", *numbers], notes_on(run))
+    table = Table(
+        f"Places of {opened.name}",
+        columns,
+        ids,
+        fetch,
+        ["place", *numbers],
+        notes_on(run),
+        locate=lambda row: run.places.code(row["place"]),
+    )
     return table.sorted_by(columns[0], descending=False).sorted_by(columns[1], descending=True)
 
 
@@ -53,4 +72,17 @@ def confusions_table(opened: OpenRun, rows: Ints) -> Table:
     places = {"truth": truth, "guess": guess}
     fetch = partial(_zipped, opened, places=places, numbers={"samples": samples})
     fields = [*places, "samples"]
-    return Table(f"Confusions of {opened.name}", columns, np.arange(len(samples)), fetch, fields, notes_on(run))
+
+    def locate(row: Row) -> int | None:
+        same = (truth == run.places.code(row["truth"])) & (guess == run.places.code(row["guess"]))
+        return next(map(int, np.flatnonzero(same)), None)
+
+    return Table(
+        f"Confusions of {opened.name}",
+        columns,
+        np.arange(len(samples)),
+        fetch,
+        fields,
+        notes_on(run),
+        locate=locate,
+    )

@@ -34,7 +34,10 @@ def check(workspace: Workspace, paths: Sequence[Path]) -> tuple[Outcome, bool]:
     if not checked:
         raise LlmmobError(found[-1][1].message)
     faults = sum(finding.is_fault for _, finding in found)
-    notes = [f"{counted(checked, 'run')}: {counted(faults, 'fault')}, {counted(len(found) - faults, 'remark')}."]
+    notes = [
+        f"{counted(checked, 'run')}: {counted(faults, 'fault')}, "
+        f"{counted(len(found) - faults, 'remark')}."
+    ]
     if without_dataset:
         notes.append(
             f"No dataset for {counted(without_dataset, 'run')}; --data would add checks for "

@@ -14,10 +14,10 @@ from llmmob_tui.output.table import Table, bar_column
 from llmmob_tui.version import __version__
 from llmmob_tui.views import charts
 from llmmob_tui.views.comparisons import comparison_table
-from llmmob_tui.views.findings import findings_table
 from llmmob_tui.views.evaluation import Outcome, evaluate_whole
-from llmmob_tui.wording import listed
+from llmmob_tui.views.findings import findings_table
 from llmmob_tui.views.samples import samples_table
+from llmmob_tui.wording import listed
 from llmmob_tui.workspace.comparing import compare
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.leaderboard import Standing
@@ -30,7 +30,13 @@ def _accuracy_chart(board: Table) -> Table:
     name = board.columns[0]
     first = next(column for column in board.columns if column.label.startswith("Acc@"))
     bar = bar_column(lambda row: next(iter(row["_shown"].values())))
-    chart = Table(f"{first.label} of each run", [name, first, bar], board.ids, board.fetch, groups=board.groups)
+    chart = Table(
+        f"{first.label} of each run",
+        [name, first, bar],
+        board.ids,
+        board.fetch,
+        groups=board.groups,
+    )
     return chart.sorted_by(first, descending=True)
 
 
@@ -38,8 +44,12 @@ def _comparisons(workspace: Workspace, standings: Sequence[Standing]) -> Iterato
     for number in dict.fromkeys(item.test_set for item in standings):
         rivals = [item for item in standings if item.test_set == number]
         if len(rivals) > 1:
-            best = max(rivals, key=lambda item: (not item.unfinished, item.summary.tally.score(ACC_1)))
-            others = [workspace.open(item.source, details=False) for item in rivals if item is not best]
+            best = max(
+                rivals, key=lambda item: (not item.unfinished, item.summary.tally.score(ACC_1))
+            )
+            others = [
+                workspace.open(item.source, details=False) for item in rivals if item is not best
+            ]
             compared = compare(workspace.open(best.source, details=False), others)
             yield html.table_html(comparison_table(compared))
 
@@ -47,8 +57,13 @@ def _comparisons(workspace: Workspace, standings: Sequence[Standing]) -> Iterato
 def _run_section(workspace: Workspace, standing: Standing, *, is_open: bool) -> str:
     opened = workspace.open(standing.source)
     rows, misses = opened.select(), opened.select(wrong_at=1)
-    drawn = np.random.default_rng(SEED).choice(misses, min(_MISSES_SHOWN, len(misses)), replace=False)
-    tables = [chart(opened, rows) for chart in (charts.rank_chart, charts.kind_chart, charts.user_spread_chart)]
+    drawn = np.random.default_rng(SEED).choice(
+        misses, min(_MISSES_SHOWN, len(misses)), replace=False
+    )
+    tables = [
+        chart(opened, rows)
+        for chart in (charts.rank_chart, charts.kind_chart, charts.user_spread_chart)
+    ]
     tables += charts.time_charts(opened, rows)
     body = html.side_by_side(html.table_html(table, caption=False) for table in tables)
     if found := [(opened.name, finding) for finding in opened.findings()]:
@@ -56,7 +71,9 @@ def _run_section(workspace: Workspace, standing: Standing, *, is_open: bool) -> 
         body += html.table_html(findings_table(found[:_FINDINGS_SHOWN]).with_notes(*more))
     if len(misses):
         sample = samples_table(opened, np.sort(drawn), review=False)
-        body += html.table_html(sample.with_notes(f"{len(drawn)} of {len(misses):,} misses, at random."))
+        body += html.table_html(
+            sample.with_notes(f"{len(drawn)} of {len(misses):,} misses, at random.")
+        )
     return html.folded(opened.name, body, is_open=is_open)
 
 
@@ -65,7 +82,8 @@ def _settings(workspace: Workspace) -> str:
     mapped = "".join(f" Column {name} is the {role}." for role, name in options.columns.items())
     return (
         f"llmmob-tui {__version__}. Cut-offs {', '.join(map(str, options.cutoffs))}. "
-        "A sample without an answer counts as wrong. F1 is of the first guess, weighted by support. "
+        "A sample without an answer counts as wrong. "
+        "F1 is of the first guess, weighted by support. "
         f"Intervals and tests resample users with seed {SEED}. Prompts are rebuilt with "
         f"{options.history} history stays and {options.context} context stays.{mapped}"
     )

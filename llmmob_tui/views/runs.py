@@ -7,7 +7,15 @@ from functools import partial
 from llmmob_tui.errors import Problem
 from llmmob_tui.ids import natural_key
 from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
-from llmmob_tui.output.table import Cell, Column, Row, Table, count_column, interval_text, score_text
+from llmmob_tui.output.table import (
+    Cell,
+    Column,
+    Row,
+    Table,
+    count_column,
+    interval_text,
+    score_text,
+)
 from llmmob_tui.summary import FEWEST_USERS
 from llmmob_tui.wording import listed
 from llmmob_tui.workspace.leaderboard import Standing
@@ -71,8 +79,12 @@ def _test_set_names(standings: Sequence[Standing]) -> dict[int | None, str]:
         folders.setdefault(item.test_set, []).append(item.source.name.split("/")[:-1])
     names = {}
     for number, paths in folders.items():
-        others = {part for n, group in folders.items() if n != number for path in group for part in path}
-        own = [part for part in paths[0] if part not in others and all(part in path for path in paths)]
+        others = {
+            part for n, group in folders.items() if n != number for path in group for part in path
+        }
+        own = [
+            part for part in paths[0] if part not in others and all(part in path for path in paths)
+        ]
         names[number] = own[-1] if own and len(paths) > 1 else f"set {number}"
     return names
 
@@ -90,7 +102,13 @@ def _score(name: str, row: Row) -> Cell:
 
 
 def _notes(rows: Sequence[Row], standings: Sequence[Standing]) -> list[str]:
-    timed = sorted({s.source.baseline or "" for s, row in zip(standings, rows, strict=True) if row.get("uses_target_time")})
+    timed = sorted(
+        {
+            s.source.baseline or ""
+            for s, row in zip(standings, rows, strict=True)
+            if row.get("uses_target_time")
+        }
+    )
     notes = {
         "Best values are marked within each test set.": any(row["_best"] for row in rows),
         "Unfinished runs cover part of their test set, and are not ranked.": any(
@@ -104,11 +122,15 @@ def _notes(rows: Sequence[Row], standings: Sequence[Standing]) -> list[str]:
     return [note for note, applies in notes.items() if applies]
 
 
-def runs_table(standings: Sequence[Standing], cutoffs: Sequence[int], title: str = "Scores") -> Table:
+def runs_table(
+    standings: Sequence[Standing], cutoffs: Sequence[int], title: str = "Scores"
+) -> Table:
     shown = reachable_metrics(cutoffs, max(item.summary.depth for item in standings))
     rows = [_row(standing, cutoffs, shown) for standing in standings]
     _mark_best(rows)
-    by_name = {name: rank for rank, name in enumerate(sorted((r["run"] for r in rows), key=natural_key))}
+    by_name = {
+        name: rank for rank, name in enumerate(sorted((r["run"] for r in rows), key=natural_key))
+    }
 
     def values(key: str) -> list[float]:
         return [row[key] for row in rows]
@@ -121,11 +143,25 @@ def runs_table(standings: Sequence[Standing], cutoffs: Sequence[int], title: str
         columns.append(Column("Test set", lambda row: set_names[row["test_set"]]))
     columns.append(count_column("Samples", "samples", sort_key=partial(values, "samples")))
     columns += [
-        Column(m.label, partial(_score, m.name), True, sort_key=partial(scores, m.name), descending=True)
+        Column(
+            m.label,
+            partial(_score, m.name),
+            True,
+            sort_key=partial(scores, m.name),
+            descending=True,
+        )
         for m in shown
     ]
     if not standings[0].test_set:
         columns += [count_column("Users", "users"), count_column("Unanswered", "unanswered")]
     groups = [2 * (item.test_set or 0) + item.unfinished for item in standings]
-    table = Table.of_rows(title, columns, rows, notes=_notes(rows, standings), groups=groups)
-    return table if len(set(groups)) == 1 else replace(table, ids=sorted(table.ids, key=groups.__getitem__))
+    ids = {row["path"]: index for index, row in enumerate(rows)}
+    notes = _notes(rows, standings)
+    table = Table.of_rows(
+        title, columns, rows, notes=notes, groups=groups, locate=lambda row: ids.get(row["path"])
+    )
+    return (
+        table
+        if len(set(groups)) == 1
+        else replace(table, ids=sorted(table.ids, key=groups.__getitem__))
+    )

@@ -52,7 +52,9 @@ def sample_rows(opened: OpenRun, rows: Ints) -> list[Row]:
         "complete": [run.complete] * len(rows),
     }
     if extras := {name: column.texts(rows) for name, column in run.details.extras.items()}:
-        columns["extra"] = [dict(zip(extras, row, strict=True)) for row in zip(*extras.values(), strict=True)]
+        columns["extra"] = [
+            dict(zip(extras, row, strict=True)) for row in zip(*extras.values(), strict=True)
+        ]
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
@@ -72,11 +74,20 @@ def key_columns(run: Run) -> list[Column]:
     ]
 
 
+def find_sample(run: Run, row: Row) -> int | None:
+    for user in run.users.find([row["user"]]):
+        rows = np.flatnonzero(run.user == user)
+        for found in rows[run.position[rows] == row["position"]]:
+            return int(found)
+    return None
+
+
 def _review_text(row: Row) -> str:
     return " ".join([*(f"#{tag}" for tag in row["tags"]), row["note"]]).strip()
 
 
-def samples_table(opened: OpenRun, rows: Ints, *, review: bool = True) -> Table:
+def samples_table(opened: OpenRun, rows: Ints, *, review: bool | None = None) -> Table:
+    """By default, the review has a column if the run has one."""
     run = opened.study.run
     columns = [
         *key_columns(run),
@@ -84,7 +95,15 @@ def samples_table(opened: OpenRun, rows: Ints, *, review: bool = True) -> Table:
         Column("Predicted", lambda row: ranked_list(row["prediction"], row["rank"]), stretch=1),
         text_column("Reason", "reason", stretch=2),
     ]
-    if review and opened.review.marks:
+    if bool(opened.review.marks) if review is None else review:
         columns.insert(-1, Column("Review", _review_text, stretch=1))
     fetch = partial(sample_rows, opened)
-    return Table(f"Samples of {opened.name}", columns, rows, fetch, FIELDS, notes_on(run))
+    return Table(
+        f"Samples of {opened.name}",
+        columns,
+        rows,
+        fetch,
+        FIELDS,
+        notes_on(run),
+        locate=partial(find_sample, run),
+    )

@@ -12,6 +12,7 @@ from llmmob_tui.analysis.pairing import Pairing, pair
 from llmmob_tui.columnar import Ints
 from llmmob_tui.errors import LlmmobError
 from llmmob_tui.filters.matching import select
+from llmmob_tui.filters.syntax import parse
 from llmmob_tui.metrics import ACC_1, Metric, reachable_metrics
 from llmmob_tui.wording import counted
 from llmmob_tui.workspace.core import Workspace
@@ -54,7 +55,8 @@ def _compare(a: OpenRun, b: OpenRun, where: str, metrics: Sequence[Metric]) -> C
     pairing = pair(a.run, b.run)
     if pairing.is_chance:
         shared = len(pairing.b_rows) + pairing.truth_differs
-        why = f"the true place differs on {pairing.truth_differs:,} of their {counted(shared, 'shared key')}"
+        keys = counted(shared, "shared key")
+        why = f"the true place differs on {pairing.truth_differs:,} of their {keys}"
         why = why if shared else "they share no user and position"
         raise LlmmobError(f"{a.name} and {b.name} have no test set in common: {why}")
     changes = comparison.changes(a.run, b.run, pairing)
@@ -74,7 +76,18 @@ def compare(a: OpenRun, others: Sequence[OpenRun], where: str = "") -> list[Comp
     return [replace(item, differences=new) for item, new in zip(found, adjusted, strict=True)]
 
 
-def open_for_comparison(workspace: Workspace, paths: Sequence[Path], *, details: bool) -> list[OpenRun]:
+def select_beside(a: OpenRun | None, b: OpenRun, where: str) -> Ints:
+    """The rows of `b` that match a filter, in which `change:` looks at the reference `a`."""
+    if a is None or all((term.field or "").lower() != "change" for term in parse(where)):
+        return b.select(where)
+    return np.flatnonzero(
+        select(b.scope(comparison.changes(a.run, b.run, pair(a.run, b.run))), where)
+    )
+
+
+def open_for_comparison(
+    workspace: Workspace, paths: Sequence[Path], *, details: bool
+) -> list[OpenRun]:
     """The reference, then the others. A baseline's bare name means that of the runs' dataset."""
     is_bare = [str(path) in BASELINES and not path.exists() for path in paths]
     real = [path for path, bare in zip(paths, is_bare, strict=True) if not bare]
@@ -89,7 +102,11 @@ def open_for_comparison(workspace: Workspace, paths: Sequence[Path], *, details:
         else:
             sources, _ = workspace.find([path])
             # A folder of runs may hold the reference too.
-            found += [s for s in sources if len(sources) == 1 or s.path.resolve() != found[0].path.resolve()]
+            found += [
+                s
+                for s in sources
+                if len(sources) == 1 or s.path.resolve() != found[0].path.resolve()
+            ]
     bare = [source for source in found if source.baseline == str(source.path)]
     runs = {
         source.path: workspace.open(source, details=details)
@@ -99,7 +116,9 @@ def open_for_comparison(workspace: Workspace, paths: Sequence[Path], *, details:
         first = next(iter(runs.values()))
         of_dataset = {baseline.name: baseline for baseline in first.baselines()}
         if not of_dataset:
-            cause = first.dataset_error or f"no dataset was found for {first.name}; name it with --data"
+            cause = (
+                first.dataset_error or f"no dataset was found for {first.name}; name it with --data"
+            )
             raise LlmmobError(f"{source.name}: {cause}")
         runs[source.path] = workspace.open(of_dataset[source.name])
     return [runs[source.path] for source in found]

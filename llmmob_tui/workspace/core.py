@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from llmmob_tui.errors import LlmmobError, Problem
@@ -11,7 +12,10 @@ from llmmob_tui.metrics import Metric
 from llmmob_tui.options import Options
 from llmmob_tui.reading import cache
 from llmmob_tui.reading.columns import result_schema
+from llmmob_tui.reading.content import lines_around
 from llmmob_tui.reading.discovery import Listing, list_dataset, list_run
+from llmmob_tui.reading.files import File
+from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.summary import Interval, Summary
 from llmmob_tui.wording import listed
 from llmmob_tui.workspace.sources import Source, find_sources
@@ -19,6 +23,7 @@ from llmmob_tui.workspace.sources import Source, find_sources
 if TYPE_CHECKING:
     import pandas as pd
 
+    from llmmob_tui.reading.loader import Loader
     from llmmob_tui.run import Run
     from llmmob_tui.workspace.datasets import Datasets
     from llmmob_tui.workspace.open_run import OpenRun
@@ -29,6 +34,9 @@ class Workspace:
         self.options = options or Options()
         self.schema = result_schema(self.options.columns)
         self._datasets: Datasets | None = None
+        self._loaders: dict[Path, tuple[Lock, Loader]] = {}
+        self.runs_remembered = 1
+        """How many runs' scored rows stay in memory, so that only changed files are read again."""
 
     @property
     def datasets(self) -> "Datasets":
@@ -37,7 +45,9 @@ class Workspace:
         self._datasets = self._datasets or Datasets(self.options)
         return self._datasets
 
-    def find(self, paths: Sequence[Path], *, baselines: bool = False) -> tuple[list[Source], list[Problem]]:
+    def find(
+        self, paths: Sequence[Path], *, baselines: bool = False
+    ) -> tuple[list[Source], list[Problem]]:
         return find_sources(paths, self.schema, baselines=baselines)
 
     def require(self, path: Path) -> None:
@@ -62,7 +72,9 @@ class Workspace:
             return compute()
         runs = [(item.path, os.path.abspath(item.path), item.remarks) for item in listings]
         options = self.options
-        subject = ascii((what, runs, self.schema.mapped, options.history, options.context, options.cutoffs[-1]))
+        subject = ascii(
+            (what, runs, self.schema.mapped, options.history, options.context, options.cutoffs[-1])
+        )
         entry = cache.Entry(subject, [file for item in listings for file in item.files])
         if stored := entry.get():
             return json.loads(stored)
@@ -75,7 +87,17 @@ class Workspace:
             return self.datasets.baseline(source)
         from llmmob_tui.reading.loader import Loader
 
-        return Loader(self.schema, details=details).load(listing or self.listing(source))
+        listing = listing or self.listing(source)
+        if details:
+            return Loader(self.schema, details=True).load(listing)
+        lock, loader = self._loaders.get(source.path) or (
+            Lock(),
+            Loader(self.schema, details=False),
+        )
+        others = [item for item in self._loaders.items() if item[0] != source.path]
+        self._loaders = dict([*others, (source.path, (lock, loader))][-self.runs_remembered :])
+        with lock:
+            return loader.load(listing)
 
     def summary(self, source: Source, listing: Listing | None = None) -> Summary:
         listing = listing or self.listing(source)
@@ -85,9 +107,8 @@ class Workspace:
             from llmmob_tui.analysis.scores import summarise
 
             fresh.append(summarise(self.load(source, details=False, listing=listing)))
-            # A file that could not be read may be readable next time with no change to its stamp.
-            passing = any("cannot be read" in problem.cause for problem in fresh[0].problems)
-            return None if passing else fresh[0].to_json()
+            transient = any(problem.is_transient for problem in fresh[0].problems)
+            return None if transient else fresh[0].to_json()
 
         stored = self.cached("summary", [listing], compute)
         return fresh[0] if fresh else Summary.from_json(stored)
@@ -98,7 +119,9 @@ class Workspace:
         def compute() -> dict[str, Interval]:
             from llmmob_tui.analysis.statistics import intervals
 
-            return intervals(self.load(source, details=False, listing=listing), slice(None), metrics)
+            return intervals(
+                self.load(source, details=False, listing=listing), slice(None), metrics
+            )
 
         stored = self.cached(f"intervals {metrics}", [listing], compute)
         return {name: (low, high) for name, (low, high) in stored.items()}
@@ -113,6 +136,13 @@ class Workspace:
         from llmmob_tui.workspace.open_run import OpenRun
 
         return OpenRun(self, Source(Path(), name), load_frame(frame, self.schema))
+
+    @staticmethod
+    def lines_around(path: str, line: int) -> dict[int, str]:
+        try:
+            return lines_around(File.at(path), line, reach=3)
+        except UnreadableError as error:
+            raise LlmmobError(f"{path}: {error}") from error
 
     @staticmethod
     def cache_state(*, clear: bool) -> tuple[Path, int, int]:

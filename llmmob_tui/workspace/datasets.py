@@ -88,7 +88,9 @@ class Datasets:
             if tried[-1].agrees.sum() * 2 > (tried[-1].sample >= 0).sum():
                 return tried[-1]
         if named:
-            raise LlmmobError(f"{named}: most true places of {source.name} differ from this dataset's")
+            raise LlmmobError(
+                f"{named}: most true places of {source.name} differ from this dataset's"
+            )
         return None
 
     def baseline(self, source: Source) -> Run:
@@ -103,4 +105,6 @@ class Datasets:
             ranked = _ranking(*key)
         depth = max(_SHORTEST_BASELINE_LIST, *options.cutoffs)
         reason = f"The {name} baseline {BASELINES[name].rule}."
-        return baseline_run(self.prompts(source.path.parent), ranked, depth, str(source.path), reason)
+        return baseline_run(
+            self.prompts(source.path.parent), ranked, depth, str(source.path), reason
+        )

@@ -44,13 +44,14 @@ def all_metrics(cutoffs: Sequence[int], depth: int) -> list[Metric]:
 
 def _group(workspace: Workspace, standings: Sequence[Standing]) -> None:
     """The largest run of each test set stands for it."""
+    from llmmob_tui.analysis.pairing import pair
+    from llmmob_tui.workspace.open_run import OpenRun
+
     load = lru_cache(maxsize=3)(lambda source: workspace.load(source, details=False))
     listings = {item.source: workspace.listing(item.source) for item in standings}
 
     def paired(a: Source, b: Source) -> int:
         def compute() -> int:
-            from llmmob_tui.analysis.pairing import pair
-
             return len(pair(load(a), load(b)).b_rows)
 
         return int(workspace.cached("paired", [listings[a], listings[b]], compute))
@@ -64,11 +65,17 @@ def _group(workspace: Workspace, standings: Sequence[Standing]) -> None:
         leader[item.source] = next(same, item)
         if leader[item.source] is item:
             largest.append(item)
+    # When every run of a test set is unfinished, only the dataset shows it.
+    sizes = {
+        head.source: OpenRun(workspace, head.source, load(head.source)).expected_samples
+        or head.summary.tally.samples
+        for head in largest
+    }
     numbers: dict[Source, int] = {}
     for item in standings:
         head = leader[item.source]
         item.test_set = numbers.setdefault(head.source, len(numbers) + 1)
-        item.test_set_size = head.summary.tally.samples
+        item.test_set_size = sizes[head.source]
 
 
 def leaderboard(

@@ -15,7 +15,7 @@ PATIENCE_SECONDS = 60.0
 class LiveRun:
     def __init__(self, workspace: Workspace, source: Source) -> None:
         self._workspace, self.source = workspace, source
-        self._loader = Loader(workspace.schema, details=True)
+        self._loader = Loader(workspace.schema, details=True, resumes=True)
         self._listing: Listing | None = None
         self._changed_at: dict[str, float] = {}
         self._growing = frozenset[str]()

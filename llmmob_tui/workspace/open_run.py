@@ -51,7 +51,15 @@ class OpenRun:
         """Those of the files and, once it was looked for, of the dataset."""
         named = self.workspace.options.data is not None
         cause = f"the dataset is not used: {self.dataset_error}"
-        return [*self.run.problems, *([Problem(self.name, None, cause, named)] if self.dataset_error else [])]
+        return [
+            *self.run.problems,
+            *([Problem(self.name, None, cause, named)] if self.dataset_error else []),
+        ]
+
+    def prepare(self) -> "OpenRun":
+        """Compute now what the first row on a screen would otherwise wait for."""
+        _ = self.study.kind, self.review, self.run.position, self.run.depth
+        return self
 
     @cached_property
     def review(self) -> Review:
@@ -62,13 +70,21 @@ class OpenRun:
 
     def select(self, where: str = "", wrong_at: int | None = None) -> Ints:
         """The rows that match a filter and, with `wrong_at`, miss within that many slots."""
-        selected = select(self.scope(), where) if where else np.ones(len(self.run), np.bool_)
-        if wrong_at:
-            selected &= (self.run.rank == 0) | (self.run.rank > wrong_at)
-        return np.flatnonzero(selected)
+        rows = np.flatnonzero(select(self.scope(), where)) if where else np.arange(len(self.run))
+        return self.wrong(rows, wrong_at)
+
+    def wrong(self, rows: Ints, within: int | None) -> Ints:
+        rank = self.run.rank[rows]
+        return rows[(rank == 0) | (rank > within)] if within else rows
 
     def findings(self) -> list[Finding]:
         return findings(self.study, self.problems)
+
+    @property
+    def expected_samples(self) -> int | None:
+        """The size of the dataset's test set, if the run has yet to reach it."""
+        attached = self.study.attachment
+        return len(attached.prompts) if attached and len(self.run) < len(attached.prompts) else None
 
     def baselines(self) -> list[Source]:
         attached = self.study.attachment

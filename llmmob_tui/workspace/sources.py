@@ -24,9 +24,13 @@ class Baseline(NamedTuple):
 
 BASELINES = {
     "most-frequent": Baseline("ranks the prompt's places by their number of stays", False),
-    "same-time": Baseline("ranks the prompt's places by stays within two hours of the target's time", True),
+    "same-time": Baseline(
+        "ranks the prompt's places by stays within two hours of the target's time", True
+    ),
     "markov": Baseline("ranks the prompt's places by moves out of the prompt's last place", False),
-    "learned": Baseline("ranks the prompt's places by gradient boosting, fitted on train and valid", True),
+    "learned": Baseline(
+        "ranks the prompt's places by gradient boosting, fitted on train and valid", True
+    ),
 }
 SLOW_BASELINE = "learned"
 

@@ -1,0 +1,71 @@
+"""The Textual application."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+
+from llmmob_tui.tui import settings
+from llmmob_tui.tui.browser import Browser
+from llmmob_tui.workspace.core import Workspace
+
+_RUNS_REMEMBERED = 3
+_WORKER_THREADS = 32
+_HANGUP_CHECK_SECONDS = 1
+
+
+class LlmmobApp(App[None]):
+    TITLE = "llmmob"
+    CSS_PATH = "app.tcss"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False)]
+
+    def __init__(self, workspace: Workspace, root: Path) -> None:
+        super().__init__()
+        workspace.runs_remembered = _RUNS_REMEMBERED
+        self.animation_level = "none"
+        self._open_browser = partial(Browser, workspace, root)
+        if (theme := settings.saved_theme()) in self.available_themes:
+            self.theme = str(theme)
+
+    def get_default_screen(self) -> Browser:
+        return self._open_browser()
+
+    def on_mount(self) -> None:
+        self.watch(self, "theme", settings.save_theme, init=False)
+        if not self.is_headless:
+            self.set_interval(_HANGUP_CHECK_SECONDS, self._leave_if_hung_up)
+
+    def _leave_if_hung_up(self) -> None:
+        """Where SIGHUP is ignored or not passed on, only the terminal shows a dropped link."""
+        if not os.isatty(0):
+            os._exit(1)
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        yield SystemCommand("Theme", "Change the colours", self.action_change_theme)
+        by_action = {
+            active.binding.action: active for active in reversed(screen.active_bindings.values())
+        }
+        for node, binding, enabled, _ in by_action.values():
+            if enabled and binding.tooltip and "palette" not in binding.action:
+                run = partial(self.run_action, binding.action, node)
+                yield SystemCommand(binding.tooltip, f"Key: {self.get_key_display(binding)}", run)
+
+
+def run_app(workspace: Workspace, root: Path) -> int:
+    # Workers that run Python would otherwise hold each step of a frame up for 5 ms.
+    sys.setswitchinterval(0.0005)
+    # With a loop of our own, quitting does not wait for a worker that is fitting a model.
+    loop = asyncio.new_event_loop()
+    loop.set_default_executor(ThreadPoolExecutor(_WORKER_THREADS))
+    asyncio.set_event_loop(loop)
+    app = LlmmobApp(workspace, root)
+    app.run(loop=loop)
+    return app.return_code or 0

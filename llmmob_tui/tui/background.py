@@ -1,0 +1,103 @@
+"""Work off the event loop, whose results are dropped once newer work has replaced it."""
+
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TypeVar
+
+from textual.message import Message
+from textual.widget import Widget
+from textual.worker import Worker, get_current_worker
+
+from llmmob_tui import progress
+from llmmob_tui.errors import LlmmobError
+from llmmob_tui.output.safe import safe_line
+
+Result = TypeVar("Result")
+_REPORT_SECONDS = 0.25
+
+
+class Busy(Message):
+    """Progress of a job; an empty text says that it ended."""
+
+    def __init__(self, job: object, text: str) -> None:
+        super().__init__()
+        self.job, self.text = job, text
+
+
+class Job:
+    """One slot of background work. Starting it again cancels what it was doing."""
+
+    def __init__(self, owner: Widget, *, quiet: bool = False) -> None:
+        self._owner, self._quiet = owner, quiet
+        self._worker: Worker[None] | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self._worker is not None
+
+    def cancel(self) -> None:
+        if self._worker:
+            self._worker.cancel()
+            self._end()
+
+    def _end(self) -> None:
+        self._worker = None
+        if not self._quiet:
+            self._owner.post_message(Busy(self, ""))
+
+    def start(
+        self,
+        work: Callable[[], Iterable[Result]],
+        deliver: Callable[[Result], object],
+        fail: Callable[[LlmmobError], object] | None = None,
+        then: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Each result of `work` goes to `deliver` on the event loop, and `then` follows them."""
+        owner = self._owner
+        failed = fail or (lambda error: warn(owner, str(error)))
+
+        def finish() -> None:
+            self._end()
+            then()
+
+        def run() -> None:
+            worker, due = get_current_worker(), time.monotonic() + _REPORT_SECONDS
+
+            def on_loop(action: Callable[[], object]) -> None:
+                def if_current() -> None:
+                    if self._worker is worker:
+                        action()
+
+                owner.call_later(if_current)
+
+            def watch(activity: str, share: float) -> None:
+                nonlocal due
+                if worker.is_cancelled:
+                    raise progress.CancelledError
+                if not self._quiet and time.monotonic() > due:
+                    due = time.monotonic() + _REPORT_SECONDS
+                    on_loop(lambda: owner.post_message(Busy(self, f"{activity} {share:.0%}")))
+
+            try:
+                with progress.watching(watch):
+                    for result in work():
+                        on_loop(partial(deliver, result))
+                        if worker.is_cancelled:
+                            return
+            except progress.CancelledError:
+                return
+            except LlmmobError as error:
+                on_loop(partial(failed, error))
+            on_loop(finish)
+
+        self.cancel()
+        self._worker = owner.run_worker(run, thread=True, description="job")
+
+
+def tell(widget: Widget, message: str) -> None:
+    widget.notify(safe_line(message), markup=False, timeout=3)
+
+
+def warn(widget: Widget, message: str) -> None:
+    widget.notify(safe_line(message), markup=False, severity="error", timeout=10)

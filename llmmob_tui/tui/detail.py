@@ -1,0 +1,142 @@
+"""The text of the detail pane: an answer with its reason, and the prompt behind it."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+from rich.text import Text
+
+from llmmob_tui.analysis.attachment import Prompt, Stay
+from llmmob_tui.analysis.claims import unsupported_claims
+from llmmob_tui.analysis.mentions import find_mentions
+from llmmob_tui.analysis.study import KINDS
+from llmmob_tui.output.safe import safe_line, safe_text
+from llmmob_tui.output.table import Row
+from llmmob_tui.tui.widgets.canvas import styled
+from llmmob_tui.views.findings import short_location
+from llmmob_tui.views.samples import ranked_list, sample_rows
+from llmmob_tui.wording import WEEKDAYS, clock, listed
+from llmmob_tui.workspace.open_run import OpenRun
+
+# Marking places takes time, and the cursor must not wait for a reason of a megabyte.
+_MARKED_CHARACTERS = 20_000
+_MARKED_SLOTS = 100
+
+
+def _when(stay: Stay) -> str:
+    return f"{WEEKDAYS[stay.weekday][:3]} {clock(stay.minute)}"
+
+
+class Detail:
+    def __init__(self, opened: OpenRun, row: int) -> None:
+        self.row: Row = sample_rows(opened, np.array([row]))[0]
+        self._prompt = opened.study.prompt(row)
+        self._has_dataset = opened.study.attachment is not None
+        self._own = {role: column[row] for role, column in opened.run.details.texts.items()}
+        self._repaired = bool(opened.run.details.repaired[row])
+        self._truth = self.row["truth"].casefold()
+        slots = list(enumerate(self.row["prediction"][:_MARKED_SLOTS], 1))
+        self._slots = {place.casefold(): slot for slot, place in reversed(slots) if place}
+
+    def _role(self, place: str) -> str:
+        place = place.casefold()
+        return (
+            "truth" if place == self._truth else "guess" if self._slots.get(place) == 1 else "place"
+        )
+
+    def _reason(self) -> Iterator[Text]:
+        reason, prompt = self.row["reason"], self._prompt
+        if not reason.strip():
+            yield styled("No reason was given.", "muted")
+            return
+        text, start = Text(safe_text(reason)), reason[:_MARKED_CHARACTERS]
+        shown = (
+            [stay.place.casefold() for stay in (*prompt.history, *prompt.context)] if prompt else []
+        )
+        for mention in find_mentions(start, {self._truth, *self._slots, *shown}):
+            text.stylize(self._role(mention.place), mention.start, mention.end)
+        claims = unsupported_claims(start, prompt) if prompt else []
+        for claim in claims:
+            text.stylize("claim", claim.start, claim.end)
+        yield text
+        for evidence in dict.fromkeys(claim.evidence for claim in claims):
+            yield Text.assemble(("Unsupported", "claim"), f" {safe_line(evidence)}")
+
+    def answer(self, title: str = "") -> list[Text]:
+        row = self.row
+        guesses = ranked_list(row["prediction"], row["rank"])
+        answer = Text(safe_line(guesses.text))
+        if guesses.emphasis:
+            answer.stylize("truth", *guesses.emphasis)
+        verdict = f"rank {row['rank']}" if row["rank"] else KINDS[row["kind"]]
+        lines = [
+            Text.assemble(
+                (safe_line(title), "heading"),
+                ("Truth ", "heading"),
+                (safe_line(row["truth"]), "truth"),
+                f", {verdict}",
+                (f" · {safe_line(short_location(row['file'], row['line']))}", "muted"),
+            ),
+            styled("Guesses ", "heading") + answer,
+        ]
+        written = self._own["prediction"]
+        if written.strip() and (self._repaired or not row["prediction"]):
+            lines.append(styled("Written as ", "muted") + Text(safe_text(written)))
+        if row["tags"] or row["note"]:
+            review = " ".join([*(f"#{tag}" for tag in row["tags"]), row["note"]])
+            lines.append(styled("Review ", "heading") + Text(safe_text(review)))
+        return [*lines, Text(), *self._reason()]
+
+    def _marked(self, place: str) -> Text:
+        slot = self._slots.get(place.casefold())
+        marks = ["truth"] * (place.casefold() == self._truth) + [f"guess {slot}"] * bool(slot)
+        role = self._role(place)
+        text = safe_line(place) + (f"  ← {', '.join(marks)}" if marks else "")
+        return Text(text) if role == "place" else styled(text, role)
+
+    def _rebuilt(self, prompt: Prompt) -> Iterator[Text]:
+        target = f"{WEEKDAYS[prompt.target.weekday]} {clock(prompt.target.minute)}"
+        yield Text.assemble(("Target ", "heading"), target)
+        yield styled(f"Context, last {len(prompt.context)} stays", "heading")
+        yield from (Text(f"{_when(stay)}  ") + self._marked(stay.place) for stay in prompt.context)
+        yield styled(f"History, {len(prompt.history)} stays", "heading")
+        visits = Counter(stay.place for stay in prompt.history).most_common()
+        rest = []
+        for place, count in visits:
+            if count > 1 or place.casefold() in (self._truth, *self._slots):
+                yield Text(f"{count:>3} × ") + self._marked(place)
+            else:
+                rest.append(safe_line(place))
+        if rest:
+            yield Text(f"  1 × {listed(rest, 100)}")
+        shown = {stay.place.casefold() for stay in (*prompt.history, *prompt.context)}
+        places = dict.fromkeys(
+            filter(None, [self.row["truth"], *self.row["prediction"][:_MARKED_SLOTS]])
+        )
+        if absent := [place for place in places if place.casefold() not in shown]:
+            yield styled("Not in the prompt", "heading")
+            yield from (Text("      ") + self._marked(place) for place in absent)
+
+    def evidence(self) -> list[Text]:
+        """The prompt, rebuilt or as the file holds it, and the file's other columns."""
+        lines = list(self._rebuilt(self._prompt)) if self._prompt else []
+        if self._has_dataset and not self._prompt:
+            lines.append(
+                styled("No prompt: the dataset has no such sample with this truth.", "muted")
+            )
+        fields = {"Sample": self.row.get("sample", ""), **self.row.get("extra", {})}
+        fields |= {"Prompt": self._own.get("prompt", ""), "Raw reply": self._own.get("reply", "")}
+        for name, value in fields.items():
+            if value.strip():
+                text = Text(safe_text(value))
+                for mention in find_mentions(
+                    value[:_MARKED_CHARACTERS], {self._truth, *self._slots}
+                ):
+                    if self._role(mention.place) != "place":
+                        text.stylize(self._role(mention.place), mention.start, mention.end)
+                lines.append(styled(f"{safe_line(name)} ", "heading") + text)
+        return lines
+
+    def plain(self) -> str:
+        heading = f"User {safe_line(self.row['user'])}, position {self.row['position']}"
+        return "\n".join([heading, *(line.plain for line in self.answer())])

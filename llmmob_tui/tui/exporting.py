@@ -1,0 +1,56 @@
+"""`e`: writes the table in view to a file."""
+
+import os
+import re
+from functools import partial
+from pathlib import Path
+
+from llmmob_tui.errors import LlmmobError
+from llmmob_tui.output.formats import FORMAT_OF_SUFFIX, render, write_file
+from llmmob_tui.output.table import Table
+from llmmob_tui.tui.background import Job, tell
+from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question
+from llmmob_tui.wording import counted
+
+_HINT = f"The suffix picks the format: {' '.join(FORMAT_OF_SUFFIX)}"
+
+
+def _suggested_path(table: Table, run_folders: set[Path]) -> str:
+    name = re.sub(r"[^\w@]+", "-", table.title.lower()).strip("-")[:80] + ".csv"
+    # Pressing Enter must not be enough to write among result files.
+    return (
+        f"~/{name}"
+        if any(os.path.samefile(folder, ".") for folder in run_folders if folder.is_dir())
+        else name
+    )
+
+
+def export(prompt: PromptBar, table: Table, run_folders: set[Path]) -> None:
+    def write(path: Path) -> None:
+        def work() -> list[str]:
+            write_file(path, render(table, FORMAT_OF_SUFFIX[path.suffix.lower()]))
+            return [f"Wrote {counted(len(table), 'row')} to {os.path.abspath(path)}"]
+
+        Job(prompt).start(work, partial(tell, prompt))
+
+    def confirm(path: Path, answer: str) -> None:
+        if answer.strip().lower() in ("y", "yes"):
+            write(path)
+        else:
+            ask(str(path))
+
+    def choose(typed: str) -> None:
+        path = Path(os.path.expanduser(typed.strip()))
+        if path.suffix.lower() not in FORMAT_OF_SUFFIX:
+            ask(typed)
+            prompt.show_error(LlmmobError(_HINT))
+        elif os.path.lexists(path):
+            hint = f"{path} exists. Type y and Enter to overwrite it."
+            prompt.ask(Question("Overwrite? (y/n)", partial(confirm, path), hint=hint))
+        else:
+            write(path)
+
+    def ask(value: str) -> None:
+        prompt.ask(Question("Export to", choose, value, _HINT, selected=True))
+
+    ask(_suggested_path(table, run_folders))

@@ -1,0 +1,25 @@
+"""What panes ask of the screen."""
+
+from dataclasses import dataclass
+
+from textual.message import Message
+
+from llmmob_tui.workspace.sources import Source
+
+
+@dataclass
+class DrillDown(Message):
+    """Narrow the filter, and show the samples."""
+
+    where: str
+    wrong_at: int = 0
+    tab: str = "Misses"
+
+
+@dataclass
+class RunChosen(Message):
+    source: Source
+
+
+class ReviewChanged(Message):
+    pass

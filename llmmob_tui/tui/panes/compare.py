@@ -1,0 +1,146 @@
+"""`5`: the selected run against the marked one, with both answers side by side."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+import numpy as np
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
+from textual.widget import Widget
+
+from llmmob_tui.errors import LlmmobError
+from llmmob_tui.metrics import ACC_1
+from llmmob_tui.output.safe import safe_line
+from llmmob_tui.tui.detail import Detail
+from llmmob_tui.tui.keys import key
+from llmmob_tui.tui.messages import DrillDown
+from llmmob_tui.tui.panes.pane import Pane, Update
+from llmmob_tui.tui.panes.sample_pane import SamplePane
+from llmmob_tui.tui.view import View
+from llmmob_tui.tui.widgets.canvas import Lines, rule, styled
+from llmmob_tui.tui.widgets.row_table import RowTable
+from llmmob_tui.views.comparisons import (
+    changed_samples_table,
+    comparison_table,
+    pairing_text,
+    user_changes_table,
+)
+from llmmob_tui.views.runs import TOO_FEW_USERS
+from llmmob_tui.wording import quoted
+from llmmob_tui.workspace.comparing import Comparison, compare
+from llmmob_tui.workspace.open_run import OpenRun
+
+
+def _headline(compared: Comparison) -> list[Text]:
+    first = compared.differences[ACC_1.name]
+    role = {"better": "truth", "worse": "fault"}.get(first.verdict, "heading")
+    incomplete = "" if compared.complete else " (incomplete)"
+    return [
+        Text.assemble(
+            " B (this run) at rank 1: ",
+            (first.verdict, role),
+            (incomplete, "fault"),
+            safe_line(f" · A: {compared.a.name}"),
+        ),
+        styled(f" {pairing_text(compared)}", "muted"),
+        *([] if first.interval else [styled(f" {TOO_FEW_USERS}", "muted")]),
+    ]
+
+
+class ComparePane(SamplePane):
+    DEFAULT_CSS = """
+    ComparePane {
+        #left, #right { width: 1fr; }
+        #metrics { height: 7; }
+        #users { display: none; }
+        &.-users #users { display: block; }
+        &.-users #changed { display: none; }
+        &.-zoomed #metrics { display: none; }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("v", "switch", "Changed samples, or gains and losses per user", "users/samples"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._headline, self._status = Lines(), Lines()
+        self._metrics, self._users = RowTable(id="metrics"), RowTable(id="users")
+        self._compared: Comparison | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._headline
+        yield self._metrics
+        yield Vertical(Vertical(self._samples, id="changed"), self._users, id="above")
+        yield self._status
+        yield Horizontal(self._left, self._right, id="detail")
+
+    @property
+    def tables(self) -> list[RowTable]:
+        return [self._samples, self._users, self._metrics]
+
+    @property
+    def main(self) -> Widget:
+        return self._users if self.has_class("-users") else self._samples
+
+    def clear(self, placeholder: str = "") -> None:
+        self._compared = None
+        super().clear()
+        self._metrics.clear(placeholder)
+        self._headline.show()
+
+    def compute(self, view: View) -> Iterator[Update]:
+        if view.reference is None:
+            raise LlmmobError("Press m on a run or a baseline to mark it as the reference.")
+        if view.reference.source == view.opened.source:
+            raise LlmmobError("This is the reference. Press t, and select another run.")
+        compared = compare(view.reference, [view.opened], view.where)[0]
+        changed = changed_samples_table(compared, changed_only="change:" not in view.where)
+        built = changed, user_changes_table(compared), comparison_table([compared])
+        prepared = [table.prepare(rows) for table, rows in zip(self.tables, built, strict=True)]
+
+        def update() -> None:
+            self._opened, self._compared = view.opened, compared
+            self._headline.show(*_headline(compared))
+            self._metrics.styles.height = len(built[-1]) + 1
+            for table, rows in zip(self.tables, prepared, strict=True):
+                table.show(rows, "No sample changed at rank 1.")
+
+        yield update
+
+    def show_status(self) -> None:
+        label = "Gains and losses per user" if self.has_class("-users") else "Changed at rank 1"
+        shown = self._users if self.has_class("-users") else self._samples
+        self._status.show(rule(label, shown.position_text))
+
+    def show_detail(self, opened: OpenRun, row: int) -> None:
+        if compared := self._compared:
+            before, after = (
+                Detail(compared.a, int(compared.partners(np.array([row]))[0])),
+                Detail(opened, row),
+            )
+            self._left.show(before.answer("A: "))
+            self._right.show(
+                [*after.answer("B: "), Text(), *(after.evidence() or before.evidence())]
+            )
+
+    def action_switch(self) -> None:
+        self.toggle_class("-users")
+        self.screen.set_focus(self.main)
+        self.show_status()
+
+    def on_row_table_chosen(self, event: RowTable.Chosen) -> None:
+        if event.table is self._samples:
+            self.zoom()
+        elif event.table is self._users:
+            self.post_message(DrillDown(f"user:{quoted(event.row['user'])}", tab="Compare"))
+
+    def bookmark(self) -> Update:
+        restore, on_users = super().bookmark(), self.has_class("-users")
+        self.remove_class("-users")
+        return lambda: (restore(), self.set_class(on_users, "-users"))
+
+    def copyable(self) -> str | None:
+        return super().copyable() if self._samples.has_focus else Pane.copyable(self)

@@ -1,0 +1,91 @@
+"""`2`: the wrong samples, each with its reason and its prompt."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
+
+from llmmob_tui.tui.detail import Detail
+from llmmob_tui.tui.keys import key
+from llmmob_tui.tui.panes.pane import Update
+from llmmob_tui.tui.panes.sample_pane import SamplePane
+from llmmob_tui.tui.view import View
+from llmmob_tui.tui.widgets.canvas import Lines, rule
+from llmmob_tui.tui.widgets.row_table import RowTable
+from llmmob_tui.views.samples import samples_table
+from llmmob_tui.workspace.open_run import OpenRun
+
+
+class MissesPane(SamplePane):
+    DEFAULT_CSS = """
+    MissesPane #left { width: 1fr; }
+    MissesPane #right { width: 36%; min-width: 30; max-width: 60; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("w", "wrong_at", "Wrong at 1, at 5, at 10, or all samples", "wrong at"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.wrong_at = 1
+        self._status = Lines()
+
+    def compose(self) -> ComposeResult:
+        yield Vertical(self._samples, id="above")
+        yield self._status
+        yield Horizontal(self._left, self._right, id="detail")
+
+    @property
+    def tables(self) -> list[RowTable]:
+        return [self._samples]
+
+    def compute(self, view: View) -> Iterator[Update]:
+        opened, wrong_at = view.opened, self.wrong_at
+        table = samples_table(opened, opened.wrong(view.rows, wrong_at))
+        title = f"{'Misses' if wrong_at else 'Samples'} of {opened.name}"
+        prepared = self._samples.prepare(replace(table, title=title))
+        only_hits = len(view.rows) > 0
+
+        def update() -> None:
+            self._opened = opened
+            empty = (
+                "No miss here; w shows all samples."
+                if only_hits
+                else "No sample matches the filter."
+            )
+            self._samples.show(prepared, empty)
+
+        yield update
+
+    def show_status(self) -> None:
+        which = f"Wrong at {self.wrong_at}" if self.wrong_at else "All samples"
+        self._status.show(rule(which, self._samples.position_text))
+
+    def show_detail(self, opened: OpenRun, row: int) -> None:
+        detail = Detail(opened, row)
+        answer, evidence = detail.answer(), detail.evidence()
+        beside = bool(evidence) and self.size.width >= self.WIDE
+        if self._right.display != beside:
+            self._right.display = beside
+        self._left.show(answer if beside else [*answer, Text(), *evidence])
+        self._right.show(evidence if beside else [])
+
+    def on_row_table_chosen(self) -> None:
+        self.zoom()
+
+    def set_wrong_at(self, wrong_at: int) -> None:
+        if wrong_at != self.wrong_at:
+            self.wrong_at, self.view = wrong_at, None
+
+    def action_wrong_at(self) -> None:
+        if view := self.view:
+            cutoffs = [m.k for m in view.opened.shown_metrics if m.family == "acc" and m.k > 1]
+            cycle = [1, *cutoffs, 0, 1]
+            self.set_wrong_at(
+                cycle[cycle.index(self.wrong_at) + 1] if self.wrong_at in cycle else 1
+            )
+            self.show(view)

@@ -1,0 +1,135 @@
+"""`1`: how good the run is, what kinds of miss it makes, and what is wrong with its files."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.widget import Widget
+
+from llmmob_tui.analysis import statistics
+from llmmob_tui.errors import LlmmobError
+from llmmob_tui.metrics import Tally
+from llmmob_tui.output.safe import safe_line
+from llmmob_tui.output.table import Table
+from llmmob_tui.summary import Interval
+from llmmob_tui.tui.background import Job
+from llmmob_tui.tui.messages import DrillDown
+from llmmob_tui.tui.panes.pane import Pane, Update, as_markdown
+from llmmob_tui.tui.text_screen import TextScreen
+from llmmob_tui.tui.view import View
+from llmmob_tui.tui.widgets.canvas import styled
+from llmmob_tui.tui.widgets.dashboard import Block, Dashboard
+from llmmob_tui.views import charts
+from llmmob_tui.views.findings import findings_table
+from llmmob_tui.views.overview import baseline_tally, metrics_table
+from llmmob_tui.workspace.core import Workspace
+from llmmob_tui.workspace.sources import SLOW_BASELINE
+
+_MOST_FINDINGS = 30
+
+
+def _findings_block(view: View) -> list[Block]:
+    found = view.opened.findings()
+    table = findings_table([(view.opened.name, finding) for finding in found[:_MOST_FINDINGS]])
+    more = [f"{len(found):,} in all; `llmmob check` lists them."] * (len(found) > _MOST_FINDINGS)
+    return [Block(replace(table, columns=table.columns[:-1], notes=more), wraps=True)] * bool(found)
+
+
+class OverviewPane(Pane):
+    def __init__(self) -> None:
+        super().__init__()
+        self._dashboard, self._excerpt = Dashboard(), Job(self)
+        self._is_filled = False
+
+    def compose(self) -> ComposeResult:
+        yield self._dashboard
+
+    @property
+    def main(self) -> Widget:
+        return self._dashboard
+
+    def clear(self, placeholder: str = "") -> None:
+        super().clear()
+        self._is_filled = False
+        self._dashboard.show([], placeholder)
+
+    def _present(self, blocks: list[Block], finished: bool) -> None:
+        # While a growing run is refreshed, the last whole page is better than half of a new one.
+        if finished or not self._is_filled:
+            self._dashboard.show(blocks, "No sample matches the filter.")
+            self._is_filled = finished
+
+    def show(self, view: View, *, again: bool = False) -> None:
+        self._is_filled &= self.view is not None and self.view.where == view.where
+        super().show(view, again=again)
+
+    def compute(self, view: View) -> Iterator[Update]:
+        """The quick parts first; the others fill in as they are ready."""
+        opened, rows = view.opened, view.rows
+        if not len(rows):
+            yield partial(self._present, [], True)
+            return
+        sources = [
+            source for source in opened.baselines() if source.baseline != opened.source.baseline
+        ]
+        baselines: dict[str, Tally | None] = {source.name: None for source in sources}
+        intervals: dict[str, Interval] | None = None
+        findings: list[Block] = []
+        tables = [
+            charts.kind_chart(opened, rows),
+            charts.rank_chart(opened, rows),
+            charts.review_chart(opened),
+        ]
+        tables += [charts.user_spread_chart(opened, rows), *charts.time_charts(opened, rows)]
+        halves = [Block(table, half=True) for table in tables if table is not None]
+
+        def page(finished: bool = False) -> Update:
+            metrics = Block(metrics_table(opened, rows, intervals, baselines))
+            return partial(self._present, [metrics, *findings, *halves], finished)
+
+        yield page()
+        findings = _findings_block(view)
+        baselines |= {
+            s.name: baseline_tally(opened, rows, s) for s in sources if s.name != SLOW_BASELINE
+        }
+        yield page()
+        intervals = statistics.intervals(opened.run, rows, opened.shown_metrics)
+        for source in (source for source in sources if source.name == SLOW_BASELINE):
+            yield page()
+            try:
+                baselines[source.name] = baseline_tally(opened, rows, source)
+            except LlmmobError:
+                del baselines[source.name]
+        yield page(finished=True)
+
+    def on_dashboard_chosen(self, event: Dashboard.Chosen) -> None:
+        row = event.row
+        if row.get("filter"):
+            self.post_message(DrillDown(row["filter"]))
+        elif row.get("line"):
+            reading = partial(Workspace.lines_around, row["file"], row["line"])
+            self._excerpt.start(
+                lambda: [reading()],
+                partial(self._show_lines, row["file"], row["line"], row["message"]),
+            )
+        elif "users" in row:
+            self.post_message(DrillDown("", tab="Users"))
+
+    def _show_lines(self, file: str, line: int, cause: str, lines: dict[int, str]) -> None:
+        paragraphs = [styled(safe_line(f"{file}:{line}: {cause}"), "fault"), Text()]
+        for number, text in lines.items():
+            label = styled(
+                f"{'▸' if number == line else ' '}{number:>6} ",
+                "fault" if number == line else "muted",
+            )
+            paragraphs.append(label + Text(safe_line(text[:2000])))
+        self.app.push_screen(TextScreen(paragraphs))
+
+    def exportable(self) -> Table | None:
+        return current[0] if (current := self._dashboard.current) else None
+
+    def copyable(self) -> str | None:
+        table = self.exportable()
+        return None if table is None else as_markdown(table)

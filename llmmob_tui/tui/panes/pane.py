@@ -1,0 +1,92 @@
+"""What all panes share: they compute in a worker, and never keep another run's rows."""
+
+from collections.abc import Callable, Iterable
+from typing import ClassVar
+
+from textual.containers import Vertical
+from textual.widget import Widget
+
+from llmmob_tui.errors import LlmmobError
+from llmmob_tui.output.formats import render
+from llmmob_tui.output.table import Table
+from llmmob_tui.tui.background import Job
+from llmmob_tui.tui.view import View
+from llmmob_tui.tui.widgets.row_table import Bookmark, RowTable
+
+Update = Callable[[], object]
+"""Made in a worker, and called on the event loop."""
+
+
+class Pane(Vertical):
+    WIDE: ClassVar[int] = 76
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.view: View | None = None
+        self._job = Job(self)
+        self._returning_to: list[Bookmark] | None = None
+
+    @property
+    def tables(self) -> list[RowTable]:
+        return []
+
+    @property
+    def main(self) -> Widget:
+        """Takes the focus when the pane is opened."""
+        return self.tables[0]
+
+    def compute(self, view: View) -> Iterable[Update]:
+        raise NotImplementedError
+
+    def clear(self, placeholder: str = "") -> None:
+        self._job.cancel()
+        self.view = None
+        for table in self.tables:
+            table.clear(placeholder)
+
+    def show(self, view: View, *, again: bool = False) -> None:
+        if view is not self.view or again:
+            self.view = view
+            self._job.start(lambda: self.compute(view), self._apply, self._fail)
+        elif not self._job.is_running:
+            self._apply(lambda: None)
+
+    def _apply(self, update: Update) -> None:
+        update()
+        bookmarks, self._returning_to = self._returning_to or [], None
+        for table, bookmark in zip(self.tables, bookmarks, strict=False):
+            table.restore(bookmark)
+
+    def _fail(self, error: LlmmobError) -> None:
+        view = self.view
+        self.clear(str(error))
+        self.view = view
+
+    def bookmark(self) -> Update:
+        """Call the result to have the cursors back where they are now, at the next `show`."""
+        bookmarks = [table.bookmark() for table in self.tables]
+
+        def go_back() -> None:
+            self._returning_to = bookmarks
+
+        return go_back
+
+    def step_back(self) -> bool:
+        """Undo what the pane itself opened. False if there is nothing."""
+        return False
+
+    def _focused_table(self) -> RowTable:
+        return next((table for table in self.tables if table.has_focus), self.tables[0])
+
+    def exportable(self) -> Table | None:
+        return self._focused_table().table
+
+    def copyable(self) -> str | None:
+        table = self._focused_table()
+        if table.table is None or not table.row_count:
+            return None
+        return as_markdown(table.table.slice(table.cursor, table.cursor + 1))
+
+
+def as_markdown(table: Table) -> str:
+    return "".join(render(table, "markdown"))

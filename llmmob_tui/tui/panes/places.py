@@ -1,0 +1,52 @@
+"""`4`: scores for each place, and the most common confusions."""
+
+from collections.abc import Iterator
+
+from textual.app import ComposeResult
+
+from llmmob_tui.tui.messages import DrillDown
+from llmmob_tui.tui.panes.pane import Pane, Update
+from llmmob_tui.tui.view import View
+from llmmob_tui.tui.widgets.canvas import Lines, rule
+from llmmob_tui.tui.widgets.row_table import RowTable
+from llmmob_tui.views.places import confusions_table, places_table
+from llmmob_tui.wording import quoted
+
+
+class PlacesPane(Pane):
+    def __init__(self) -> None:
+        super().__init__()
+        self._places, self._confusions, self._between = RowTable(), RowTable(), Lines()
+
+    def compose(self) -> ComposeResult:
+        yield self._places
+        yield self._between
+        yield self._confusions
+
+    @property
+    def tables(self) -> list[RowTable]:
+        return [self._places, self._confusions]
+
+    def compute(self, view: View) -> Iterator[Update]:
+        places = self._places.prepare(places_table(view.opened, view.rows))
+        confusions = self._confusions.prepare(confusions_table(view.opened, view.rows))
+
+        def update() -> None:
+            self._places.show(places, "No sample matches the filter.")
+            self._confusions.show(confusions, "No confusions.")
+
+        yield update
+
+    def on_row_table_moved(self) -> None:
+        self._between.show(rule("Confusions (Tab goes there)", self._focused_table().position_text))
+
+    def on_row_table_chosen(self, event: RowTable.Chosen) -> None:
+        row = event.row
+        if event.table is self._confusions:
+            self.post_message(
+                DrillDown(f"truth:{quoted(row['truth'])} guess:{quoted(row['guess'])}")
+            )
+        else:
+            self.post_message(
+                DrillDown(f"{'truth' if row['support'] else 'guess'}:{quoted(row['place'])}")
+            )

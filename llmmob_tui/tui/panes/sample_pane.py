@@ -1,0 +1,170 @@
+"""A table of samples above a detail that follows its cursor, and the keys of a review."""
+
+import time
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+from textual import events
+from textual.binding import BindingType
+from textual.timer import Timer
+
+from llmmob_tui.errors import LlmmobError
+from llmmob_tui.review.review import Review, tags_in
+from llmmob_tui.tui.background import tell, warn
+from llmmob_tui.tui.detail import Detail
+from llmmob_tui.tui.keys import key
+from llmmob_tui.tui.messages import ReviewChanged
+from llmmob_tui.tui.panes.pane import Pane
+from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question
+from llmmob_tui.tui.widgets.reader import Reader
+from llmmob_tui.tui.widgets.row_table import RowTable
+from llmmob_tui.workspace.open_run import OpenRun
+
+# While a key is held the detail waits, or a slow link would fall behind by seconds.
+_SETTLE_SECONDS = 0.07
+
+
+class SamplePane(Pane):
+    DEFAULT_CSS = """
+    SamplePane {
+        #detail { height: 3fr; }
+        &.-zoomed #above { display: none; }
+        #above { height: 2fr; }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("a", "tag", "Tag the sample", "tag"),
+        key("n", "note", "Write a note on the sample", "note"),
+        key("u", "unreviewed", "Go to the next sample without a tag or note", "unreviewed"),
+        key("J,shift+down", "scroll_detail(2)", "Scroll the detail down"),
+        key("K,shift+up", "scroll_detail(-2)", "Scroll the detail up"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._samples, self._left, self._right = RowTable(), Reader(id="left"), Reader(id="right")
+        self._opened: OpenRun | None = None
+        """The run of the rows in the table, which lags behind `view` while a worker runs."""
+        self._last_move, self._last_tags = 0.0, ""
+        self._settling: Timer | None = None
+
+    def show_detail(self, opened: OpenRun, row: int) -> None:
+        raise NotImplementedError
+
+    def show_status(self) -> None:
+        raise NotImplementedError
+
+    def clear(self, placeholder: str = "") -> None:
+        self._opened = None
+        super().clear(placeholder)
+        self._follow_cursor()
+
+    def _current(self) -> tuple[OpenRun, int] | None:
+        row = self._samples.current_id
+        return None if self._opened is None or row is None else (self._opened, row)
+
+    def _follow_cursor(self) -> None:
+        self.show_status()
+        if current := self._current():
+            self.show_detail(*current)
+        else:
+            self._left.show([])
+            self._right.show([])
+
+    def on_row_table_moved(self) -> None:
+        held = time.monotonic() - self._last_move < _SETTLE_SECONDS
+        if self._settling:
+            self._settling.stop()
+        if held:
+            self._settling = self.set_timer(_SETTLE_SECONDS, self._follow_cursor)
+        else:
+            self._follow_cursor()
+        self._last_move = time.monotonic()
+
+    def on_resize(self, event: events.Resize) -> None:
+        self._follow_cursor()
+
+    def zoom(self) -> None:
+        self.add_class("-zoomed")
+        self.screen.set_focus(self._left)
+
+    def step_back(self) -> bool:
+        if not (self.has_class("-zoomed") or self._left.has_focus or self._right.has_focus):
+            return False
+        self.remove_class("-zoomed")
+        self.screen.set_focus(self._samples)
+        return True
+
+    def action_scroll_detail(self, lines: int) -> None:
+        self._left.action_move(lines)
+        self._right.action_move(lines)
+
+    def _save(self, review: Review, row: int, question: Question, **change: str) -> None:
+        try:
+            tags = tags_in(change["tags"]) if "tags" in change else None
+            review.change(row, tags=tags, note=change.get("note"))
+        except LlmmobError as error:
+            # The prompt opens again, so that what was typed is not lost.
+            warn(self, str(error))
+            self.screen.query_one(PromptBar).ask(replace(question, value="".join(change.values())))
+            return
+        self._last_tags = change.get("tags") or self._last_tags
+        if self._opened and self._opened.review is not review:
+            self._opened.review.reload()
+        self._samples.reload_rows()
+        self.post_message(ReviewChanged())
+
+    def action_tag(self) -> None:
+        if not (current := self._current()):
+            return
+        review, row = current[0].review, current[1]
+        own = " ".join(review.marks[row].tags) if row in review.marks else ""
+        known = [tag for tag, _ in review.tag_counts().most_common()]
+
+        def complete(text: str) -> str | None:
+            word = text.rpartition(" ")[2]
+            return next(
+                (text + tag[len(word) :] for tag in known if word and tag.startswith(word)), None
+            )
+
+        question: Question = Question(
+            "Tags",
+            lambda text: self._save(review, row, question, tags=text),
+            f"{own} " if own else self._last_tags,
+            "Words with spaces between them; empty removes them. "
+            + " ".join(f"#{t}" for t in known),
+            selected=not own,
+            complete=complete,
+        )
+        self.screen.query_one(PromptBar).ask(question)
+
+    def action_note(self) -> None:
+        if not (current := self._current()):
+            return
+        review, row = current[0].review, current[1]
+        question: Question = Question(
+            "Note",
+            lambda text: self._save(review, row, question, note=text),
+            review.marks[row].note if row in review.marks else "",
+            "Saved at once; empty removes it.",
+        )
+        self.screen.query_one(PromptBar).ask(question)
+
+    def action_unreviewed(self) -> None:
+        table = self._samples.table
+        if self._opened is None or table is None:
+            return
+        is_miss = self._opened.run.rank[table.ids] != 1
+        open_rows = np.flatnonzero(
+            is_miss & ~self._opened.scope().only(self._opened.review.marks)[table.ids]
+        )
+        if len(open_rows):
+            after = open_rows.searchsorted(self._samples.cursor, "right")
+            self._samples.move_to(int(open_rows[after % len(open_rows)]))
+        else:
+            tell(self, "Every miss here is reviewed.")
+
+    def copyable(self) -> str | None:
+        current = self._current()
+        return Detail(*current).plain() if current else None

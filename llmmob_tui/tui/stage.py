@@ -1,0 +1,198 @@
+"""The panes, and the run that they show. It loads that run and follows it on disk."""
+
+import time
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.message import Message
+
+from llmmob_tui.errors import LlmmobError
+from llmmob_tui.filters.matching import complete
+from llmmob_tui.tui.background import Job, warn
+from llmmob_tui.tui.panes.compare import ComparePane
+from llmmob_tui.tui.panes.leaderboard import LeaderboardPane
+from llmmob_tui.tui.panes.misses import MissesPane
+from llmmob_tui.tui.panes.overview import OverviewPane
+from llmmob_tui.tui.panes.pane import Pane
+from llmmob_tui.tui.panes.places import PlacesPane
+from llmmob_tui.tui.panes.users import UsersPane
+from llmmob_tui.tui.view import View
+from llmmob_tui.workspace.core import Workspace
+from llmmob_tui.workspace.live import LiveRun
+from llmmob_tui.workspace.open_run import OpenRun
+from llmmob_tui.workspace.sources import Source
+
+_POLL_SECONDS = 1.0
+_REST_PER_SECOND_OF_WORK = 3
+
+
+class _Followed:
+    """A run that is read in a worker, and read again when its files change."""
+
+    def __init__(self, stage: "Stage", workspace: Workspace, source: Source) -> None:
+        self.live = LiveRun(workspace, source)
+        self.opened: OpenRun | None = None
+        self.error: LlmmobError | None = None
+        self._stage, self.job, self._due = stage, Job(stage), 0.0
+
+    def poll(self) -> None:
+        if not self.job.is_running and time.monotonic() >= self._due:
+            self.job.start(self._read, self._receive)
+
+    def _read(self) -> Iterator[OpenRun | LlmmobError]:
+        started = time.monotonic()
+        try:
+            if opened := self.live.poll():
+                yield opened.prepare()
+        except LlmmobError as error:
+            yield error
+        rest = (time.monotonic() - started) * _REST_PER_SECOND_OF_WORK
+        self._due = time.monotonic() + (rest if self.opened else 0)
+
+    def _receive(self, result: OpenRun | LlmmobError) -> None:
+        self.opened, self.error = (result, None) if isinstance(result, OpenRun) else (None, result)
+        self._stage.refilter()
+
+
+class Stage(Vertical):
+    class Changed(Message):
+        """The view is another, or the filter was refused."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.misses, self.leaderboard = MissesPane(), LeaderboardPane(workspace)
+        self.panes: dict[str, Pane] = {
+            "Overview": OverviewPane(),
+            "Misses": self.misses,
+            "Users": UsersPane(),
+            "Places": PlacesPane(),
+            "Compare": ComparePane(),
+        }
+        self.view: View | None = None
+        self.filter_error: LlmmobError | None = None
+        self._workspace, self._tab, self._where = workspace, "Overview", ""
+        self._run: _Followed | None = None
+        self._reference: _Followed | None = None
+        self._filtering = Job(self)
+
+    def compose(self) -> ComposeResult:
+        for pane in (*self.panes.values(), self.leaderboard):
+            pane.display = pane is self.leaderboard
+            yield pane
+
+    def on_mount(self) -> None:
+        self.set_interval(_POLL_SECONDS, self._poll)
+
+    @property
+    def pane(self) -> Pane:
+        return self.panes[self._tab] if self._run else self.leaderboard
+
+    @property
+    def is_growing(self) -> bool:
+        return self._run is not None and self._run.live.is_growing
+
+    def complete(self, text: str) -> str | None:
+        opened = self._run.opened if self._run else None
+        return complete(opened.scope(), text) if opened else None
+
+    def _poll(self) -> None:
+        for followed in filter(None, (self._run, self._reference)):
+            followed.poll()
+
+    def _switch_pane(self, before: Pane) -> None:
+        if before is not self.pane:
+            had_focus = before.has_focus_within
+            self.pane.display = True
+            if had_focus:
+                self.screen.set_focus(self.pane.main)
+            before.display = False
+
+    def _blank(self, placeholder: str) -> None:
+        self._filtering.cancel()
+        self.view = None
+        for pane in (*self.panes.values(), self.leaderboard):
+            pane.clear(placeholder)
+        self.post_message(self.Changed())
+
+    def select(self, source: Source | None, placeholder: str) -> None:
+        """Drop the last run at once. `load` or `show_runs` follows when the cursor has settled."""
+        before = self.pane
+        if self._run and self._run is not self._reference:
+            self._run.job.cancel()
+        self._run = _Followed(self, self._workspace, source) if source else None
+        if self._reference and source == self._reference.live.source:
+            self._run = self._reference
+        self._blank(placeholder)
+        self._switch_pane(before)
+
+    def load(self) -> None:
+        self._poll()
+        self.refilter()
+
+    def show_runs(self, sources: Sequence[Source]) -> None:
+        self.leaderboard.show_runs(sources)
+
+    def set_reference(self, source: Source | None) -> None:
+        if self._run and source == self._run.live.source:
+            self._reference = self._run
+        else:
+            self._reference = _Followed(self, self._workspace, source) if source else None
+        self.panes["Compare"].clear()
+        self.load()
+
+    def navigate(self, tab: str, where: str) -> None:
+        before, self._tab = self.pane, tab
+        if where != self._where:
+            self._where = where
+            if before is not self.pane:
+                self.pane.clear()
+            self.refilter()
+        elif self.view and not self._filtering.is_running:
+            self.pane.show(self.view)
+        self._switch_pane(before)
+
+    def refilter(self) -> None:
+        run, reference = self._run, self._reference
+        if run and run.error:
+            self._blank(str(run.error))
+        elif run and run.opened:
+            work = partial(
+                View.of, run.opened, reference.opened if reference else None, self._where
+            )
+            self._filtering.start(lambda: [work()], self._show, self._refuse)
+        if reference and reference.error and reference is not run:
+            warn(self, f"The reference cannot be read: {reference.error}")
+
+    def _show(self, view: View) -> None:
+        is_first, self.view, self.filter_error = self.view is None, view, None
+        self.pane.show(view)
+        if is_first:
+            # Filled ahead, the other tabs open at once.
+            for tab in ("Misses", "Users", "Places"):
+                self.panes[tab].show(view)
+        self._drop_other_filters(view)
+        if view.opened.review.error and is_first:
+            warn(self, view.opened.review.error)
+        self.post_message(self.Changed())
+
+    def _drop_other_filters(self, view: View) -> None:
+        """A hidden pane must not flash the rows of another filter when it is opened."""
+        for pane in self.panes.values():
+            if pane.view and pane.view.where != view.where and pane is not self.panes["Overview"]:
+                pane.clear()
+
+    def _refuse(self, error: LlmmobError) -> None:
+        self.filter_error = error
+        if self.view is None or self.pane.view is None:
+            self._blank(f"The filter does not fit this run: {error}. Esc clears it.")
+        self.post_message(self.Changed())
+
+    def on_review_changed(self) -> None:
+        """Counts and columns follow. The rows stay, even if they no longer match the filter."""
+        self.panes["Overview"].view = None
+        if self.view and self.pane is self.misses:
+            self.misses.show(self.view, again=True)
+        elif self.view:
+            self.misses.view = None

@@ -1,0 +1,29 @@
+"""A page of text over the app: the help, or some lines of a file."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.screen import ModalScreen
+from textual.widgets import Footer
+
+from llmmob_tui.tui.keys import key
+from llmmob_tui.tui.widgets.reader import Reader
+
+
+class TextScreen(ModalScreen[None]):
+    DEFAULT_CSS = "TextScreen { background: $background; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("escape,q,question_mark,enter", "app.pop_screen", "Close", "close"),
+    ]
+
+    def __init__(self, paragraphs: Sequence[Text]) -> None:
+        super().__init__()
+        self._reader = Reader()
+        self._reader.show(paragraphs)
+
+    def compose(self) -> ComposeResult:
+        yield self._reader
+        yield Footer(compact=True, show_command_palette=False)

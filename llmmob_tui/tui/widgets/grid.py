@@ -1,0 +1,122 @@
+"""Lays a table's cells out in a given width."""
+
+from collections.abc import Sequence
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from llmmob_tui.output.safe import safe_line
+from llmmob_tui.output.table import Cell, Column, Row
+
+GUTTER = 2
+_NARROWEST_STRETCH = 6
+_WIDEST_BAR = 30
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+
+
+def _bar(share: float, width: int) -> str:
+    full, eighths = divmod(round(share * width * 8), 8)
+    return ("█" * full + _EIGHTHS[max(eighths, share > 0 and not full)].strip()).ljust(width)
+
+
+def _fit(text: str, width: int, numeric: bool, keep_end: bool = False) -> str:
+    size = cell_len(text)
+    if size <= width:
+        return " " * (width - size) + text if numeric else text + " " * (width - size)
+    if keep_end:
+        return "…" + set_cell_size(text[::-1], width - 1)[::-1]
+    return set_cell_size(text, width - 1) + "…"
+
+
+class Grid:
+    """As many columns as fit, in order. `hidden` counts those that do not."""
+
+    def __init__(
+        self, columns: Sequence[Column], rows: Sequence[Row], width: int, active: str = ""
+    ) -> None:
+        self._cells = [[column.cell(row) for row in rows] for column in columns]
+        self._longest = [
+            max((len(cell.text) for cell in cells), default=0) for cells in self._cells
+        ]
+        self._columns, self._active, self._room = columns, active, width - GUTTER
+        with_aside = [i for i, cells in enumerate(self._cells) if any(cell.aside for cell in cells)]
+        first = [i for i in with_aside if columns[i].label == active] or with_aside[:1]
+        # Intervals stand beside every figure if there is room, or else beside the sorted one.
+        for self._asides, self._gap in ((with_aside, 2), (first, 2), (first, 1)):
+            self._widths = [self._least(index) for index in range(len(columns))]
+            if self._spare() >= 0:
+                break
+        while self._spare() < 0 and len(self._widths) > 1:
+            self._widths.pop()
+        self.hidden = sum(bool(column.label) for column in columns[len(self._widths) :])
+        self._share_spare()
+
+    def _spare(self) -> int:
+        return self._room - sum(self._widths) - self._gap * (len(self._widths) - 1)
+
+    def _plain(self, index: int, cell: Cell) -> str:
+        aside = f" {cell.aside}" if cell.aside and index in self._asides else ""
+        return safe_line(cell.text[:400]) + cell.mark + aside
+
+    def _natural(self, index: int) -> int:
+        column, cells = self._columns[index], self._cells[index]
+        if not column.label:
+            return _WIDEST_BAR
+        label = cell_len(safe_line(column.label)) + (column.label == self._active)
+        return max([label, *(cell_len(self._plain(index, cell)) for cell in cells)])
+
+    def _least(self, index: int) -> int:
+        column = self._columns[index]
+        most = (
+            _NARROWEST_STRETCH
+            if column.stretch
+            else max(self._room * (2 if index else 4) // 10, 16)
+        )
+        return self._natural(index) if column.numeric else min(self._natural(index), most)
+
+    def _share_spare(self) -> None:
+        shown = range(len(self._widths))
+        for index in [*(i for i in shown if self._columns[i].stretch), *shown]:
+            weight = self._columns[index].stretch
+            weights = sum(column.stretch for column in self._columns[index : len(self._widths)])
+            share = self._spare() * weight // weights if weight else self._spare()
+            self._widths[index] = min(self._natural(index), self._widths[index] + max(share, 0))
+
+    def has_room_for(self, row: Row) -> bool:
+        """Whether no id or figure in the row is longer than those that the widths came from."""
+        return all(
+            column.stretch or len(column.cell(row).text) <= longest
+            for column, longest in zip(self._columns, self._longest, strict=True)
+        )
+
+    def start_of(self, index: int) -> int:
+        return GUTTER + sum(self._widths[:index]) + self._gap * index
+
+    def header(self, arrow: str = "") -> Text:
+        labels = (
+            _fit(safe_line(c.label) + arrow * (c.label == self._active), width, c.numeric)
+            for c, width in zip(self._columns, self._widths, strict=False)
+        )
+        return Text.assemble(" " * GUTTER, ((" " * self._gap).join(labels), "heading"))
+
+    def line(self, row: Row, *, is_cursor: bool = False) -> Text:
+        line = Text("▸ " if is_cursor else "  ")
+        for index, (column, width) in enumerate(zip(self._columns, self._widths, strict=False)):
+            cell, start = column.cell(row), len(line)
+            if cell.bar is not None:
+                line.append(_bar(cell.bar, width), "bar")
+                continue
+            plain = self._plain(index, cell)
+            fitted = _fit(plain, width, column.numeric, keep_end=column.label == "Run")
+            line.append(fitted + " " * self._gap)
+            start += len(fitted) - len(plain) if column.numeric else 0
+            if cell.best or cell.text == "fault":
+                line.stylize("best" if cell.best else "fault", start, start + len(cell.text))
+            if cell.emphasis and cell.emphasis[0] < len(fitted):
+                line.stylize(
+                    "truth", start + cell.emphasis[0], start + min(cell.emphasis[1], len(fitted))
+                )
+        line.truncate(self._room + GUTTER, pad=True)
+        if is_cursor:
+            line.stylize("cursor")
+        return line

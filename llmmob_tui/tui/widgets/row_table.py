@@ -1,0 +1,231 @@
+"""A table with a cursor. It fetches and draws only the rows on screen."""
+
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from rich.text import Text
+from textual import events
+from textual.binding import BindingType
+from textual.message import Message
+
+from llmmob_tui.output.safe import safe_line
+from llmmob_tui.output.table import Column, Row, Table
+from llmmob_tui.tui.background import Job
+from llmmob_tui.tui.keys import key, movement_keys
+from llmmob_tui.tui.widgets.canvas import Canvas, rule, styled
+from llmmob_tui.tui.widgets.grid import Grid
+from llmmob_tui.tui.widgets.reader import placeholder_lines
+
+_PAGE = 64
+_WHEEL_ROWS = 3
+
+
+class Order(NamedTuple):
+    label: str
+    descending: bool
+
+
+class Bookmark(NamedTuple):
+    row: Row | None
+    cursor: int
+    top: int
+
+
+class RowTable(Canvas, can_focus=True):
+    DEFAULT_CSS = "RowTable { height: 1fr; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *movement_keys(),
+        key("right,l", "shift(1)", "More columns"),
+        key("left,h", "shift(-1)", "Earlier columns"),
+        key("enter", "choose", "Open the row"),
+        key("s", "sort", "Sort by the next column", "sort"),
+        key("S", "reverse", "Reverse the order"),
+    ]
+
+    class Moved(Message):
+        """The cursor is on another row, or the table was replaced."""
+
+    class Chosen(Message):
+        def __init__(self, table: "RowTable", row: Row) -> None:
+            super().__init__()
+            self.table, self.row = table, row
+
+    def __init__(self, *, id: str | None = None, order: Order | None = None) -> None:
+        super().__init__(id=id)
+        self.table: Table | None = None
+        self.cursor, self._top, self._shift = 0, 0, 0
+        self._unsorted: Table | None = None
+        self._order, self._placeholder = order, ""
+        self._pages: dict[int, list[Row]] = {}
+        self._grid: tuple[int, Grid] | None = None
+        self._sorting = Job(self)
+
+    @property
+    def row_count(self) -> int:
+        return 0 if self.table is None else len(self.table)
+
+    def _column(self, table: Table) -> Column | None:
+        labelled = (c for c in table.columns if self._order and c.label == self._order.label)
+        return next(labelled, None)
+
+    def prepare(self, table: Table) -> tuple[Table, Table]:
+        """The table as given and in the present order. This is the slow step, for a worker."""
+        order, column = self._order, self._column(table)
+        return table, table.sorted_by(column, order.descending) if order and column else table
+
+    def clear(self, placeholder: str = "") -> None:
+        self._sorting.cancel()
+        self.table, self._unsorted, self._placeholder = None, None, placeholder
+        self.cursor = self._top = 0
+        self.reload_rows()
+
+    def show(self, prepared: tuple[Table, Table], empty: str = "No rows.") -> None:
+        """Replace the table. The cursor stays with its row, if that is still there."""
+        self._sorting.cancel()
+        here = self.bookmark()
+        (self._unsorted, self.table), self._placeholder = prepared, empty
+        self.restore(here)
+
+    def bookmark(self) -> Bookmark:
+        return Bookmark(self.current, self.cursor, self._top)
+
+    def restore(self, bookmark: Bookmark) -> None:
+        table, index = self.table, 0
+        if table and bookmark.row and table.locate:
+            index = int(np.argmax(np.asarray(table.ids) == table.locate(bookmark.row)))
+        self.cursor = index
+        self._top = max(self.cursor - (bookmark.cursor - bookmark.top), 0)
+        self.reload_rows()
+
+    def reload_rows(self) -> None:
+        self._pages, self._grid = {}, None
+        self.repaint()
+        self.post_message(self.Moved())
+
+    def _row(self, index: int) -> Row:
+        assert self.table is not None
+        page, offset = divmod(index, _PAGE)
+        if page not in self._pages:
+            self._pages = {near: rows for near, rows in self._pages.items() if abs(near - page) < 3}
+            self._pages[page] = self.table.rows(page * _PAGE, (page + 1) * _PAGE)
+        return self._pages[page][offset]
+
+    @property
+    def current(self) -> Row | None:
+        return self._row(self.cursor) if self.row_count else None
+
+    @property
+    def current_id(self) -> int | None:
+        return (
+            int(self.table.ids[self.cursor]) if self.table is not None and self.row_count else None
+        )
+
+    @property
+    def position_text(self) -> str:
+        return f" {self.cursor + 1:,} of {self.row_count:,} " if self.row_count else ""
+
+    def footer(self, label: str) -> list[Text | tuple[Text, Text]]:
+        """The cursor's position and the table's notes, for a `Lines` below it."""
+        notes = () if self.table is None else self.table.notes
+        return [
+            rule(label, self.position_text),
+            *(styled(f" {safe_line(note)}", "muted") for note in notes),
+        ]
+
+    def _layout(self, table: Table, width: int) -> Grid:
+        if self._grid is None or self._grid[0] != width:
+            spread = table.fetch(table.ids[:: max(len(table) // _PAGE, 1)])
+            near = [
+                self._row(i)
+                for i in range(self._top, min(self._top + self.size.height, len(table)))
+            ]
+            columns = [table.columns[0], *table.columns[1 + self._shift :]]
+            active = self._order.label if self._order else ""
+            self._grid = width, Grid(columns, [*spread, *near], width, active)
+        return self._grid[1]
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        if self.table is None or not self.row_count:
+            return placeholder_lines(self._placeholder, width)
+        room = max(height - 1, 1)
+        if not self._top <= self.cursor < self._top + room:
+            # Half a page at a time: scrolling by one would resend every line on each key.
+            self._top = self.cursor - room // 2
+        self._top = max(min(self._top, self.row_count - room), 0)
+        shown = range(self._top, min(self._top + room, self.row_count))
+        rows = [self._row(index) for index in shown]
+        if self._grid and not all(map(self._grid[1].has_room_for, rows)):
+            self._grid = None
+        grid = self._layout(self.table, width)
+        lines = [
+            grid.line(row, is_cursor=i == self.cursor) for i, row in zip(shown, rows, strict=True)
+        ]
+        header = grid.header("↓" if self._order and self._order.descending else "↑")
+        header.truncate(width - 1, pad=True)
+        return [header + styled("›" if grid.hidden else " ", "heading"), *lines]
+
+    def move_to(self, index: int) -> None:
+        index = max(min(index, self.row_count - 1), 0)
+        if index != self.cursor:
+            self.cursor = index
+            self.repaint()
+            self.post_message(self.Moved())
+
+    def action_move(self, rows: int) -> None:
+        self.move_to(self.cursor + rows)
+
+    def action_page(self, direction: int) -> None:
+        rows = direction * max(self.size.height - 1, 1)
+        self._top = max(min(self._top + rows, self.row_count - abs(rows)), 0)
+        self.move_to(self.cursor + rows)
+
+    def action_edge(self, direction: int) -> None:
+        self.move_to(direction * self.row_count)
+
+    def action_shift(self, direction: int) -> None:
+        if self._grid and (self._grid[1].hidden if direction > 0 else self._shift):
+            self._shift, self._grid = self._shift + direction, None
+            self.repaint()
+
+    def action_choose(self) -> None:
+        if row := self.current:
+            self.post_message(self.Chosen(self, row))
+
+    def _sort(self, order: Order | None) -> None:
+        table, self._order = self._unsorted, order
+        if table is not None:
+            self._sorting.start(lambda: [self.prepare(table)], self._show_from_top)
+
+    def _show_from_top(self, prepared: tuple[Table, Table]) -> None:
+        self._unsorted, self.table = prepared
+        self.cursor = self._top = 0
+        self.reload_rows()
+
+    def action_sort(self) -> None:
+        columns = [] if self.table is None else [c for c in self.table.columns if c.sort_key]
+        orders = [Order(column.label, column.descending) for column in columns]
+        labels = [order.label for order in orders]
+        after = (
+            labels.index(self._order.label) + 1
+            if self._order and self._order.label in labels
+            else 0
+        )
+        self._sort(orders[after] if after < len(orders) else None)
+
+    def action_reverse(self) -> None:
+        if self._order:
+            self._sort(self._order._replace(descending=not self._order.descending))
+        else:
+            self.action_sort()
+
+    def on_click(self, event: events.Click) -> None:
+        if event.y:
+            self.move_to(self._top + event.y - 1)
+        if event.y and event.chain == 2:
+            self.action_choose()
+
+    def on_mouse_scroll_down(self) -> None:
+        self.action_move(_WHEEL_ROWS)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.action_move(-_WHEEL_ROWS)

@@ -1,0 +1,206 @@
+"""The folders and runs under the root. It follows the disk."""
+
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from rich.cells import cell_len, set_cell_size
+from rich.style import Style
+from rich.text import Text
+from textual.binding import BindingType
+from textual.message import Message
+from textual.widgets import Tree
+from textual.widgets.tree import TreeNode
+
+from llmmob_tui.errors import LlmmobError
+from llmmob_tui.metrics import ACC_1
+from llmmob_tui.output.safe import safe_line
+from llmmob_tui.summary import Summary
+from llmmob_tui.tui.background import Job
+from llmmob_tui.tui.keys import key
+from llmmob_tui.workspace.core import Workspace
+from llmmob_tui.workspace.sources import SLOW_BASELINE, Source, in_order
+from llmmob_tui.workspace.survey import Found, Scored, Survey
+
+_FOLLOW_SECONDS = 2.0
+_REST_PER_SECOND_OF_WORK = 5
+
+
+@dataclass
+class Entry:
+    path: Path
+    source: Source | None = None
+    result: Summary | LlmmobError | None = None
+
+
+def _short_count(count: int) -> str:
+    size, unit = (count / 1e6, "M") if count >= 999_500 else (count / 1e3, "k")
+    return str(count) if count < 1000 else f"{size:.{int(size < 9.95)}f}{unit}"
+
+
+def _figures(entry: Entry) -> str:
+    if isinstance(result := entry.result, Summary):
+        mark = " " if result.complete else "!"
+        return f"{result.tally.score(ACC_1):.3f}{mark}{_short_count(result.tally.samples):>4}"
+    return "unreadable" if result else "…" * bool(entry.source)
+
+
+class RunTree(Tree[Entry]):
+    DEFAULT_CSS = """
+    RunTree { width: 34; background: $surface; overflow-x: hidden; scrollbar-size-vertical: 1; }
+    RunTree:focus { background-tint: transparent; }
+    RunTree:nocolor:focus > .tree--cursor { text-style: reverse; }
+    """
+    ICON_NODE, ICON_NODE_EXPANDED = "▸ ", "▾ "
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("down,j", "cursor_down", "Next run"),
+        key("up,k", "cursor_up", "Previous run"),
+        key("home,g", "edge(0)", "First row"),
+        key("end,G", "edge(-1)", "Last row"),
+        key("left,h", "fold", "Fold, or go to the parent"),
+        key("right,l", "unfold", "Unfold"),
+        key("enter", "screen.leave_tree", "Go to the run or the leaderboard", "open", "⏎"),
+    ]
+
+    class Changed(Message):
+        """Runs came, went or were written to."""
+
+    def __init__(self, workspace: Workspace, root: Path) -> None:
+        super().__init__(Text(safe_line(root.resolve().name or str(root))), Entry(root))
+        self.guide_depth, self.show_guides, self.auto_expand = 2, False, False
+        self.sources: list[Source] = []
+        self.walked = False
+        self.reference: Source | None = None
+        self._root_path, self._survey = root, Survey(workspace, root)
+        self._by_path = {root: self.root}
+        self._walking, self._scoring = Job(self, quiet=True), Job(self, quiet=True)
+        self._due: dict[Job, float] = {}
+
+    def start(self) -> None:
+        self.root.expand()
+        self.cursor_line = 0
+        self._follow()
+        self.set_interval(_FOLLOW_SECONDS / 4, self._follow)
+
+    def _run_when_due(self, job: Job, work: Callable[[], Iterable[Found | Scored]]) -> None:
+        def timed() -> Iterable[Found | Scored]:
+            started = time.monotonic()
+            yield from work()
+            # On a large or slow disk, following it must stay a small part of the work.
+            rest = (
+                (time.monotonic() - started) * _REST_PER_SECOND_OF_WORK if job in self._due else 0
+            )
+            self._due[job] = time.monotonic() + max(rest, _FOLLOW_SECONDS)
+
+        if not job.is_running and time.monotonic() >= self._due.get(job, 0):
+            job.start(timed, self._receive)
+
+    def _follow(self) -> None:
+        self._run_when_due(self._walking, self._survey.walk)
+        # A dataset's baselines are scored only while its folder is open, the slow one last.
+        wanted = [
+            s for s in self.sources if not s.baseline or self._by_path[s.path.parent].is_expanded
+        ]
+        wanted.sort(key=lambda source: source.baseline == SLOW_BASELINE)
+        if any(self.entry(source.path).result is None for source in wanted):
+            self._due.pop(self._scoring, None)
+        if wanted:
+            self._run_when_due(self._scoring, lambda: self._survey.score(wanted))
+
+    def _receive(self, update: Found | Scored) -> None:
+        if isinstance(update, Found):
+            self.walked |= update.finished
+            self._rebuild(in_order(update.sources))
+            self._follow()
+        elif node := self._by_path.get(update.source.path):
+            self.entry(update.source.path).result = update.result
+            node.refresh()
+        if isinstance(update, Found) or update.changed:
+            self.post_message(self.Changed())
+
+    def entry(self, path: Path) -> Entry:
+        return self._by_path[path].data or Entry(path)
+
+    def _rebuild(self, sources: list[Source]) -> None:
+        here, self.sources = self.cursor_node, sources
+        by_path = {source.path: source for source in sources}
+        wanted = {self._root_path: None}
+        for source in sources:
+            steps = source.path.relative_to(self._root_path).parts
+            wanted |= dict.fromkeys(
+                self._root_path.joinpath(*steps[: n + 1]) for n in range(len(steps))
+            )
+        for path in sorted(self._by_path.keys() - wanted.keys(), reverse=True):
+            self._by_path.pop(path).remove()
+        placed: dict[Path, int] = {}
+        for path in list(wanted)[1:]:
+            parent, index = self._by_path[path.parent], placed.get(path.parent, 0)
+            placed[path.parent] = index + 1
+            if path not in self._by_path:
+                before = index if index < len(parent.children) else None
+                self._by_path[path] = parent.add_leaf(
+                    Text(safe_line(path.name)), Entry(path), before=before
+                )
+                if not parent.allow_expand:
+                    parent.allow_expand = True
+                    if not (path in by_path and by_path[path].baseline):
+                        parent.expand()
+        for path in wanted:
+            self.entry(path).source = by_path.get(path)
+        self.root.allow_expand = bool(self.root.children)
+        if here and here.data and self._by_path.get(here.data.path) is here:
+            self.go_to(here.data.path, reveal=False)
+
+    def go_to(self, path: Path, *, reveal: bool = True) -> None:
+        node = parent = self._by_path[path]
+        while reveal and parent.parent:
+            parent = parent.parent.expand()
+        # Asking for the last line numbers the lines anew.
+        if self.last_line >= 0 and self.cursor_line != node.line:
+            self.move_cursor(node)
+
+    @property
+    def current(self) -> Entry:
+        node = self.cursor_node
+        return (node.data if node else None) or self.entry(self._root_path)
+
+    def sources_under(self, folder: Path) -> list[Source]:
+        return [source for source in self.sources if source.path.is_relative_to(folder)]
+
+    def mark(self, source: Source | None) -> None:
+        for marked in filter(None, (self.reference, source)):
+            if marked.path in self._by_path:
+                self._by_path[marked.path].refresh()
+        self.reference = source
+
+    def render_label(self, node: TreeNode[Entry], base_style: Style, style: Style) -> Text:
+        entry = node.data or Entry(self._root_path)
+        icon = (self.ICON_NODE_EXPANDED if node.is_expanded else self.ICON_NODE) * node.allow_expand
+        icon = "◆ " if entry.source and entry.source == self.reference else icon
+        depth, figures = len(entry.path.parts) - len(self._root_path.parts), _figures(entry)
+        room = max(self.size.width - 2 - self.guide_depth * depth - len(figures) - bool(figures), 4)
+        name = icon + str(node.label)
+        name = (
+            set_cell_size(name, room - 1) + "…"
+            if cell_len(name) > room
+            else set_cell_size(name, room)
+        )
+        toggle = Style.from_meta({"toggle": True})
+        return Text.assemble(
+            (name[: len(icon)], style + toggle), (f"{name[len(icon) :]} {figures}", style)
+        )
+
+    def action_edge(self, line: int) -> None:
+        self.cursor_line = self.last_line if line else 0
+
+    def action_fold(self) -> None:
+        if (node := self.cursor_node) and node.allow_expand and node.is_expanded:
+            node.collapse()
+        else:
+            self.action_cursor_parent()
+
+    def action_unfold(self) -> None:
+        if node := self.cursor_node:
+            node.expand()

@@ -1,0 +1,67 @@
+"""Keeps track of the runs under a folder, and of their scores."""
+
+import time
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from llmmob_tui.errors import LlmmobError
+from llmmob_tui.summary import Summary
+from llmmob_tui.workspace.core import Workspace
+from llmmob_tui.workspace.sources import Source, sources_under
+
+_BATCH_SECONDS = 0.2
+
+
+class Found(NamedTuple):
+    sources: list[Source]
+    """All that are known."""
+    finished: bool
+
+
+class Scored(NamedTuple):
+    source: Source
+    result: Summary | LlmmobError
+    changed: bool
+    """It had another score before."""
+
+
+class Survey:
+    def __init__(self, workspace: Workspace, root: Path) -> None:
+        self._workspace, self._root = workspace, root
+        self._sources: dict[Source, None] = {}
+        self._states: dict[Source, int] = {}
+        self._walked = False
+
+    def walk(self) -> Iterator[Found]:
+        """Looks for runs, and reports whenever the list has changed."""
+        seen: dict[Source, None] = {}
+        due = 0.0
+        for found in sources_under(self._root, self._workspace.schema, baselines=True):
+            if isinstance(found, Source):
+                seen[found] = None
+                if found not in self._sources and time.monotonic() > due:
+                    self._sources = self._sources | seen
+                    due = time.monotonic() + _BATCH_SECONDS
+                    yield Found(list(self._sources), finished=False)
+        self._sources, before = seen, self._sources
+        if before != seen or due or not self._walked:
+            self._walked = True
+            yield Found(list(seen), finished=True)
+
+    def score(self, sources: Collection[Source]) -> Iterator[Scored]:
+        """Scores those of the runs whose files changed since they were last scored."""
+        for source in sources:
+            result: Summary | LlmmobError
+            state = 0
+            try:
+                listing = self._workspace.listing(source)
+                if self._states.get(source) == (state := hash(listing)):
+                    continue
+                result = self._workspace.summary(source, listing)
+            except LlmmobError as error:
+                if self._states.get(source) == state:
+                    continue
+                result = error
+            changed, self._states[source] = source in self._states, state
+            yield Scored(source, result, changed)
