@@ -20,6 +20,9 @@ Bytes: TypeAlias = NDArray[np.uint8]
 Strings: TypeAlias = pa.StringArray
 """Never holds nulls: a missing cell is the empty string."""
 
+_WORD_BYTES = 8
+_LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(_WORD_BYTES)], np.uint64)
+
 
 def call(kernel: str, *arrays: Any, options: Any = None) -> Any:
     return kernels.call_function(kernel, list(arrays), options)
@@ -69,9 +72,22 @@ def slices(data: Bytes, starts: Ints, ends: Ints) -> Strings:
     return take(_from_offsets(edges, data), np.arange(1, len(edges), 2, dtype=np.int32))
 
 
-def is_utf8(data: bytes) -> bool:
-    if data.isascii():
-        return True
+def distinct_slices(data: Bytes, starts: Ints, ends: Ints) -> tuple[Strings, Ints]:
+    """`distinct(slices(...))`. `data` runs on for 8 bytes past the last start."""
+    lengths = ends - starts
+    if not len(starts) or lengths.max() >= _WORD_BYTES:
+        return distinct(slices(data, starts, ends))
+    # Short ids are hashed as one machine word each, with no copy of their text.
+    words = np.ndarray(len(data) - _WORD_BYTES + 1, "<u8", data, strides=1)[starts]
+    words &= _LOW_BYTES.take(lengths)
+    words.view(np.uint8)[_WORD_BYTES - 1 :: _WORD_BYTES] = lengths
+    found, index = distinct(to_arrow(words))
+    packed = to_numpy(found).view(np.uint8)
+    first = np.arange(0, len(packed), _WORD_BYTES)
+    return slices(packed, first, first + packed[_WORD_BYTES - 1 :: _WORD_BYTES]), index
+
+
+def is_utf8(data: bytes | Bytes) -> bool:
     try:
         _from_offsets(np.array([0, len(data)]), data).validate(full=True)
     except pa.ArrowInvalid:

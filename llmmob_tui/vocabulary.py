@@ -15,6 +15,8 @@ NOTHING = -1
 
 
 def _fold_case(labels: Strings) -> Strings:
+    if columnar.buffers_of(labels)[1].max(initial=0) < ord("A"):
+        return labels
     foreign = np.flatnonzero(~columnar.to_numpy(columnar.call("string_is_ascii", labels)))
     folded = [label.casefold() for label in columnar.take(labels, foreign).to_pylist()]
     return columnar.patched(columnar.call("ascii_lower", labels), foreign, folded)
@@ -30,7 +32,7 @@ def cleaned(cells: Strings, clean: Callable[[str], str]) -> tuple[Strings, Ints]
 
 def recode(codes: Ints, new_codes: Ints) -> Ints:
     """`new_codes[codes]`, with NOTHING left as it is."""
-    return np.append(new_codes, np.int32(NOTHING))[codes]
+    return np.append(new_codes, np.int32(NOTHING)).take(codes)
 
 
 class Vocabulary:
@@ -43,13 +45,18 @@ class Vocabulary:
     def merge(cls, groups: Sequence[Strings]) -> tuple["Vocabulary", list[Ints]]:
         """One vocabulary for several arrays of cleaned ids, and the codes of each array."""
         labels = columnar.concat(groups)
-        keys, codes = columnar.distinct(_fold_case(labels))
-        first = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+        folded = _fold_case(labels)
+        keys, codes = columnar.distinct(folded)
+        spellings = keys
+        if folded is not labels:
+            first = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+            spellings = columnar.take(labels, first)
         named = np.diff(columnar.buffers_of(keys)[0]) > 0
         if not named.all():
             codes = np.where(named, np.cumsum(named) - 1, NOTHING).astype(np.int32)[codes]
+            spellings = columnar.take(spellings, np.flatnonzero(named))
         edges = np.cumsum([len(group) for group in groups[:-1]], dtype=np.int64)
-        return cls(columnar.take(labels, first[named])), np.split(codes, edges)
+        return cls(spellings), np.split(codes, edges)
 
     def __len__(self) -> int:
         return len(self.array)

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from llmmob_tui.analysis.attachment import Prompt
 from llmmob_tui.analysis.mentions import Mention, find_mentions
-from llmmob_tui.wording import counted
 
 CLAIMS = {
     "recent": "called recent, but not in the context",
@@ -63,9 +62,9 @@ _SENTENCE_END = re.compile(r"\.\s|\n|$")
 
 class Claim(NamedTuple):
     kind: str
+    place: str
     start: int
     end: int
-    evidence: str
 
 
 def _lists(mentions: Sequence[Mention]) -> Iterator[Sequence[Mention]]:
@@ -103,14 +102,14 @@ def unsupported_claims(reason: str, prompt: Prompt) -> list[Claim]:
             continue
         claimed = _what_is_claimed(reason, places)
         for mention in places:
-            place, span = mention.place, (mention.start, mention.end)
-            if "recent" in claimed and place not in context:
-                evidence = f"{place} is called recent, but is not in the context"
-                found.append(Claim("recent", *span, evidence))
-            if "frequent" in claimed and visits[place] <= 1:
-                stays = counted(visits[place], "stay")
-                evidence = f"{place} is called frequent, but has {stays} in the prompt"
-                found.append(Claim("frequent", *span, evidence))
-            if mention.labelled and not visits[place] and not _calls_it_new(reason, mention):
-                found.append(Claim("cited", *span, f"{place} is cited, but is not in the prompt"))
+            place = mention.place
+            unsupported = {
+                "recent": "recent" in claimed and place not in context,
+                "frequent": "frequent" in claimed and visits[place] <= 1,
+                "cited": mention.labelled
+                and not visits[place]
+                and not _calls_it_new(reason, mention),
+            }
+            kinds = (kind for kind, holds in unsupported.items() if holds)
+            found += [Claim(kind, place, mention.start, mention.end) for kind in kinds]
     return found

@@ -9,6 +9,7 @@ import numpy as np
 from llmmob_tui import columnar
 from llmmob_tui.columnar import Ints, Strings
 from llmmob_tui.reading.columns import Layout, Schema
+from llmmob_tui.reading.content import BLOCK_SIZE
 
 ROWS_PER_BLOCK = 10_000
 
@@ -34,6 +35,7 @@ class Request:
     details: bool
     growing: frozenset[str] = frozenset()
     """Paths that are being written: an unfinished last row is waited for, not reported."""
+    block_size: int = BLOCK_SIZE
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from llmmob_tui.errors import CANNOT_BE_READ, describe
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import MAX_ROW, MIB, ROW_TOO_LARGE, UnreadableError, check_expansion
 
-BLOCK_SIZE = 2 * MIB
+BLOCK_SIZE = 4 * MIB
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
 _TELLING_BYTES = re.compile(rb"(?:\A.{64}|\A.+|[\x80-\xff].{0,200})[\x80-\xff]*", re.DOTALL)
 

@@ -34,7 +34,7 @@ def plain_header(data: bytes, schema: Schema) -> tuple[Dialect, int] | None:
     return (dialect, size) if dialect and not dialect.spaced else None
 
 
-def _cells(
+def cells_of_frame(
     frame: Frame, dialect: Dialect, request: Request, line: Ints, counts: dict[str, int]
 ) -> Cells:
     roles, extras = (
@@ -42,23 +42,6 @@ def _cells(
         for wanted in dialect.layout.wanted(request.details)
     )
     return Cells(roles, line, list(counts), list(counts.values()), extras)
-
-
-def read_together(
-    bodies: dict[str, memoryview], dialect: Dialect, request: Request
-) -> Cells | None:
-    """Small files with one header as a single block, if all of them are well formed."""
-    edges = columnar.offsets_of(np.array([len(body) for body in bodies.values()]))
-    frame = find_frame(b"".join(bodies.values()), dialect)
-    if frame is None or frame.size != edges[-1]:
-        return None
-    if (frame.row_ends[frame.row_ends.searchsorted(edges[1:] - 1)] != edges[1:] - 1).any():
-        return None
-    counts = np.diff(frame.starts.searchsorted(edges))
-    if not counts.all():
-        return None
-    line = frame.lines_before(frame.starts) - np.repeat(frame.lines_before(edges[:-1]), counts) + 2
-    return _cells(frame, dialect, request, line, dict(zip(bodies, counts.tolist(), strict=True)))
 
 
 def _read_carefully(
@@ -87,7 +70,7 @@ def _read_carefully(
 def read_delimited(
     file: File, request: Request, siblings: Siblings, resume: Checkpoint | None = None
 ) -> Iterator[Cells | Problem]:
-    blocks = read_blocks(file)
+    blocks = read_blocks(file, size=request.block_size)
     held = next(blocks, b"")
     start = plain_header(held, request.schema)
     if start is None:
@@ -96,7 +79,7 @@ def read_delimited(
     dialect, offset = start
     held, line = held[offset:], 2
     if resume:
-        blocks, held = read_blocks(file, resume.offset), b""
+        blocks, held = read_blocks(file, resume.offset, request.block_size), b""
         offset, line = resume.offset, resume.line
     cut = None
     try:
@@ -108,7 +91,7 @@ def read_delimited(
             lines = line + frame.lines_before(np.append(frame.starts, frame.size))
             offset, line = offset + frame.size, int(lines[-1])
             if rows := len(frame.starts):
-                cells = _cells(frame, dialect, request, lines[:-1], {file.path: rows})
+                cells = cells_of_frame(frame, dialect, request, lines[:-1], {file.path: rows})
                 yield cells.ending_at(Checkpoint.after(frame.data.data, offset, line))
             held = held[frame.size :]
     except CutArchiveError as error:

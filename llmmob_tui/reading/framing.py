@@ -10,12 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from llmmob_tui import columnar
-from llmmob_tui.columnar import Bytes, Ints, Strings
+from llmmob_tui.columnar import Bytes, Ints, Mask, Strings
 from llmmob_tui.reading.dialect import Dialect
 from llmmob_tui.reading.limits import MAX_CELL
 
 _QUOTE, _LF, _CR, _SPACE = b'"\n\r '
 LONGEST_FIRST_CELL = 40
+_STRETCH = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,24 @@ class Frame:
         return columnar.replace(cells, '""', '"') if self.has_doubled_quotes else cells
 
 
-def _is_one_of(characters: Bytes, *allowed: int) -> bool:
+def _quotes_and_line_ends(data: Bytes) -> tuple[Ints, Ints]:
+    """The only pass over all the bytes, in stretches that stay in the processor's cache."""
+    found, scratch = [np.empty(0, np.int64)], np.empty(_STRETCH, np.uint8)
+    for start in range(0, len(data), _STRETCH):
+        stretch = data[start : start + _STRETCH]
+        # Quote and LF differ in two bits, so one test finds both, and little else.
+        masked = np.bitwise_or(stretch, _QUOTE ^ _LF, out=scratch[: len(stretch)])
+        candidates = np.equal(masked, _QUOTE | _LF, out=masked.view(np.bool_))
+        found.append(candidates.nonzero()[0] + start)
+    positions = np.concatenate(found)
+    characters = data.take(positions)
+    return positions[characters == _QUOTE], positions[characters == _LF]
+
+
+def _is_one_of(characters: Bytes, *allowed: int) -> Mask:
     table = np.zeros(256, np.bool_)
     table[list(allowed)] = True
-    return bool(table[characters].all())
+    return table.take(characters)
 
 
 def _may_hide_rows(data: Bytes, inner_line_ends: Ints, delimiter: int) -> bool:
@@ -82,18 +97,16 @@ def _holds_header(frame: Frame, dialect: Dialect) -> bool:
 
 
 def _holds_blank_row(frame: Frame, dialect: Dialect) -> bool:
-    lengths = frame.edges[:, -1] - frame.edges[:, 0]
-    initials = frame.data[frame.starts]
     filler = b' \t"' + dialect.delimiter.encode()
-    suspects = np.flatnonzero((lengths < 16 * dialect.width) & np.isin(initials, list(filler)))
-    spans = frame.edges[suspects][:, [0, -1]].tolist()
+    short = frame.edges[frame.edges[:, -1] - frame.edges[:, 0] < 16 * dialect.width]
+    spans = short[_is_one_of(frame.data[short[:, 0] + 1], *filler)][:, [0, -1]].tolist()
     return any(not frame.data[a + 1 : b].tobytes().strip(filler) for a, b in spans)
 
 
-def find_frame(block: bytes, dialect: Dialect) -> Frame | None:
+def find_frame(block: bytes | memoryview, dialect: Dialect) -> Frame | None:
     """The whole rows at the start of `block`, or None unless they are all beyond doubt."""
     data, delimiter = np.frombuffer(block, np.uint8), ord(dialect.delimiter)
-    quotes, line_ends = np.flatnonzero(data == _QUOTE), np.flatnonzero(data == _LF)
+    quotes, line_ends = _quotes_and_line_ends(data)
     quotes_before = quotes.searchsorted(line_ends)
     inside = (quotes_before & 1).astype(np.bool_)
     row_ends = line_ends[~inside]
@@ -105,10 +118,10 @@ def find_frame(block: bytes, dialect: Dialect) -> Frame | None:
     # At the very start, index -1 is the last line end, which stands in for the one before.
     before_opening = data[opening - 1]
     if not (
-        _is_one_of(before_opening, delimiter, _LF, _QUOTE)
-        and _is_one_of(data[closing + 1], delimiter, _LF, _CR, _QUOTE)
+        _is_one_of(before_opening, delimiter, _LF, _QUOTE).all()
+        and _is_one_of(data[closing + 1], delimiter, _LF, _CR, _QUOTE).all()
         and not _may_hide_rows(data, line_ends[inside & (line_ends < size)], delimiter)
-        and (block.isascii() or columnar.is_utf8(block[:size]))
+        and columnar.is_utf8(data)
     ):
         return None
 

@@ -84,7 +84,7 @@ def read_json_lines(
     file: File, request: Request, resume: Checkpoint | None = None
 ) -> Iterator[Cells | Problem]:
     offset, line = (resume.offset, resume.line) if resume else (0, 1)
-    blocks = read_blocks(file, offset)
+    blocks = read_blocks(file, offset, request.block_size)
     held, cut = next(blocks, b""), None
     if b"\0" in held[:4]:
         # In UTF-16, a line cannot be told from the bytes.

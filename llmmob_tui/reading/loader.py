@@ -8,19 +8,22 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from llmmob_tui import progress
 from llmmob_tui.errors import LlmmobError, Problem
 from llmmob_tui.reading.assembly import assemble
 from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.columns import Layout, Schema
 from llmmob_tui.reading.content import BLOCK_SIZE, read_blocks
-from llmmob_tui.reading.delimited import plain_header, read_delimited, read_together
-from llmmob_tui.reading.dialect import Dialect, Siblings
+from llmmob_tui.reading.delimited import read_delimited
+from llmmob_tui.reading.dialect import Siblings
 from llmmob_tui.reading.discovery import Listing, sniff_layout
 from llmmob_tui.reading.files import File, sample_ids_in_names
-from llmmob_tui.reading.limits import NotResultsError, UnreadableError
+from llmmob_tui.reading.limits import MIB, NotResultsError, UnreadableError
 from llmmob_tui.reading.parts import Piece, make_pieces
 from llmmob_tui.reading.repeated_files import find_repeated_files
+from llmmob_tui.reading.small_files import read_small_files
 from llmmob_tui.run import Run
 from llmmob_tui.wording import counted
 
@@ -82,16 +85,17 @@ class _Pass:
         """Small files in groups, since each array operation has a fixed cost; others by blocks."""
         small: list[File] = []
         held, done, total = 0, 0, sum(file.size for file in wanted) or 1
+        block_size = self._request.block_size
         for file, resume in wanted.items():
             progress.report("Reading", done / total)
             if file.size < BLOCK_SIZE and not (resume or file.is_packed):
                 small.append(file)
-                if (held := held + file.size) >= BLOCK_SIZE or len(small) >= _MOST_FILES_AT_ONCE:
+                if (held := held + file.size) >= block_size or len(small) >= _MOST_FILES_AT_ONCE:
                     yield partial(self._score, self._read_small(small))
                     small, held = [], 0
             else:
                 for blocks, read in enumerate(self._read(file, resume)):
-                    progress.report("Reading", (done + min(blocks * BLOCK_SIZE, file.size)) / total)
+                    progress.report("Reading", (done + min(blocks * block_size, file.size)) / total)
                     yield partial(self._score, [read])
             done += file.size
         yield partial(self._score, self._read_small(small))
@@ -131,39 +135,22 @@ class _Pass:
         if files and files[0].path in self._sample_ids:
             yield from self._read_json(files)
             return
-        groups: dict[Dialect, dict[File, memoryview]] = {}
+        tables = [file for file in files if file.format == "csv"]
+        for read in read_small_files(tables, self._request):
+            yield from self._read(read) if isinstance(read, File) else [read]
         for file in files:
-            if plain := self._plain_body(file):
-                groups.setdefault(plain[0], {})[file] = plain[1]
-            else:
+            if file.format != "csv":
                 yield from self._read(file)
-        for dialect, bodies in groups.items():
-            yield from self._read_group(list(bodies.items()), dialect)
 
-    def _plain_body(self, file: File) -> tuple[Dialect, memoryview] | None:
-        if file.format != "csv":
-            return None
-        try:
-            data = b"".join(read_blocks(file))
-            header = plain_header(data, self._request.schema)
-        except UnreadableError:
-            return None  # Read alone, it meets the error again and reports it.
-        if header and data.endswith(b"\n") and len(data) > header[1]:
-            return header[0], memoryview(data)[header[1] :]
-        return None
 
-    def _read_group(
-        self, group: list[tuple[File, memoryview]], dialect: Dialect
-    ) -> Iterator[_Read]:
-        """Halves a group that holds a doubtful file, so the others stay on the fast path."""
-        bodies = {file.path: body for file, body in group}
-        if len(group) > 1 and (cells := read_together(bodies, dialect, self._request)):
-            yield cells
-        elif len(group) > 1:
-            yield from self._read_group(group[: len(group) // 2], dialect)
-            yield from self._read_group(group[len(group) // 2 :], dialect)
-        else:
-            yield from self._read(group[0][0])
+def _keep_freed_memory() -> None:
+    """glibc returns each block to the system, at a fault a page, until it frees a larger one."""
+    np.empty(30 * MIB, np.uint8)
+
+
+def _block_size(files: Sequence[File]) -> int:
+    """Larger blocks spread the fixed cost of each step, but take many times their size at work."""
+    return max(BLOCK_SIZE, min(sum(file.size for file in files) // 32, 16 * MIB))
 
 
 def _name_shape(file: File) -> str:
@@ -256,7 +243,10 @@ class Loader:
             contents[file.path] = _Contents(file, is_growing, kept, file.is_settled(now))
             wanted[file] = kept[-1].checkpoint if kept and isinstance(kept[-1], Piece) else None
         schema = self._schema.for_folder() if os.path.isdir(listing.path) else self._schema
-        reading = _Pass(Request(schema, self._details, growing), listing.files)
+        _keep_freed_memory()
+        reading = _Pass(
+            Request(schema, self._details, growing, _block_size(listing.files)), listing.files
+        )
         for results in progress.in_threads(lambda job: job(), reading.jobs(wanted)):
             for found in results:
                 path = found.file if isinstance(found, Problem) else found.path

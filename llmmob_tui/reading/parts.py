@@ -88,7 +88,7 @@ def make_pieces(cells: Cells, details: bool) -> list[Piece | Problem]:
     parsed = parse_column(cells.roles["prediction"])
     places, (truth_codes, label_codes) = Vocabulary.merge([truths, parsed.labels])
     truth = truth_codes[truth_index]
-    lists = Lists(label_codes[parsed.lists.items], parsed.lists.offsets)
+    lists = Lists(label_codes.take(parsed.lists.items), parsed.lists.offsets)
     users, user = _users(cells)
     numbers = {
         "user": user,

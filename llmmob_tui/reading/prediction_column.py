@@ -31,10 +31,10 @@ def _is_quote(characters: Bytes) -> Mask:
     return quotes
 
 
-def _cut_into_pieces(cells: Strings) -> tuple[Strings, Ints, Mask]:
-    """The pieces, the offsets of each cell's pieces, and which cells are in square brackets."""
+def _cut_into_pieces(cells: Strings) -> tuple[Strings, Lists, Mask]:
+    """The distinct pieces, each cell as indices of them, and the cells in square brackets."""
     edges, data = columnar.buffers_of(cells)
-    data = np.append(data, np.zeros(3, np.uint8))
+    data = np.append(data, np.zeros(8, np.uint8))
     starts, ends = edges[:-1], edges[1:]
     listed = (ends - starts > 2) & (data[starts] == ord("[")) & (data[ends - 1] == ord("]"))
     commas = np.flatnonzero(data[edges[0] :] == ord(",")) + edges[0]
@@ -47,19 +47,21 @@ def _cut_into_pieces(cells: Strings) -> tuple[Strings, Ints, Mask]:
         commas = commas[cut & (beside_quote | ~np.repeat(of_names, counts))]
         counts = np.diff(commas.searchsorted(edges))
     offsets = columnar.offsets_of(counts + 1)
-    before_comma = np.arange(len(commas)) + np.repeat(np.arange(len(counts)), counts)
-    piece_starts, piece_ends = np.empty((2, offsets[-1]), np.int32)
-    piece_starts[offsets[:-1]], piece_ends[offsets[1:] - 1] = starts + listed, ends - listed
-    piece_ends[before_comma] = commas
-    commas += 1
-    piece_starts[before_comma + 1] = commas + (data[commas] == ord(" "))
-    return columnar.slices(data, piece_starts, piece_ends), offsets, listed
+    lasts = offsets[1:] - 1
+    ends_at_comma = np.ones(offsets[-1], np.bool_)
+    ends_at_comma[lasts] = False
+    piece_starts, piece_ends = np.zeros((2, offsets[-1]), np.int64)
+    piece_ends[ends_at_comma], piece_ends[lasts] = commas, ends - listed
+    np.add(piece_ends[:-1], 1, out=piece_starts[1:])
+    piece_starts += data.take(piece_starts) == ord(" ")
+    piece_starts[offsets[:-1]] = starts + listed
+    spellings, index = columnar.distinct_slices(data, piece_starts, piece_ends)
+    return spellings, Lists(index, offsets), listed
 
 
 def parse_column(cells: Strings) -> ParsedColumn:
-    pieces, offsets, listed = _cut_into_pieces(cells)
-    spellings, index = columnar.distinct(pieces)
-    lists = Lists(index, offsets)
+    spellings, lists, listed = _cut_into_pieces(cells)
+    index, offsets = lists.items, lists.offsets
     form = np.zeros(len(cells), np.int8)
     others = np.flatnonzero(~columnar.is_decimal(spellings))
     if not len(others):
@@ -72,7 +74,7 @@ def parse_column(cells: Strings) -> ParsedColumn:
     labels = columnar.patched(spellings, others, [place for place, _ in items])
     verdicts = np.full(len(spellings), -1, np.int8)
     verdicts[others] = [verdict for _, verdict in items]
-    worst = np.maximum.reduceat(verdicts[index], offsets[:-1])
+    worst = np.maximum.reduceat(verdicts.take(index), offsets[:-1])
     form[worst == 1] = Form.REPAIRED
     rest = np.flatnonzero((worst == _NOT_AN_ITEM) | (~listed & (worst >= 0)))
     if not len(rest):

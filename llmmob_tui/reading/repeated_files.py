@@ -20,9 +20,12 @@ _FEWEST_TELLING_ROWS = 5
 
 def _answers_by_file(run: Run) -> list[dict[int, bytes]] | None:
     """For each file, what it says about each of its users. None if no two files share a user."""
-    starts = np.union1d(np.flatnonzero(np.diff(run.user)) + 1, run.file_offsets[:-1])
-    pairs = np.unique(run.file_of(starts) * len(run.users) + run.user[starts])
-    if len(pairs) == len(run.users):
+    starts = np.append(True, run.user[1:] != run.user[:-1])
+    starts[run.file_offsets[:-1]] = True
+    rows = np.flatnonzero(starts)
+    file, a_file_of_user = run.file_of(rows), np.empty(len(run.users), np.int64)
+    a_file_of_user[run.user[rows]] = file
+    if (a_file_of_user[run.user[rows]] == file).all():
         return None
     answers = np.column_stack([run.truth, run.first, run.rank, run.length])
     by_file = []

@@ -7,9 +7,8 @@ import numpy as np
 from rich.text import Text
 
 from llmmob_tui.analysis.attachment import Prompt, Stay
-from llmmob_tui.analysis.claims import unsupported_claims
+from llmmob_tui.analysis.claims import CLAIMS, unsupported_claims
 from llmmob_tui.analysis.mentions import find_mentions
-from llmmob_tui.analysis.study import KINDS
 from llmmob_tui.output.safe import safe_line, safe_text
 from llmmob_tui.output.table import Row
 from llmmob_tui.tui.widgets.canvas import styled
@@ -59,8 +58,10 @@ class Detail:
         for claim in claims:
             text.stylize("claim", claim.start, claim.end)
         yield text
-        for evidence in dict.fromkeys(claim.evidence for claim in claims):
-            yield Text.assemble(("Unsupported", "claim"), f" {safe_line(evidence)}")
+        for kind, meaning in CLAIMS.items():
+            if places := dict.fromkeys(claim.place for claim in claims if claim.kind == kind):
+                named = safe_line(listed(places, 20))
+                yield Text.assemble(("Unsupported", "claim"), f" {named}: {meaning}")
 
     def answer(self, title: str = "") -> list[Text]:
         row = self.row
@@ -68,7 +69,7 @@ class Detail:
         answer = Text(safe_line(guesses.text))
         if guesses.emphasis:
             answer.stylize("truth", *guesses.emphasis)
-        verdict = f"rank {row['rank']}" if row["rank"] else KINDS[row["kind"]]
+        verdict = f"rank {row['rank']}" if row["rank"] else row["kind"]
         lines = [
             Text.assemble(
                 (safe_line(title), "heading"),
@@ -91,7 +92,7 @@ class Detail:
         slot = self._slots.get(place.casefold())
         marks = ["truth"] * (place.casefold() == self._truth) + [f"guess {slot}"] * bool(slot)
         role = self._role(place)
-        text = safe_line(place) + (f"  ← {', '.join(marks)}" if marks else "")
+        text = safe_line(place).ljust(4) + (f" ← {', '.join(marks)}" if marks else "")
         return Text(text) if role == "place" else styled(text, role)
 
     def _rebuilt(self, prompt: Prompt) -> Iterator[Text]:
@@ -104,18 +105,18 @@ class Detail:
         rest = []
         for place, count in visits:
             if count > 1 or place.casefold() in (self._truth, *self._slots):
-                yield Text(f"{count:>3} × ") + self._marked(place)
+                yield Text(f"{count:>7} ×  ") + self._marked(place)
             else:
                 rest.append(safe_line(place))
         if rest:
-            yield Text(f"  1 × {listed(rest, 100)}")
+            yield Text(f"      1 ×  {listed(rest, 100)}")
         shown = {stay.place.casefold() for stay in (*prompt.history, *prompt.context)}
         places = dict.fromkeys(
             filter(None, [self.row["truth"], *self.row["prediction"][:_MARKED_SLOTS]])
         )
         if absent := [place for place in places if place.casefold() not in shown]:
             yield styled("Not in the prompt", "heading")
-            yield from (Text("      ") + self._marked(place) for place in absent)
+            yield from (Text(" " * 11) + self._marked(place) for place in absent)
 
     def evidence(self) -> list[Text]:
         """The prompt, rebuilt or as the file holds it, and the file's other columns."""

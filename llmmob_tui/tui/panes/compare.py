@@ -54,6 +54,7 @@ class ComparePane(SamplePane):
     ComparePane {
         #left, #right { width: 1fr; }
         #metrics { height: 7; }
+        #metrics:blur > .canvas--cursor { background: $background; }
         #users { display: none; }
         &.-users #users { display: block; }
         &.-users #changed { display: none; }

@@ -100,7 +100,7 @@ class Dashboard(Canvas, can_focus=True):
             if not (b.half and halves)
             for line in _block_lines(b, width, cursor)
         ]
-        split = (len(halves) + 1) // 2
+        split = len(halves) // 2
         left, right = (
             [line for block in blocks for line in _block_lines(block, half - 1, cursor)]
             for blocks in (halves[:split], halves[split:])

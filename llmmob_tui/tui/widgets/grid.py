@@ -32,9 +32,10 @@ class Grid:
     """As many columns as fit, in order. `hidden` counts those that do not."""
 
     def __init__(
-        self, columns: Sequence[Column], rows: Sequence[Row], width: int, active: str = ""
+        self, columns: Sequence[Column], rows: Sequence[Row], width: int, active: str | None = None
     ) -> None:
         self._cells = [[column.cell(row) for row in rows] for column in columns]
+        self._marks = [max((len(c.mark) for c in cells), default=0) for cells in self._cells]
         self._longest = [
             max((len(cell.text) for cell in cells), default=0) for cells in self._cells
         ]
@@ -56,7 +57,7 @@ class Grid:
 
     def _plain(self, index: int, cell: Cell) -> str:
         aside = f" {cell.aside}" if cell.aside and index in self._asides else ""
-        return safe_line(cell.text[:400]) + cell.mark + aside
+        return safe_line(cell.text[:400]) + cell.mark.ljust(self._marks[index]) + aside
 
     def _natural(self, index: int) -> int:
         column, cells = self._columns[index], self._cells[index]

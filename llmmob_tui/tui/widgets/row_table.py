@@ -140,7 +140,7 @@ class RowTable(Canvas, can_focus=True):
                 for i in range(self._top, min(self._top + self.size.height, len(table)))
             ]
             columns = [table.columns[0], *table.columns[1 + self._shift :]]
-            active = self._order.label if self._order else ""
+            active = self._order.label if self._order else None
             self._grid = width, Grid(columns, [*spread, *near], width, active)
         return self._grid[1]
 

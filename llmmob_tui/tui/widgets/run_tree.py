@@ -49,7 +49,7 @@ def _figures(entry: Entry) -> str:
 
 class RunTree(Tree[Entry]):
     DEFAULT_CSS = """
-    RunTree { width: 34; background: $surface; overflow-x: hidden; scrollbar-size-vertical: 1; }
+    RunTree { width: 35; background: $surface; overflow-x: hidden; scrollbar-size-vertical: 1; }
     RunTree:focus { background-tint: transparent; }
     RunTree:nocolor:focus > .tree--cursor { text-style: reverse; }
     """
@@ -178,7 +178,7 @@ class RunTree(Tree[Entry]):
     def render_label(self, node: TreeNode[Entry], base_style: Style, style: Style) -> Text:
         entry = node.data or Entry(self._root_path)
         icon = (self.ICON_NODE_EXPANDED if node.is_expanded else self.ICON_NODE) * node.allow_expand
-        icon = "◆ " if entry.source and entry.source == self.reference else icon
+        icon = "◆ " if entry.source and entry.source == self.reference else icon or "  "
         depth, figures = len(entry.path.parts) - len(self._root_path.parts), _figures(entry)
         room = max(self.size.width - 2 - self.guide_depth * depth - len(figures) - bool(figures), 4)
         name = icon + str(node.label)
