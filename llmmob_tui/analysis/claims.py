@@ -27,7 +27,7 @@ _THEY_HAVE = r",? which (?:the user has|they have)(?: also)?"
 _WORDINGS = {
     "recent": (
         rf"\brecently {_WENT}|\brecent (?:stays?|visits?) (?:at|to|in)|"
-        rf"\b{_CONTEXT}(?: also)? includes?(?: (?:a visit|visits|a stay|stays) (?:to|at))?|"
+        rf"(?:(?<!and )\bthe|(?<!on the user)'s) {_CONTEXT}(?: also)? includes?(?: (?:a visit|visits|a stay|stays) (?:to|at))?|"
         rf"\bin the {_CONTEXT}, (?:the user has|they have)(?: also)? {_WENT}",
         rf"(?:{_PASSIVE}|{_THEY_HAVE}) "
         rf"(?:recently visited|visited recently|visited in the {_CONTEXT})",
@@ -48,6 +48,11 @@ _PATTERNS = {
         re.compile(adverb, re.IGNORECASE),
     )
     for claim, (before, after, adverb) in _WORDINGS.items()
+}
+# Without one of these words nearby, the slower patterns need not run.
+_KEYWORDS = {
+    "recent": ("recent", "context"),
+    "frequent": ("frequent", "regular", "often", "repeated", "multiple", "times"),
 }
 _VISITED = re.compile(rf"\b{_WENT}\W+{_NOUNS}$", re.IGNORECASE)
 _DENIAL = re.compile(r"\b(?:not|no|never|less|least|rarely|without|if|unless)\b|n't", re.IGNORECASE)
@@ -72,24 +77,33 @@ def _lists(mentions: Sequence[Mention]) -> Iterator[Sequence[Mention]]:
     return (mentions[a:b] for a, b in zip(starts, [*starts[1:], None], strict=False))
 
 
-def _what_is_claimed(reason: str, places: Sequence[Mention]) -> set[str]:
+def _what_is_claimed(reason: str, places: Sequence[Mention], doubtful: set[str]) -> set[str]:
+    """Which of the `doubtful` claims the reason makes about a list of places."""
     start, end = places[0].start, places[-1].end
     before = _CLAUSE_END.sub("", reason[max(start - _REACH, 0) : start], count=1)
-    if _DENIAL.search(before):
+    around = (before + reason[end : end + _REACH]).lower()
+    doubtful = {claim for claim in doubtful if any(word in around for word in _KEYWORDS[claim])}
+    if not doubtful or _DENIAL.search(before):
         return set()
     visited = _VISITED.search(before) is not None
     return {
         claim
         for claim, (leading, trailing, adverb) in _PATTERNS.items()
-        if leading.search(before)
-        or trailing.match(reason, end)
-        or (visited and adverb.match(reason, end))
+        if claim in doubtful
+        and (
+            leading.search(before)
+            or trailing.match(reason, end)
+            or (visited and adverb.match(reason, end))
+        )
     }
 
 
 def _calls_it_new(reason: str, place: Mention) -> bool:
-    start = max(reason.rfind(". ", 0, place.start), reason.rfind("\n", 0, place.start), 0)
-    end = _SENTENCE_END.search(reason, place.end)
+    reach = max(place.start - 2 * _REACH, 0)
+    start = max(
+        reason.rfind(". ", reach, place.start), reason.rfind("\n", reach, place.start), reach
+    )
+    end = _SENTENCE_END.search(reason, place.end, place.end + 2 * _REACH)
     return _NEW_PLACE.search(reason, start, end.start() if end else len(reason)) is not None
 
 
@@ -98,18 +112,17 @@ def unsupported_claims(reason: str, prompt: Prompt) -> list[Claim]:
     visits = Counter(stay.place.casefold() for stay in [*prompt.history, *prompt.context])
     found = []
     for places in _lists(find_mentions(reason, visits)):
-        if all(mention.place in context and visits[mention.place] > 1 for mention in places):
-            continue
-        claimed = _what_is_claimed(reason, places)
-        for mention in places:
-            place = mention.place
-            unsupported = {
-                "recent": "recent" in claimed and place not in context,
-                "frequent": "frequent" in claimed and visits[place] <= 1,
-                "cited": mention.labelled
-                and not visits[place]
-                and not _calls_it_new(reason, mention),
-            }
-            kinds = (kind for kind, holds in unsupported.items() if holds)
-            found += [Claim(kind, place, mention.start, mention.end) for kind in kinds]
+        failing = {
+            "recent": [mention for mention in places if mention.place not in context],
+            "frequent": [mention for mention in places if visits[mention.place] <= 1],
+        }
+        doubtful = {kind for kind, mentions in failing.items() if mentions}
+        claimed = _what_is_claimed(reason, places, doubtful) if doubtful else ()
+        unsupported = [(kind, mention) for kind in sorted(claimed) for mention in failing[kind]]
+        unsupported += [
+            ("cited", mention)
+            for mention in failing["frequent"]
+            if mention.labelled and not visits[mention.place] and not _calls_it_new(reason, mention)
+        ]
+        found += [Claim(kind, item.place, item.start, item.end) for kind, item in unsupported]
     return found

@@ -45,6 +45,10 @@ def _numbered_places(reason: str, known: Collection[str]) -> list[Mention]:
     mentions: list[Mention] = []
     for number in _NUMBER.finditer(reason):
         start, end = number.span()
+        listed = bool(mentions) and reason[mentions[-1].end : start] == ", "
+        if listed and reason.startswith(",", end):
+            mentions.append(Mention(start, end, number[1], mentions[-1].labelled, joined=True))
+            continue
         before = reason[max(start - _LOOKBACK, 0) : start]
         if _UNIT_AFTER.match(reason, end) or (start in list_numbers and _is_numbering(reason, end)):
             continue
