@@ -27,7 +27,8 @@ _THEY_HAVE = r",? which (?:the user has|they have)(?: also)?"
 _WORDINGS = {
     "recent": (
         rf"\brecently {_WENT}|\brecent (?:stays?|visits?) (?:at|to|in)|"
-        rf"(?:(?<!and )\bthe|(?<!on the user)'s) {_CONTEXT}(?: also)? includes?(?: (?:a visit|visits|a stay|stays) (?:to|at))?|"
+        rf"(?:(?<!and )\bthe|(?<!on the user)'s) {_CONTEXT}(?: also)? includes?"
+        rf"(?: (?:a visit|visits|a stay|stays) (?:to|at))?|"
         rf"\bin the {_CONTEXT}, (?:the user has|they have)(?: also)? {_WENT}",
         rf"(?:{_PASSIVE}|{_THEY_HAVE}) "
         rf"(?:recently visited|visited recently|visited in the {_CONTEXT})",

@@ -1,5 +1,6 @@
 """A file's bytes and text."""
 
+import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator
@@ -78,12 +79,10 @@ def decode(data: bytes) -> str:
     return data.decode(guess["encoding"] or "utf-8", errors="replace")
 
 
-def split_lines(text: str) -> list[str]:
+def split_lines(text: str, *, from_start: bool = True) -> list[str]:
     """Lines with their ends. A lone CR ends lines only in a file whose first line ends so."""
-    import io
-
     first_end = re.search(r"\r\n|\r|\n", text)
-    old_mac = first_end is not None and first_end[0] == "\r"
+    old_mac = from_start and first_end is not None and first_end[0] == "\r"
     return io.StringIO(text, newline="" if old_mac else "\n").readlines()
 
 

@@ -48,7 +48,7 @@ def _read_carefully(
     file: File, blocks: Iterator[bytes], request: Request, known: tuple[Dialect, int] | Siblings
 ) -> Iterator[Cells | Problem]:
     data, cut = join_blocks(blocks)
-    lines = split_lines(decode(data))
+    lines = split_lines(decode(data), from_start=not isinstance(known, tuple))
     del data
     if isinstance(known, tuple):
         dialect, first_line = known

@@ -1,6 +1,6 @@
 """JSON Lines: blocks of uniform objects through Arrow, and any other block line by line."""
 
-import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
@@ -14,8 +14,8 @@ from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.columns import layout_of
 from llmmob_tui.reading.content import CutArchiveError, decode, join_blocks, read_blocks
 from llmmob_tui.reading.files import File
-from llmmob_tui.reading.limits import MAX_ROW, ROW_TOO_LARGE, NotResultsError, UnreadableError
-from llmmob_tui.reading.records import RecordRows, parse_json
+from llmmob_tui.reading.limits import MAX_ROW, ROW_TOO_LARGE, UnreadableError
+from llmmob_tui.reading.records import RecordRows, parse_json, read_each_line, read_json_file
 from llmmob_tui.reading.typed import cells_of_batch
 
 _TYPES = {str: pa.string(), int: pa.int64(), bool: pa.bool_()}
@@ -62,21 +62,8 @@ def _read_uniform(block: bytes, path: str, line: int, request: Request) -> Cells
 def _read_each_line(
     block: bytes, path: str, first_line: int, request: Request
 ) -> Iterator[Cells | Problem]:
-    rows, failures = RecordRows(request), []
-    lines = re.split(r"\r\n|\n|\r", decode(block))
-    for line, text in enumerate(lines, first_line):
-        if not text.strip() or text.startswith(("```", "//", "#")):
-            continue
-        try:
-            rows.add(parse_json(text.lstrip("\ufeff"), line), path, line)
-        except UnreadableError as error:
-            failures.append((line, error))
-    if failures and not rows and first_line == 1:
-        raise failures[0][1]
-    for line, failure in failures:
-        cut = line == first_line + len(lines) - 1 and not isinstance(failure, NotResultsError)
-        cause = "the file ends in the middle of this row" if cut else f"the row {failure}"
-        yield Problem(path, line, cause, is_sample=True)
+    rows = RecordRows(request)
+    yield from read_each_line(decode(block), path, first_line, rows)
     yield from rows.drain()
 
 
@@ -91,6 +78,11 @@ def read_json_lines(
         held, blocks = decode(join_blocks(chain([held], blocks))[0]).encode(), iter(())
     if not held.strip() and not resume:
         raise UnreadableError("is empty")
+    if not resume and held.removeprefix(BOM_UTF8).lstrip().startswith(b"["):
+        rows = RecordRows(request)
+        yield from read_json_file(file, None, rows)
+        yield from rows.drain()
+        return
     try:
         for block in chain([b""], blocks):
             held += block

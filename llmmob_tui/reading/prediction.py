@@ -17,8 +17,9 @@ _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.)"
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"', "/": "/"}
 _NUMPY_ARRAY = re.compile(r"(?:np\.|numpy\.)?array\((\[.*\])(?:,\s*dtype=[^()]*)?\)", re.DOTALL)
 _BARE_TUPLE = re.compile(rf"(?:(?:[\d.]++|{_QUOTED})\s*+,\s*+)++(?:[\d.]++|{_QUOTED})?")
-_BRACKETED_NAME = re.compile(r"""\[[^\W\d][^\[\],'"]*+\]\s*+\w|\([^,'"]*+\)\s*+\S""")
+_BRACKETED_NAME = re.compile(r"""\[[^\d\s\[\],'"][^\[\],'"]*+\]\s*+\w|\([^(),'"]*+\)\s*+\S""")
 _CLOSERS = {"[": "]", "(": ")", "{": "}"}
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _KEYWORDS = frozenset({"true", "false", "..."})
 _FAILURE_MARKERS = frozenset({"", "-100", "parse_error"})
 
@@ -113,6 +114,8 @@ def _parse_list(text: str, repaired: bool) -> Prediction:
     try:
         values, spaced = _read_list(text)
     except _NoListError as failure:
+        if not failure.form and (straight := text.translate(_STRAIGHT_QUOTES)) != text:
+            return _parse_list(straight, repaired=True)
         return Prediction((), failure.form)
     while len(values) == 1 and isinstance(values[0], list):
         values, repaired = values[0], True
@@ -139,7 +142,7 @@ def parse_prediction(cell: str) -> Prediction:
 
 def read_truth(cell: str) -> str:
     """The one place that a truth cell names, or nothing."""
-    if cell.lstrip().startswith("["):
+    if cell.lstrip().startswith(("[", "{")):
         places = parse_prediction(cell).places
         return places[0] if len(places) == 1 else ""
     return clean_place(cell)

@@ -1,6 +1,7 @@
 """JSON objects as rows: JSON Lines, arrays of samples, and one file for each sample."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
@@ -23,6 +24,7 @@ from llmmob_tui.reading.limits import (
     UnreadableError,
 )
 
+_SECOND_OBJECT = re.compile(r"\s*\{.*\}[ \t]*\r?\n\s*\{")
 _encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
@@ -104,6 +106,30 @@ class RecordRows:
         yield Cells(roles, line, list(counts), list(counts.values()), extras)
 
 
+def read_each_line(
+    text: str, path: str, first_line: int, rows: RecordRows
+) -> Iterator[Cells | Problem]:
+    """JSON Lines. Adds them to `rows`, which the caller drains at the end."""
+    failures, is_results = [], first_line > 1
+    lines = re.split(r"\r\n|\n|\r", text)
+    for line, own in enumerate(lines, first_line):
+        if not own.strip() or own.startswith(("```", "//", "#")):
+            continue
+        try:
+            rows.add(parse_json(own.lstrip("\ufeff"), line), path, line)
+            is_results = True
+        except UnreadableError as error:
+            failures.append((line, error))
+        if len(rows) >= ROWS_PER_BLOCK:
+            yield from rows.drain()
+    if failures and not is_results:
+        raise failures[0][1]
+    for line, failure in failures:
+        cut = line == first_line + len(lines) - 1 and not lines[-1].rstrip().endswith("}")
+        cause = "the file ends in the middle of this row" if cut else f"the row {failure}"
+        yield Problem(path, line, cause, is_sample=True)
+
+
 def _item_lines(text: str) -> Iterator[int]:
     """The line on which each item of a valid JSON array starts."""
     decoder, skip = json.JSONDecoder(strict=False), json.decoder.WHITESPACE.match  # type: ignore[attr-defined]
@@ -124,6 +150,9 @@ def read_json_file(
     text = decode(b"".join(read_blocks(file)))
     if not text.strip():
         raise UnreadableError("is empty")
+    if _SECOND_OBJECT.match(text):
+        yield from read_each_line(text, file.path, 1, rows)
+        return
     content = parse_json(text)
     if not isinstance(content, list):
         rows.add(content, file.path, 1, named)

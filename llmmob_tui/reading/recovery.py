@@ -110,7 +110,7 @@ class RowReader:
             return
         self._keep(cells, start)
         if end - start > 1:
-            self._check_swallowed(start, end)
+            self._check_swallowed(cells, start)
 
     def _switch_header(self, cells: list[str], start: int) -> bool:
         """Files joined with `cat` repeat the header, at times in another order."""
@@ -203,12 +203,13 @@ class RowReader:
         cell = rf"[^\s{mark}][^{mark}]{{0,99}}{mark}"
         return re.search(rf'\w{mark}{cell}("?\[|{cell}\S)', text) is not None
 
-    def _check_swallowed(self, start: int, end: int) -> None:
+    def _check_swallowed(self, cells: list[str], start: int) -> None:
         """Two stray quotes make well-formed CSV of the rows between them."""
-        dialect, inner = self._dialect, self._lines[start + 1 : end]
+        dialect = self._dialect
+        inner = max((cell.split("\n")[1:] for cell in cells), key=len)
         mark = re.escape(dialect.delimiter)
         first_cell = re.compile(rf"[^\s{mark}]{{0,{LONGEST_FIRST_CELL}}}{mark}\S")
-        if all(first_cell.match(line) and dialect.resembles_row(line) for line in inner):
+        if inner and all(first_cell.match(line) and dialect.resembles_row(line) for line in inner):
             self._note(
                 start,
                 f"a quoted cell holds {counted(len(inner), 'line')} in the form of rows; "

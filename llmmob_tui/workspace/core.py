@@ -18,7 +18,7 @@ from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.summary import Interval, Summary
 from llmmob_tui.wording import listed
-from llmmob_tui.workspace.sources import Source, find_sources
+from llmmob_tui.workspace.sources import Source, baseline_depth, find_sources
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,7 +73,14 @@ class Workspace:
         runs = [(item.path, os.path.abspath(item.path), item.remarks) for item in listings]
         options = self.options
         subject = ascii(
-            (what, runs, self.schema.mapped, options.history, options.context, options.cutoffs[-1])
+            (
+                what,
+                runs,
+                self.schema.mapped,
+                options.history,
+                options.context,
+                baseline_depth(options.cutoffs),
+            )
         )
         entry = cache.Entry(subject, [file for item in listings for file in item.files])
         if stored := entry.get():

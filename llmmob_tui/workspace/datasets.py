@@ -18,9 +18,8 @@ from llmmob_tui.reading.discovery import datasets_beside, datasets_in, list_data
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.stays import read_dataset
 from llmmob_tui.run import Lists, Run
-from llmmob_tui.workspace.sources import BASELINES, SLOW_BASELINE, Source
+from llmmob_tui.workspace.sources import BASELINES, SLOW_BASELINE, Source, baseline_depth
 
-_SHORTEST_BASELINE_LIST = 10
 _fitting = Lock()
 
 
@@ -103,7 +102,7 @@ class Datasets:
                 ranked = _ranking(*key)
         else:
             ranked = _ranking(*key)
-        depth = max(_SHORTEST_BASELINE_LIST, *options.cutoffs)
+        depth = baseline_depth(options.cutoffs)
         reason = f"The {name} baseline {BASELINES[name].rule}."
         return baseline_run(
             self.prompts(source.path.parent), ranked, depth, str(source.path), reason

@@ -44,6 +44,11 @@ class Source:
     baseline: str | None = None
 
 
+def baseline_depth(cutoffs: Sequence[int]) -> int:
+    """A baseline lists ten places, as a top-10 run does, unless a cut-off needs more."""
+    return max(10, *cutoffs)
+
+
 def baselines_of(dataset: Path, prefix: str = "") -> list[Source]:
     return [Source(dataset / name, prefix + name, name) for name in BASELINES]
 

@@ -1,0 +1,1 @@
+"""Measurements behind the figures in the docs. docs/performance.md says how to run them."""

@@ -1,0 +1,52 @@
+"""Drives the app by keys and reads its screen, as a user does."""
+
+import asyncio
+import contextlib
+import time
+
+from llmmob_tui.options import Options
+from llmmob_tui.tui.app import LlmmobApp
+from llmmob_tui.workspace.core import Workspace
+
+PATIENCE_SECONDS = 15
+
+
+class Driver:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def screen(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    @property
+    def cursor_row(self):
+        """The focused widget's line with the cursor, as words."""
+        return (
+            next(line for line in self.app.focused.text.splitlines() if "▸ " in line)
+            .split("▸ ")[1]
+            .split()
+        )
+
+    async def until(self, condition):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not condition():
+            assert time.monotonic() < deadline, f"the screen stayed:\n{self.screen}"
+            await asyncio.sleep(0.02)
+
+    async def sees(self, *texts):
+        await self.until(lambda: all(text in " ".join(self.screen.split()) for text in texts))
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+
+    async def answer(self, key, text):
+        await self.press(key, *text, "enter")
+
+
+@contextlib.asynccontextmanager
+async def running(path, size=(120, 40), **options):
+    async with LlmmobApp(Workspace(Options(**options)), path).run_test(
+        size=size, notifications=True
+    ) as pilot:
+        yield Driver(pilot)

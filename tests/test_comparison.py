@@ -1,0 +1,141 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score
+
+import llmmob_tui
+from llmmob_tui.analysis import statistics
+from tests.support import RUNS, SAMPLES, write, write_run
+
+
+def run_of(hits_by_user):
+    """Truth 1 throughout; each user's hits are a string of 0 and 1."""
+    rows = [(user, 1, 2 - int(hit)) for user, hits in enumerate(hits_by_user) for hit in hits]
+    return pd.DataFrame(rows, columns=["user", "truth", "prediction"])
+
+
+def test_every_sample_is_paired_or_accounted_for(tmp_path, llmmob):
+    a = write_run(
+        tmp_path / "a", [(1, 1, 1, ""), (1, 2, 1, ""), (1, 3, 3, ""), (1, 4, 1, ""), (2, 1, 1, "")]
+    )
+    b = write_run(
+        tmp_path / "b",
+        [(1, 1, 2, ""), (1, 2, 2, ""), (1, 9, 3, ""), (1, 4, 4, ""), (3, 1, 1, ""), (3, 1, 1, "")],
+    )
+    (row,) = llmmob("compare", a, b, "--format", "json").json
+    counts = [
+        row[key] for key in ("paired", "truth_differs", "only_in_a", "only_in_b", "fixed", "broken")
+    ]
+    assert counts == [3, 1, 1, 2, 2, 1]
+    assert (row["acc@1_difference"], row["interval"]) == (pytest.approx(1 / 3), None)
+    changed = llmmob(
+        "compare", a, b, "--show", "samples", "--where", "change:broken", "--format", "json"
+    ).json
+    assert [(row["a_prediction"], row["b_prediction"]) for row in changed] == [(["1"], ["2"])]
+
+
+def test_named_samples_pair_by_name(tmp_path):
+    for run, names in (("a", (7, 8, 9)), ("b", (8, 9))):
+        for name in names:
+            write(tmp_path / run / f"m_1_{name}.json", f'{{"true": {name}, "prediction": [8]}}')
+    row = llmmob_tui.compare(tmp_path / "a", tmp_path / "b").iloc[0]
+    assert (row["paired"], row["only_in_a"], row["truth_differs"]) == (2, 1, 0)
+
+
+def test_runs_with_nothing_in_common_are_refused(tmp_path, llmmob):
+    other = write_run(tmp_path, [(1, 11, 1, ""), (1, 777, 1, ""), (1, 778, 1, "")])
+    result = llmmob("compare", RUNS / "top1", other)
+    assert (result.status, "no test set in common" in result.err) == (2, True)
+
+
+def test_the_exact_p_value_of_few_users():
+    row = llmmob_tui.compare(run_of(["00"] * 6), run_of(["01"] * 6)).iloc[0]
+    assert (row["p"], row["verdict"]) == (2 / 64, "better")
+
+
+def test_one_user_is_no_evidence_however_many_samples():
+    row = llmmob_tui.compare(
+        run_of(["0" * 500, *["01"] * 19]), run_of(["1" * 500, *["01"] * 19])
+    ).iloc[0]
+    assert (row["p"], row["verdict"]) == (1, "no clear difference")
+
+
+def test_holm():
+    assert statistics.holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
+
+
+def test_several_runs_are_corrected_and_results_repeat():
+    runs = [RUNS / "top10", RUNS / "top1", RUNS / "top10_wot", "markov"]
+    first = llmmob_tui.compare(*runs)
+    assert first["p"].tolist() == pytest.approx(statistics.holm(first["p_unadjusted"].tolist()))
+    assert first["verdict"].tolist()[1:] == ["worse", "no clear difference"]
+    pd.testing.assert_frame_equal(first, llmmob_tui.compare(*runs))
+
+
+def test_f1_is_recomputed_in_each_resample():
+    samples = llmmob_tui.load(RUNS / "top1")
+    truth, first = (
+        pd.Series(column).astype(int)
+        for column in (samples["truth"], [[*p, -1][0] for p in samples["prediction"]])
+    )
+    user, rng = samples["user"].astype(int) - 1, np.random.default_rng(1)
+    weights = (rng.multinomial(20, [1 / 20] * 20)[user] for _ in range(600))
+    scores = [
+        f1_score(truth, first, average="weighted", sample_weight=w, zero_division=0)
+        for w in weights
+    ]
+    ours = llmmob_tui.evaluate(RUNS / "top1", ci=True).iloc[0]
+    assert [ours["f1_low"], ours["f1_high"]] == pytest.approx(
+        np.percentile(scores, [2.5, 97.5]), abs=0.012
+    )
+
+
+def test_too_few_users_get_no_interval(tmp_path, llmmob):
+    run = write_run(tmp_path, [(user, 1, user % 2, "") for user in range(9)])
+    assert "No intervals with fewer than 10 users" in llmmob("eval", run, "--ci").out
+    assert llmmob("eval", run, "--ci", "--format", "json").json[0]["intervals"]["acc@1"] is None
+
+
+def test_a_run_that_never_hits_has_an_interval():
+    scores = llmmob_tui.evaluate(run_of(["00"] * 20), ci=True).iloc[0]
+    assert (scores["f1_low"], scores["f1_high"]) == (0, 0)
+    assert llmmob_tui.compare(run_of(["00"] * 20), run_of(["00"] * 20))["f1_p"][0] == 1
+
+
+def test_coverage_and_false_positives_by_simulation():
+    from benchmarks.calibration import simulate
+
+    rates = simulate(users=45, trials=150)
+    assert 0.88 <= rates["acc@1 coverage"] <= 0.99
+    assert rates["acc@1 false positives"] <= 0.1
+
+
+def test_the_leaderboard_ranks_only_finished_runs_of_one_test_set(samples, llmmob):
+    results = samples / "results"
+    write_run(results / "synthetic" / "early", [(1, 11, 11, ""), (1, 21, 21, "")])
+    for name in ("tie_a", "tie_b"):
+        write_run(results / "other" / name, [(1, 777, 777, ""), (1, 778, 1, "")])
+    lines = llmmob("eval", results, "--format", "markdown").out.splitlines()
+    cells = {line.split(" | ")[0][2:]: line.split(" | ")[1:4] for line in lines[2:8]}
+    assert cells["other/tie_a"] == cells["other/tie_b"] == ["other", "2", "**0.5000**"]
+    assert cells["synthetic/early (unfinished)"] == ["synthetic", "2", "1.0000"]
+    assert cells["synthetic/top1"] == ["synthetic", "488", "**0.5738**"]
+
+
+def test_the_report_is_one_page(llmmob, tmp_path):
+    page = tmp_path / "report.html"
+    assert llmmob("report", SAMPLES / "results", "-o", page).status == 0
+    text = page.read_text()
+    for part in (
+        "Leaderboard",
+        "0.5738",
+        "Holm",
+        "Kind of sample",
+        "misses, at random",
+        llmmob_tui.__version__,
+    ):
+        assert part in text
+    assert not any(mark in text for mark in ("<script", "src=", "href=", "url("))
+    assert llmmob("report", RUNS / "top1", "-o", page).status == 0
+    assert llmmob("report", RUNS / "top1", "-o", write(page, "my thesis")).status == 2
+    assert page.read_text() == "my thesis"

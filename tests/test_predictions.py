@@ -1,0 +1,114 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from llmmob_tui import columnar
+from llmmob_tui.ids import clean_id, clean_place
+from llmmob_tui.reading.prediction import Form, parse_prediction
+from llmmob_tui.reading.prediction_column import parse_column
+
+HEX = "4e1234567890123456789012"
+
+
+@pytest.mark.parametrize(
+    "spelling", ["17", " 17 ", "17.0", "17.", "'17'", '"17"', "np.int64(17)", "1.7E+01", "１７"]
+)
+def test_spellings_of_one_place(spelling):
+    assert clean_id(spelling) == "17"
+
+
+@pytest.mark.parametrize(
+    "text", ["007", HEX, "1e3", "12345678901234567890123", "17.5", "NA", "'s-Hertogenbosch"]
+)
+def test_nothing_else_is_coerced(text):
+    assert clean_place(text) == text
+
+
+@pytest.mark.parametrize(
+    ("cell", "places"),
+    [
+        ("17", ["17"]),
+        ("[1610.0]", ["1610"]),
+        ("[62, '55', '1']", ["62", "55", "1"]),
+        ("[2522, 465, None]", ["2522", "465", ""]),
+        ("['09:48', '11:15']", ["09:48", "11:15"]),
+        ("[1006, '<next_place_id>']", ["1006", "<next_place_id>"]),
+        ("[['Old Bridge', 'Tower']]", ["Old Bridge", "Tower"]),
+        ("[{'name': 'Tower', 'p': 0.8}]", [""]),
+        ("[['Tower', 2], 'Museum', 1]", ["", "Museum", "1"]),
+        (
+            """['Tower, East', "St Mark's", 'Hall [A]', 'Città']""",
+            ["Tower, East", "St Mark's", "Hall [A]", "Città"],
+        ),
+        (r"['St Mark\'s', 'a\\b']", ["St Mark's", "a\\b"]),
+        (r'["Citt\u00e0", "\ud83d\ude00", null]', ["Città", "😀", ""]),
+        ("[17 10 18]", ["17", "10", "18"]),
+        ("[ 7 10\n 18]", ["7", "10", "18"]),
+        ("[17. 10.]", ["17", "10"]),
+        ("['a' 'b']", ["a", "b"]),
+        ("[np.int64(17), np.str_('a b')]", ["17", "a b"]),
+        ("array([17, 10], dtype=int32)", ["17", "10"]),
+        ("(17, 10)", ["17", "10"]),
+        ("(17,)", ["17"]),
+        ("17, 10", ["17", "10"]),
+        ("[17,10,]", ["17", "10"]),
+        ("[17, 17, '', 3]", ["17", "17", "", "3"]),
+        (f"[{HEX}, 007]", [HEX, "007"]),
+        ("[‘Tower’, ‘Museum’]", ["Tower", "Museum"]),
+        ("Tower, East", ["Tower, East"]),
+        ("[Closed] Museum", ["[Closed] Museum"]),
+        ("(Old) Town", ["(Old) Town"]),
+    ],
+)
+def test_what_models_write(cell, places):
+    assert list(parse_prediction(cell).places) == places
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *["", " ", "[]", "[[]]", "None", "null", "NaN", "-100", "-100.0", "PARSE_ERROR"],
+        *["[1, 2", "[1,, 2]", "[1, 2 3]", "[oops]", "[1] [2]", "{'a': 1}", "[print('x')]"],
+    ],
+)
+def test_no_answer(cell):
+    assert parse_prediction(cell) == ((), Form.PLAIN)
+
+
+def test_only_a_changed_spelling_counts_as_a_repair():
+    forms = [parse_prediction(cell).form for cell in ["[1, 2]", "['a']", "1", "[1.0]", "[[1]]"]]
+    assert forms == [Form.PLAIN] * 3 + [Form.REPAIRED] * 2
+
+
+NAMES = st.text("abéΩ '\",[]\\", max_size=6).map(lambda text: f"x{text}y")
+PLACES = st.lists(st.integers(0, 10**20) | NAMES, min_size=1, max_size=6)
+FRAGMENTS = [
+    *"[](){},,  '\"\\\n.:-é’",
+    ", ",
+    "1",
+    "17",
+    "007",
+    "12345678",
+    "2.0",
+    "None",
+    "'a'",
+    "-100",
+]
+NOISE = st.lists(st.sampled_from([*FRAGMENTS, "np.int64(3)", "nan", "a"]), max_size=9).map("".join)
+CELLS = NOISE | NOISE.map("[{}]".format) | PLACES.map(repr) | st.text(max_size=12)
+
+
+@given(PLACES, st.sampled_from([repr, json.dumps, lambda places: repr(tuple(places))]))
+def test_any_python_or_json_list_is_read_back(places, spell):
+    assert list(parse_prediction(spell(places)).places) == [str(place) for place in places]
+
+
+@given(st.lists(CELLS, min_size=1, max_size=12))
+def test_a_column_is_parsed_as_its_cells_are(cells):
+    parsed = parse_column(columnar.strings(["[1, 2]", *cells]).slice(1))
+    labels, edges = parsed.labels.to_pylist(), parsed.lists.offsets
+    for row, cell in enumerate(cells):
+        places = tuple(labels[item] for item in parsed.lists.items[edges[row] : edges[row + 1]])
+        assert (places, parsed.form[row]) == parse_prediction(cell)
