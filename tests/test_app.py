@@ -225,7 +225,7 @@ async def test_a_growing_run_keeps_cursor_filter_and_sort(samples):
         await app.sees(
             "top1 0.574 488", "new_run 0.250", "being written", "of 488 samples Acc@1", "User↑"
         )
-        await app.sees("1 0 11 –")
+        await app.sees("15 of 20")
         assert app.cursor_row[:3] == before
 
 

@@ -45,8 +45,9 @@ class Candidates:
     def age(self) -> Ints:
         """For each stay, how many come after it in its prompt."""
         samples = self.prompts.stays[1]
-        ends: Ints = np.cumsum(np.bincount(samples))
-        return ends[samples] - np.arange(1, len(samples) + 1)
+        ends = np.cumsum(np.bincount(samples))
+        age: Ints = ends[samples] - np.arange(1, len(samples) + 1)
+        return age
 
     @cached_property
     def minutes_from_target(self) -> Ints:

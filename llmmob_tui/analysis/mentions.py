@@ -21,7 +21,8 @@ _UNIT_AFTER = re.compile(rf"(?:\s*(?:to|and|or|-|–)\s*\d[\d:.]*)?\s*{_UNIT}", 
 _NOUN_AFTER = re.compile(
     r"\s+(?:(?:most|more|other|different|distinct|unique|likely|possible|probable|predicted|"
     r"recent|historical|consecutive|next)\s+){0,3}"
-    r"(?:(?:place|location|stay|visit|prediction|option|day|week|month|occasion|id)s?\b|(?:out )?of \d)",
+    r"(?:(?:place|location|stay|visit|prediction|option|day|week|month|occasion|id)s?\b"
+    r"|(?:out )?of \d)",
     re.IGNORECASE,
 )
 _LIST_NUMBER = re.compile(r"(?:^|\n|:\s)[ \t]*(?=\d{1,2}[.)]\s+\S)")

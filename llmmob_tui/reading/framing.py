@@ -41,6 +41,11 @@ class Frame:
     def lines_before(self, positions: Ints) -> Ints:
         return self.line_ends.searchsorted(positions).astype(np.int32)
 
+    def initials(self, index: int) -> Bytes:
+        """The first byte of each cell of a column, inside its quotes."""
+        starts = self.edges[:, index] + 1
+        return self.data.take(starts + (self.data.take(starts) == _QUOTE))
+
     def column(self, index: int, rows: Ints | slice = slice(None)) -> Strings:
         starts, ends = self.edges[rows, index] + 1, self.edges[rows, index + 1]
         quoted = self.data[starts] == _QUOTE
@@ -83,12 +88,9 @@ def _may_hide_rows(data: Bytes, inner_line_ends: Ints, delimiter: int) -> bool:
     return False
 
 
-def _holds_header(frame: Frame, dialect: Dialect) -> bool:
-    columns = [dialect.layout.roles[role] for role in dialect.schema.required[:2]]
-    starts = frame.edges[:, columns] + 1
-    initials = frame.data[starts + (frame.data[starts] == _QUOTE)]
-    valued = ((initials >= ord("0")) & (initials <= ord("9"))) | (initials == ord("["))
-    worded = np.flatnonzero(~(valued[:, 0] | valued[:, 1]))
+def _holds_header(frame: Frame, dialect: Dialect, columns: list[int]) -> bool:
+    valued = [_is_one_of(frame.initials(index), *b"0123456789[") for index in columns]
+    worded = np.flatnonzero(~(valued[0] | valued[1]))
     if not len(worded):
         return False
     names = "|".join(r"[\W_]*".join(name) for name in dialect.column_names)
@@ -96,10 +98,9 @@ def _holds_header(frame: Frame, dialect: Dialect) -> bool:
     return any(columnar.matches(frame.column(index, worded), pattern).any() for index in columns)
 
 
-def _holds_blank_row(frame: Frame, dialect: Dialect) -> bool:
-    filler = b' \t"' + dialect.delimiter.encode()
-    short = frame.edges[frame.edges[:, -1] - frame.edges[:, 0] < 16 * dialect.width]
-    spans = short[_is_one_of(frame.data[short[:, 0] + 1], *filler)][:, [0, -1]].tolist()
+def _holds_blank_row(frame: Frame, dialect: Dialect, column: int) -> bool:
+    filler = b' \t\r\n"' + dialect.delimiter.encode()
+    spans = frame.edges[_is_one_of(frame.initials(column), *filler)][:, [0, -1]].tolist()
     return any(not frame.data[a + 1 : b].tobytes().strip(filler) for a, b in spans)
 
 
@@ -142,4 +143,6 @@ def find_frame(block: bytes | memoryview, dialect: Dialect) -> Frame | None:
     if widths.min(initial=1) < 1 or widths.max(initial=0) > MAX_CELL:
         return None
     frame = Frame(data, edges, line_ends, row_ends, bool((before_opening == _QUOTE).any()))
-    return None if _holds_header(frame, dialect) or _holds_blank_row(frame, dialect) else frame
+    needed = [dialect.layout.roles[role] for role in dialect.schema.required[:2]]
+    doubtful = _holds_header(frame, dialect, needed) or _holds_blank_row(frame, dialect, needed[0])
+    return None if doubtful else frame
