@@ -115,7 +115,8 @@ class Inputs:
 
     def parquet(self):
         # In a process of its own, whose memory the measured ones do not inherit.
-        code = "import sys, pyarrow.json as j, pyarrow.parquet as p; p.write_table(j.read_json(sys.argv[1]), sys.argv[2])"
+        code = "import sys, pyarrow.json as j, pyarrow.parquet as p\n"
+        code += "p.write_table(j.read_json(sys.argv[1]), sys.argv[2])"
         source = self.json_lines() / "all.jsonl"
         return self._made(
             "parquet",

@@ -157,6 +157,14 @@ def patched(array: Strings, where: Ints, texts: Sequence[str]) -> Strings:
     return take(concat([array, strings(texts)]), source)
 
 
+def only(array: Strings, where: Ints) -> Strings:
+    """`array` with every item but those at `where` made empty."""
+    edges, data = buffers_of(take(array, where))
+    lengths = np.zeros(len(array), np.int32)
+    lengths[where] = np.diff(edges)
+    return _from_offsets(offsets_of(lengths), data)
+
+
 class TextColumn:
     """A long column of text, kept in the chunks that it was read in: joining them would copy it."""
 

@@ -61,7 +61,7 @@ class Details:
     lists: Lists
     repaired: Mask
     texts: Mapping[str, TextColumn]
-    """By role: `prediction` as written, `reason`, and `prompt` and `reply` where they exist."""
+    """`reason`; `written`, the cell of a repaired or unreadable answer; maybe `prompt`, `reply`."""
     extras: Mapping[str, TextColumn]
 
 

@@ -47,9 +47,7 @@ TOO_MUCH = {
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
 @pytest.mark.parametrize("name", TOO_MUCH)
-def test_refusal(tmp_path, monkeypatch, name):
-    # Arrow's usual allocator reserves address space that the cap would count as memory.
-    monkeypatch.setenv("ARROW_DEFAULT_MEMORY_POOL", "system")
+def test_refusal(tmp_path, name):
     TOO_MUCH[name](tmp_path / name)
     command = [sys.executable, "-c", CAPPED, "eval", tmp_path / name]
     result = subprocess.run(command, capture_output=True, text=True, check=False)

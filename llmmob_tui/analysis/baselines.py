@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from llmmob_tui import columnar
+from llmmob_tui import columnar, progress
 from llmmob_tui.analysis.prompts import Prompts
 from llmmob_tui.columnar import Floats, Ints, Mask, TextColumn
 from llmmob_tui.run import Details, Lists, Run
@@ -46,15 +46,14 @@ class Candidates:
         """For each stay, how many come after it in its prompt."""
         samples = self.prompts.stays[1]
         ends = np.cumsum(np.bincount(samples))
-        age: Ints = ends[samples] - np.arange(1, len(samples) + 1)
-        return age
+        return ends[samples] - np.arange(1, len(samples) + 1)
 
     @cached_property
     def minutes_from_target(self) -> Ints:
         """For each stay, the distance between its start and the target's, around the clock."""
         (stays, samples), minute = self.prompts.stays, self.prompts.dataset.minute
         apart = abs(minute[stays] - minute[self.prompts.target][samples])
-        return np.minimum(apart, _MINUTES_A_DAY - apart)
+        return np.where(apart > _MINUTES_A_DAY // 2, _MINUTES_A_DAY - apart, apart)
 
     @cached_property
     def follows_last_place(self) -> Mask:
@@ -73,6 +72,7 @@ class Candidates:
 def rank_places(name: str, prompts: Prompts, history: int, context: int) -> Lists:
     candidates = Candidates.of(prompts)
     if name == "learned":
+        progress.report("Fitting the learned baseline", 0)
         from llmmob_tui.analysis.learned import learned_scores
 
         return candidates.ranked(learned_scores(candidates, history, context))
@@ -93,7 +93,7 @@ def baseline_run(prompts: Prompts, ranked: Lists, depth: int, path: str, reason:
     lists = Lists(items, columnar.offsets_of(length))
     asked, user = np.unique(dataset.user[prompts.target], return_inverse=True)
     reasons = columnar.take(columnar.strings([reason]), np.zeros(count, np.int32))
-    texts = {"reason": TextColumn([reasons]), "prediction": TextColumn([columnar.blanks(count)])}
+    texts = {"reason": TextColumn([reasons]), "written": TextColumn([columnar.blanks(count)])}
     return Run(
         users=Vocabulary(columnar.take(dataset.users.array, asked)),
         places=dataset.places,

@@ -40,9 +40,12 @@ def _earlier_twin(run: Run, numbers: list[Ints], texts: list[TextColumn]) -> Int
 
 def equal_rows(run: Run) -> Ints:
     """For each row, the earlier row with the same user, truth, answer and reason, or -1."""
-    texts = [run.details.texts["prediction"], run.details.texts["reason"]]
-    texts += [run.names] if run.names else []
-    return _earlier_twin(run, [run.user, run.truth, run.first, run.rank], texts)
+    texts = [run.details.texts["reason"], *([run.names] if run.names else [])]
+    twin = _earlier_twin(run, [run.user, run.truth, run.first, run.rank, run.length], texts)
+    rows = np.flatnonzero(twin >= 0)
+    own, other = run.details.lists.take(rows), run.details.lists.take(twin[rows])
+    twin[rows[own.any(own.items != other.items)]] = -1
+    return twin
 
 
 def present_twice(run: Run, twin: Ints) -> Mask:

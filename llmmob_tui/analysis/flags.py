@@ -13,6 +13,7 @@ from llmmob_tui.columnar import Ints, Mask
 from llmmob_tui.run import Run
 from llmmob_tui.vocabulary import NOTHING, recode
 
+_ROWS_AT_ONCE = 20_000
 _YES, _NO = ("true", "1", "yes"), ("false", "0", "no")
 _twins: WeakKeyDictionary[Run, Ints] = WeakKeyDictionary()
 _masks: WeakKeyDictionary[Study, dict[str, Mask]] = WeakKeyDictionary()
@@ -35,12 +36,12 @@ def _none(study: Study) -> Mask:
 
 
 def _repeats(study: Study) -> Mask:
-    lists, places = study.run.details.lists, len(study.run.places)
-    keys = np.repeat(np.arange(len(study.run)) * places, lists.lengths) + lists.items
-    keys = keys[lists.items != NOTHING]
-    keys.sort()
-    found = _none(study)
-    found[keys[1:][keys[1:] == keys[:-1]] // places] = True
+    lists, places, found = study.run.details.lists, len(study.run.places), _none(study)
+    for start in range(0, len(found), _ROWS_AT_ONCE):
+        edges = lists.offsets[start : start + _ROWS_AT_ONCE + 1]
+        items, rows = lists.items[edges[0] : edges[-1]], np.arange(start, start + len(edges) - 1)
+        keys = np.sort((np.repeat(rows * places, np.diff(edges)) + items)[items != NOTHING])
+        found[keys[1:][keys[1:] == keys[:-1]] // places] = True
     return found
 
 

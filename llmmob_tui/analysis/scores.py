@@ -45,15 +45,23 @@ def place_counts(run: Run, rows: Rows = EVERY_ROW) -> PlaceCounts:
 
 def place_counts_by_group(run: Run, rows: Rows, group: Ints) -> tuple[Ints, Ints, PlaceCounts]:
     """The group, the place and the counts of each pair of them that occurs."""
-    truth, first, base = run.truth[rows], run.first[rows], group.astype(np.int64) * len(run.places)
-    truths, guesses = base + truth, (base + first)[first >= 0]
-    pairs = np.unique(np.concatenate([truths, guesses]), return_counts=True)[0]
-
-    def count(keys: Ints) -> Ints:
-        return np.diff(np.sort(keys).searchsorted(pairs), append=len(keys))
-
-    counts = PlaceCounts(count(truths[truth == first]), count(truths), count(guesses))
-    return pairs // len(run.places), pairs % len(run.places), counts
+    places, truth, first = len(run.places), run.truth[rows], run.first[rows]
+    # One sorted number a count: the pair, then in the last two bits what is counted.
+    base = group.astype(np.int64) * places
+    keys = np.concatenate(
+        [(base + truth) * 4 + (truth == first), (base + first)[first >= 0] * 4 + 2]
+    )
+    del base
+    keys.sort()
+    role = keys.astype(np.int8) & 3
+    keys >>= 2
+    starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
+    hits, support, guessed = (
+        np.add.reduceat(counted, starts, dtype=np.int32)
+        for counted in (role == 1, role < 2, role == 2)
+    )
+    groups, place = np.divmod(keys[starts], places)
+    return groups, place, PlaceCounts(hits, support, guessed)
 
 
 def tally(run: Run, rows: Rows = EVERY_ROW) -> Tally:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from llmmob_tui.cli import console
 from llmmob_tui.cli.arguments import options_of
+from llmmob_tui.cli.tuning import tune_for_the_app
 from llmmob_tui.errors import LlmmobError
 from llmmob_tui.output.formats import render, write_file
 from llmmob_tui.views.evaluation import Outcome, evaluate_slices, evaluate_whole
@@ -70,6 +71,7 @@ class Commands:
             return self._eval()
         self._workspace.require(given.path)
         self._progress_line.close()
+        tune_for_the_app()
         from llmmob_tui.tui.app import run_app
 
         return run_app(self._workspace, given.path)

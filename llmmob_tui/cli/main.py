@@ -1,7 +1,6 @@
 """Runs one command, and turns every expected failure into one line and an exit status."""
 
 import contextlib
-import gc
 import io
 import os
 import sys
@@ -10,6 +9,7 @@ from typing import NoReturn
 
 from llmmob_tui import progress
 from llmmob_tui.cli import arguments, console
+from llmmob_tui.cli.tuning import tune_for_start_up
 from llmmob_tui.errors import LlmmobError, describe
 
 _INTERRUPTED = 130
@@ -39,10 +39,8 @@ def main(words: Sequence[str]) -> int:
 
 
 def run() -> NoReturn:
-    """The console script. It tunes the process, which a library must leave alone."""
-    # Starting OpenBLAS's threads, and collecting garbage during imports, take a tenth of a call.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000)
+    """The console script."""
+    tune_for_start_up()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
     status = main(sys.argv[1:])

@@ -141,7 +141,6 @@ FIELDS = {
     ),
     "file": Field(partial(_facet, "file"), "the file's name"),
     "reason": Field(partial(_text, "reason"), "text in the reason, like a bare word"),
-    "prediction": Field(partial(_text, "prediction"), "text in the prediction as written"),
     "prompt": Field(partial(_text, "prompt"), "text in a prompt that the file holds"),
     "change": Field(_change, f"in a comparison: {', '.join(CHANGES)}", lambda scope: CHANGES),
 }

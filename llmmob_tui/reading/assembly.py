@@ -66,8 +66,12 @@ def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
     texts = _text_columns(spans, lambda part: part.texts, ["reason"] if has_details else [])
     names = texts.pop("sample", None)
     if has_details:
-        items = np.concatenate([recode(_items(span), place_codes[span.part]) for span in spans])
-        lists = Lists(items, columnar.offsets_of(length))
+        offsets, at = columnar.offsets_of(length), 0
+        lists = Lists(np.empty(offsets[-1], np.int32), offsets)
+        for span in spans:
+            items = recode(_items(span), place_codes[span.part])
+            lists.items[at : at + len(items)] = items
+            at += len(items)
         extras = _text_columns(spans, lambda part: part.extras)
         details = Details(lists, column("form") == Form.REPAIRED, texts, extras)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from llmmob_tui.reading.limits import (
     MAX_COLUMNS,
@@ -40,7 +40,7 @@ def simplify(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Schema:
     """The roles that a kind of file has, and the column names that stand for each."""
 
@@ -58,6 +58,7 @@ class Schema:
         ordered = sorted(choices.items(), key=lambda choice: choice[0] not in mapped)
         return cls(tuple(ordered), (*required, *mapped), tuple(sorted(mapped.items())))
 
+    @cached_property
     def for_folder(self) -> "Schema":
         """In a folder, a table that we exported would count its samples a second time."""
         return replace(self, skips_exports=True)
@@ -87,7 +88,7 @@ class Layout:
     roles: Mapping[str, int]
     extras: Mapping[str, int]
 
-    @property
+    @cached_property
     def essential(self) -> list[int]:
         """The columns without which a row cannot be used."""
         return [i for role, i in self.roles.items() if role not in ("reason", "prompt", "reply")]
@@ -96,7 +97,11 @@ class Layout:
         """The roles and the extras to read."""
         if details:
             return self.roles, self.extras
-        return {role: i for role, i in self.roles.items() if role in SCORED_ROLES}, {}
+        return self._scored, {}
+
+    @cached_property
+    def _scored(self) -> Mapping[str, int]:
+        return {role: index for role, index in self.roles.items() if role in SCORED_ROLES}
 
 
 def _find_roles(header: Sequence[str], schema: Schema) -> dict[str, int]:

@@ -77,7 +77,7 @@ def _holds_results(file: File, schema: Schema) -> bool:
 
 
 def _any_results(folder: str, names: Sequence[str], schema: Schema) -> bool:
-    schema = schema.for_folder()
+    schema = schema.for_folder
     spread = sorted(names)[:: -(-len(names) // _MOST_FILES_SNIFFED) or 1]
     return any(_holds_results(File.at(os.path.join(folder, name)), schema) for name in spread)
 

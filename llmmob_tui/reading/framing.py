@@ -44,7 +44,7 @@ class Frame:
     def initials(self, index: int) -> Bytes:
         """The first byte of each cell of a column, inside its quotes."""
         starts = self.edges[:, index] + 1
-        return self.data.take(starts + (self.data.take(starts) == _QUOTE))
+        return self.data[np.where(self.data[starts] == _QUOTE, starts + 1, starts)]
 
     def column(self, index: int, rows: Ints | slice = slice(None)) -> Strings:
         starts, ends = self.edges[rows, index] + 1, self.edges[rows, index + 1]

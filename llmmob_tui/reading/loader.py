@@ -91,14 +91,20 @@ class _Pass:
             if file.size < BLOCK_SIZE and not (resume or file.is_packed):
                 small.append(file)
                 if (held := held + file.size) >= block_size or len(small) >= _MOST_FILES_AT_ONCE:
-                    yield partial(self._score, self._read_small(small))
+                    yield self._small_job(small)
                     small, held = [], 0
             else:
                 for blocks, read in enumerate(self._read(file, resume)):
                     progress.report("Reading", (done + min(blocks * block_size, file.size)) / total)
                     yield partial(self._score, [read])
             done += file.size
-        yield partial(self._score, self._read_small(small))
+        yield self._small_job(small)
+
+    def _small_job(self, files: Sequence[File]) -> Callable[[], list[_Found]]:
+        if files and files[0].path in self._sample_ids:
+            # This is all Python, so threads would only fight over the interpreter lock.
+            return partial(self._score, list(self._read_json(files)))
+        return partial(self._score, self._read_small(files))
 
     def _score(self, reading: Iterable[_Read]) -> list[_Found]:
         found: list[_Found] = []
@@ -132,9 +138,6 @@ class _Pass:
         yield from rows.drain()
 
     def _read_small(self, files: Sequence[File]) -> Iterator[_Read]:
-        if files and files[0].path in self._sample_ids:
-            yield from self._read_json(files)
-            return
         tables = [file for file in files if file.format == "csv"]
         for read in read_small_files(tables, self._request):
             yield from self._read(read) if isinstance(read, File) else [read]
@@ -148,9 +151,11 @@ def _keep_freed_memory() -> None:
     np.empty(30 * MIB, np.uint8)
 
 
-def _block_size(files: Sequence[File]) -> int:
+def _block_size(files: Sequence[File], details: bool) -> int:
     """Larger blocks spread the fixed cost of each step, but take many times their size at work."""
-    return max(BLOCK_SIZE, min(sum(file.size for file in files) // 32, 16 * MIB))
+    return max(
+        BLOCK_SIZE, min(sum(file.size for file in files) // 32, (6 if details else 12) * MIB)
+    )
 
 
 def _name_shape(file: File) -> str:
@@ -242,10 +247,11 @@ class Loader:
             kept = _still_whole(old, file) if old and self._resumes else []
             contents[file.path] = _Contents(file, is_growing, kept, file.is_settled(now))
             wanted[file] = kept[-1].checkpoint if kept and isinstance(kept[-1], Piece) else None
-        schema = self._schema.for_folder() if os.path.isdir(listing.path) else self._schema
+        schema = self._schema.for_folder if os.path.isdir(listing.path) else self._schema
         _keep_freed_memory()
         reading = _Pass(
-            Request(schema, self._details, growing, _block_size(listing.files)), listing.files
+            Request(schema, self._details, growing, _block_size(listing.files, self._details)),
+            listing.files,
         )
         for results in progress.in_threads(lambda job: job(), reading.jobs(wanted)):
             for found in results:

@@ -102,8 +102,12 @@ def make_pieces(cells: Cells, details: bool) -> list[Piece | Problem]:
     texts = {
         role: column
         for role, column in cells.roles.items()
-        if role not in ("user", "truth") and (details or role == "sample")
+        if role not in ("user", "truth", "prediction") and (details or role == "sample")
     }
+    if details:
+        # Only where the list does not say it all is the cell worth its memory.
+        odd = np.flatnonzero((parsed.form != Form.PLAIN) | (numbers["length"] == 0))
+        texts["written"] = columnar.only(cells.roles["prediction"], odd)
     if "sample" in texts:
         texts["sample"] = columnar.take(*cleaned(texts["sample"], clean_id))
     extras, edges = cells.extras, columnar.offsets_of(np.array(cells.counts))

@@ -55,6 +55,8 @@ def _unescape(escape: re.Match[str]) -> str:
 @lru_cache(maxsize=1 << 17)
 def read_item(token: str) -> tuple[str, bool] | None:
     """A list item's place, and whether that took a repair. None if `token` is not one item."""
+    if token.isascii() and token.isdecimal():
+        return token, False
     if not _ITEM.fullmatch(token):
         return None
     quoted = token[-1] in "'\")"

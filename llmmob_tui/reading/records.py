@@ -25,6 +25,8 @@ from llmmob_tui.reading.limits import (
 )
 
 _SECOND_OBJECT = re.compile(r"\s*\{.*\}[ \t]*\r?\n\s*\{")
+_decoder = json.JSONDecoder(strict=False)
+_NOT_SPACE = re.compile(r"\S")
 _encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
@@ -32,12 +34,14 @@ def cell_text(value: Any) -> str:
     """A value as the text that a CSV cell would hold."""
     if isinstance(value, str):
         return value
+    if type(value) is int or (type(value) is list and all(type(item) is int for item in value)):
+        return str(value)
     return "" if value is None else _encode(value)
 
 
 def parse_json(text: str, first_line: int = 1) -> Any:
     try:
-        return json.loads(text, strict=False)
+        return _decoder.decode(text)
     except json.JSONDecodeError as error:
         cause = f"is not valid JSON: {error.msg.removesuffix(' at').lower()}"
         raise UnreadableError(cause, first_line + error.lineno - 1) from None
@@ -75,11 +79,12 @@ class RecordRows:
             layout = layout_of(tuple(record), self._request.schema)
         except UnreadableError as error:
             raise type(error)(str(error), line) from None
-        values = list(record.values())
-        roles, extras = (
-            {name: cell_text(values[index]) for name, index in wanted.items()}
-            for wanted in layout.wanted(self._request.details)
+        values, (wanted_roles, wanted_extras) = (
+            list(record.values()),
+            layout.wanted(self._request.details),
         )
+        roles = {name: cell_text(values[index]) for name, index in wanted_roles.items()}
+        extras = {name: cell_text(values[index]) for name, index in wanted_extras.items()}
         if any(isinstance(value, str) and len(value) > MAX_CELL for value in values):
             raise UnreadableError(CELL_TOO_LARGE, line)
         if named and "user" not in roles:
@@ -132,13 +137,11 @@ def read_each_line(
 
 def _item_lines(text: str) -> Iterator[int]:
     """The line on which each item of a valid JSON array starts."""
-    decoder, skip = json.JSONDecoder(strict=False), json.decoder.WHITESPACE.match  # type: ignore[attr-defined]
-    at, counted_to, line = skip(text).end() + 1, 0, 1
-    while True:
-        at = skip(text, at).end()
-        line, counted_to = line + text.count("\n", counted_to, at), at
+    at, counted_to, line = text.index("[") + 1, 0, 1
+    while start := _NOT_SPACE.search(text, at):
+        line, counted_to = line + text.count("\n", counted_to, start.start()), start.start()
         yield line
-        at = skip(text, decoder.raw_decode(text, at)[1]).end() + 1
+        at = text.find(",", _decoder.raw_decode(text, start.start())[1]) + 1
 
 
 def read_json_file(
@@ -150,10 +153,13 @@ def read_json_file(
     text = decode(b"".join(read_blocks(file)))
     if not text.strip():
         raise UnreadableError("is empty")
-    if _SECOND_OBJECT.match(text):
+    try:
+        content = parse_json(text)
+    except UnreadableError:
+        if not _SECOND_OBJECT.match(text):
+            raise
         yield from read_each_line(text, file.path, 1, rows)
         return
-    content = parse_json(text)
     if not isinstance(content, list):
         rows.add(content, file.path, 1, named)
         return

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import sys
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -17,6 +16,8 @@ from llmmob_tui.tui import settings
 from llmmob_tui.tui.browser import Browser
 from llmmob_tui.workspace.core import Workspace
 
+# The terminal's own colours suit light and dark ones alike, and take half the bytes to send.
+_TERMINAL_COLOURS = "ansi-dark"
 _RUNS_REMEMBERED = 3
 _WORKER_THREADS = 32
 _HANGUP_CHECK_SECONDS = 1
@@ -32,8 +33,8 @@ class LlmmobApp(App[None]):
         workspace.runs_remembered = _RUNS_REMEMBERED
         self.animation_level = "none"
         self._open_browser = partial(Browser, workspace, root)
-        if (theme := settings.saved_theme()) in self.available_themes:
-            self.theme = str(theme)
+        saved = settings.saved_theme()
+        self.theme = saved if saved and saved in self.available_themes else _TERMINAL_COLOURS
 
     def get_default_screen(self) -> Browser:
         return self._open_browser()
@@ -60,8 +61,6 @@ class LlmmobApp(App[None]):
 
 
 def run_app(workspace: Workspace, root: Path) -> int:
-    # Workers that run Python would otherwise hold each step of a frame up for 5 ms.
-    sys.setswitchinterval(0.0005)
     # With a loop of our own, quitting does not wait for a worker that is fitting a model.
     loop = asyncio.new_event_loop()
     loop.set_default_executor(ThreadPoolExecutor(_WORKER_THREADS))

@@ -10,11 +10,11 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.timer import Timer
-from textual.widgets import Footer
 
 from llmmob_tui.tui.background import Busy, Job, tell
 from llmmob_tui.tui.keys import key
-from llmmob_tui.tui.messages import DrillDown, RunChosen
+from llmmob_tui.tui.messages import DrillDown, RunChosen, RunRead
+from llmmob_tui.tui.widgets.footer import Footer
 from llmmob_tui.tui.widgets.header import TABS, Header
 from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question
 from llmmob_tui.tui.widgets.run_tree import RunTree
@@ -75,7 +75,7 @@ class Browser(Screen[None]):
             with self._main:
                 yield self._header
         yield self.prompt
-        yield Footer(compact=True, show_command_palette=False)
+        yield Footer()
 
     def on_mount(self) -> None:
         self._update_header()
@@ -141,6 +141,9 @@ class Browser(Screen[None]):
 
     def on_run_chosen(self, event: RunChosen) -> None:
         self.run_tree.go_to(event.source.path)
+
+    def on_run_read(self, event: RunRead) -> None:
+        self.run_tree.show_result(event.source, event.result)
 
     def on_busy(self, event: Busy) -> None:
         self._header.set_progress(event.job, event.text)

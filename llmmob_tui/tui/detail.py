@@ -32,7 +32,6 @@ class Detail:
         self._prompt = opened.study.prompt(row)
         self._has_dataset = opened.study.attachment is not None
         self._own = {role: column[row] for role, column in opened.run.details.texts.items()}
-        self._repaired = bool(opened.run.details.repaired[row])
         self._truth = self.row["truth"].casefold()
         slots = list(enumerate(self.row["prediction"][:_MARKED_SLOTS], 1))
         self._slots = {place.casefold(): slot for slot, place in reversed(slots) if place}
@@ -80,8 +79,7 @@ class Detail:
             ),
             styled("Guesses ", "heading") + answer,
         ]
-        written = self._own["prediction"]
-        if written.strip() and (self._repaired or not row["prediction"]):
+        if written := self._own["written"].strip():
             lines.append(styled("Written as ", "muted") + Text(safe_text(written)))
         if row["tags"] or row["note"]:
             review = " ".join([*(f"#{tag}" for tag in row["tags"]), row["note"]])

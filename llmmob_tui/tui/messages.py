@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from textual.message import Message
 
+from llmmob_tui.errors import LlmmobError
+from llmmob_tui.summary import Summary
 from llmmob_tui.workspace.sources import Source
 
 
@@ -19,6 +21,12 @@ class DrillDown(Message):
 @dataclass
 class RunChosen(Message):
     source: Source
+
+
+@dataclass
+class RunRead(Message):
+    source: Source
+    result: Summary | LlmmobError
 
 
 class ReviewChanged(Message):

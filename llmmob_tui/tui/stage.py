@@ -11,6 +11,7 @@ from textual.message import Message
 from llmmob_tui.errors import LlmmobError
 from llmmob_tui.filters.matching import complete
 from llmmob_tui.tui.background import Job, warn
+from llmmob_tui.tui.messages import RunRead
 from llmmob_tui.tui.panes.compare import ComparePane
 from llmmob_tui.tui.panes.leaderboard import LeaderboardPane
 from llmmob_tui.tui.panes.misses import MissesPane
@@ -53,6 +54,9 @@ class _Followed:
 
     def _receive(self, result: OpenRun | LlmmobError) -> None:
         self.opened, self.error = (result, None) if isinstance(result, OpenRun) else (None, result)
+        self._stage.post_message(
+            RunRead(self.live.source, result.summary if isinstance(result, OpenRun) else result)
+        )
         self._stage.refilter()
 
 

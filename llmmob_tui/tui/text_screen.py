@@ -7,9 +7,9 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.screen import ModalScreen
-from textual.widgets import Footer
 
 from llmmob_tui.tui.keys import key
+from llmmob_tui.tui.widgets.footer import Footer
 from llmmob_tui.tui.widgets.reader import Reader
 
 
@@ -26,4 +26,4 @@ class TextScreen(ModalScreen[None]):
 
     def compose(self) -> ComposeResult:
         yield self._reader
-        yield Footer(compact=True, show_command_palette=False)
+        yield Footer()

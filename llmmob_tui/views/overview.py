@@ -67,7 +67,11 @@ def metrics_table(
         f"{summary.unanswered:,} unanswered.",
         *notes_on(opened.run),
         *([TOO_FEW_USERS] if intervals == {} else []),
-        *(["† Uses the target's time, which _wot runs were not given."] if baselines else []),
+        *(
+            ["Baselines are on the same samples. † uses the target's time; _wot runs do not."]
+            if baselines
+            else []
+        ),
         *([NO_DATASET] if opened.study.attachment is None and not opened.dataset_error else []),
     ]
     return Table.of_rows(f"Scores of {opened.name}", columns, figures, notes=notes)

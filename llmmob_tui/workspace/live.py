@@ -36,4 +36,5 @@ class LiveRun:
         self._listing, self._growing = listing, growing
         if self.source.baseline:
             return self._workspace.open(self.source)
-        return OpenRun(self._workspace, self.source, self._loader.load(listing, growing))
+        run = self._loader.load(listing, growing)
+        return OpenRun(self._workspace, self.source, run)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from llmmob_tui.analysis.checks import Finding, findings
+from llmmob_tui.analysis.scores import summarise
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.columnar import Ints
 from llmmob_tui.errors import LlmmobError, Problem
@@ -14,6 +15,7 @@ from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
 from llmmob_tui.review.review import Review
 from llmmob_tui.review.store import Store
 from llmmob_tui.run import Run
+from llmmob_tui.summary import Summary
 from llmmob_tui.workspace.sources import Source, baselines_of
 
 if TYPE_CHECKING:
@@ -56,9 +58,13 @@ class OpenRun:
             *([Problem(self.name, None, cause, named)] if self.dataset_error else []),
         ]
 
+    @cached_property
+    def summary(self) -> Summary:
+        return summarise(self.run)
+
     def prepare(self) -> "OpenRun":
         """Compute now what the first row on a screen would otherwise wait for."""
-        _ = self.study.kind, self.review, self.run.position, self.run.depth
+        _ = self.study.kind, self.review, self.run.position, self.summary
         return self
 
     @cached_property

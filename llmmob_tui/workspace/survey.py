@@ -1,7 +1,7 @@
 """Keeps track of the runs under a folder, and of their scores."""
 
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,7 +49,7 @@ class Survey:
             self._walked = True
             yield Found(list(seen), finished=True)
 
-    def score(self, sources: Collection[Source]) -> Iterator[Scored]:
+    def score(self, sources: Iterable[Source]) -> Iterator[Scored]:
         """Scores those of the runs whose files changed since they were last scored."""
         for source in sources:
             result: Summary | LlmmobError

@@ -23,7 +23,7 @@ from llmmob_tui.workspace.open_run import OpenRun
 class MissesPane(SamplePane):
     DEFAULT_CSS = """
     MissesPane #left { width: 1fr; }
-    MissesPane #right { width: 36%; min-width: 30; max-width: 60; }
+    MissesPane #right { width: 36%; min-width: 35; max-width: 60; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         key("w", "wrong_at", "Wrong at 1, at 5, at 10, or all samples", "wrong at"),

@@ -1,7 +1,7 @@
 """A widget that draws only its visible lines, and sends the terminal only those that changed."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby
 from typing import ClassVar
 
 from rich.console import OverflowMethod
@@ -37,16 +37,23 @@ class Canvas(Widget):
         & > .canvas--best { color: $text-success; text-style: bold underline; }
         & > .canvas--cursor { background: $block-cursor-blurred-background; }
         &:focus > .canvas--cursor { background: $primary 40%; text-style: bold; }
-        &:ansi:focus > .canvas--cursor, &:nocolor:focus > .canvas--cursor {
-            background: $background; text-style: reverse;
-        }
-        &:ansi > .canvas--cursor { background: $background; text-style: bold; }
+        &:nocolor:focus > .canvas--cursor { background: $background; text-style: reverse; }
+    }
+    Canvas:ansi {
+        & > .canvas--heading, & > .canvas--place, & > .canvas--bar { color: ansi_cyan; }
+        & > .canvas--muted { color: ansi_default; text-style: dim; }
+        & > .canvas--truth, & > .canvas--best { color: ansi_green; }
+        & > .canvas--guess { color: ansi_magenta; }
+        & > .canvas--claim, & > .canvas--fault { color: ansi_red; }
+        & > .canvas--cursor { background: ansi_default; text-style: bold; }
+        &:focus > .canvas--cursor { background: ansi_default; text-style: reverse; }
     }
     """
 
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
         self._strips: list[Strip] | None = None
+        self._by_content: dict[object, Strip] = {}
         self._palette: dict[str, Style] = {}
 
     def draw(self, width: int, height: int) -> Sequence[Text]:
@@ -60,52 +67,64 @@ class Canvas(Widget):
     def _style(self, role: str) -> Style:
         if role not in self._palette:
             found = self.get_component_rich_style(f"canvas--{role}")
-            self._palette[role] = (
-                found
-                if role == "cursor"
-                else Style(
-                    color=found.color, bold=found.bold or None, underline=found.underline or None
-                )
+            bold, dim, underline = (
+                mark or None for mark in (found.bold, found.dim, found.underline)
             )
+            ink = Style(color=found.color, bold=bold, dim=dim, underline=underline)
+            self._palette[role] = found if role == "cursor" else ink
         return self._palette[role]
 
     def _strip(self, line: Text, width: int, base: Style) -> Strip:
         plain = line.plain + " " * max(width - line.cell_len, 0)
-        edges = sorted({0, len(plain), *(edge for span in line.spans for edge in span[:2])})
-        segments = []
-        for start, end in pairwise(edges):
-            roles = [span.style for span in line.spans if span.start <= start < span.end]
-            roles.sort(key=lambda role: role != "cursor")
-            segments.append(
-                Segment(plain[start:end], Style.chain(base, *(self._style(str(r)) for r in roles)))
-            )
-        return Strip(segments).adjust_cell_length(width, base).simplify()
+        roles: list[tuple[str, ...]] = [()] * len(plain)
+        for start, end, role in sorted(line.spans, key=lambda span: span.style != "cursor"):
+            roles[start:end] = [(*own, str(role)) for own in roles[start:end]]
+        segments, at = [], 0
+        for own, alike in groupby(roles):
+            text = plain[at : at + len(list(alike))]
+            at += len(text)
+            style = Style.chain(base, *map(self._style, own))
+            if own[:1] == ("cursor",) and style.reverse:
+                # Reversed, a colour would become a block of background.
+                style = base + self._style("cursor")
+            segments.append(Segment(text, style))
+        strip = Strip(segments).adjust_cell_length(width, base).simplify()
+        for line_filter in self.get_line_filters():
+            strip = strip.apply_filter(line_filter, self.background_colors[1])
+        return strip
 
     def _painted(self) -> list[Strip]:
         if self._strips is None:
-            (width, height), base = self.size, self.rich_style
+            (width, height), base, known = self.size, self.rich_style, self._by_content
             lines = list(self.draw(width, height))[:height] if width and height else []
-            self._strips = [self._strip(line, width, base) for line in lines]
-            self._strips += [Strip.blank(width, base)] * (height - len(lines))
+            lines += [Text()] * (height - len(lines))
+            keys = [(width, line.plain, *line.spans) for line in lines]
+            self._by_content = {
+                key: known.get(key) or self._strip(line, width, base)
+                for key, line in zip(keys, lines, strict=True)
+            }
+            self._strips = [self._by_content[key] for key in keys]
         return self._strips
 
     def repaint(self) -> None:
         before, self._strips = self._strips, None
         if before is None or len(after := self._painted()) != len(before):
             self.refresh()
-        elif changed := [y for y, line in enumerate(after) if line != before[y]]:
-            self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+        elif changed := [y for y, line in enumerate(after) if line is not before[y]]:
+            width = self.size.width
+            self.refresh(*(Region(0, y, width, 1) for y in changed))
 
-    def render_line(self, y: int) -> Strip:
-        strips = self._painted()
-        if len(strips) != self.size.height or (strips and strips[0].cell_length != self.size.width):
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """A canvas has no border or padding, so it can skip Textual's pass that adds them."""
+        (width, height), strips = self.size, self._painted()
+        if len(strips) != height or (strips and strips[0].cell_length != width):
             self._strips = None
             strips = self._painted()
-        return strips[y] if y < len(strips) else Strip.blank(self.size.width, self.rich_style)
+        return [strip.crop(crop.x, crop.right) for strip in strips[crop.y : crop.bottom]]
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._strips, self._palette = None, {}
+        self._strips, self._by_content, self._palette = None, {}, {}
         self.refresh()
 
 

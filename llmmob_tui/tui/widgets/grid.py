@@ -108,7 +108,12 @@ class Grid:
                 line.append(_bar(cell.bar, width), "bar")
                 continue
             plain = self._plain(index, cell)
-            fitted = _fit(plain, width, column.numeric, keep_end=column.label == "Run")
+            fitted = _fit(
+                plain if column.label == "Run" else plain[: 2 * width + 2],
+                width,
+                column.numeric,
+                keep_end=column.label == "Run",
+            )
             line.append(fitted + " " * self._gap)
             start += len(fitted) - len(plain) if column.numeric else 0
             if cell.best or cell.text == "fault":

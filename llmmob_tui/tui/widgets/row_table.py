@@ -58,6 +58,7 @@ class RowTable(Canvas, can_focus=True):
         self._order, self._placeholder = order, ""
         self._pages: dict[int, list[Row]] = {}
         self._grid: tuple[int, Grid] | None = None
+        self._drawn: dict[int, Text] = {}
         self._sorting = Job(self)
 
     @property
@@ -141,7 +142,7 @@ class RowTable(Canvas, can_focus=True):
             ]
             columns = [table.columns[0], *table.columns[1 + self._shift :]]
             active = self._order.label if self._order else None
-            self._grid = width, Grid(columns, [*spread, *near], width, active)
+            self._grid, self._drawn = (width, Grid(columns, [*spread, *near], width, active)), {}
         return self._grid[1]
 
     def draw(self, width: int, height: int) -> list[Text]:
@@ -153,13 +154,16 @@ class RowTable(Canvas, can_focus=True):
             self._top = self.cursor - room // 2
         self._top = max(min(self._top, self.row_count - room), 0)
         shown = range(self._top, min(self._top + room, self.row_count))
-        rows = [self._row(index) for index in shown]
-        if self._grid and not all(map(self._grid[1].has_room_for, rows)):
+        new = (self._row(index) for index in shown if index not in self._drawn)
+        if self._grid and not all(map(self._grid[1].has_room_for, new)):
             self._grid = None
         grid = self._layout(self.table, width)
-        lines = [
-            grid.line(row, is_cursor=i == self.cursor) for i, row in zip(shown, rows, strict=True)
-        ]
+        self._drawn = {
+            index: self._drawn.get(index) or grid.line(self._row(index)) for index in shown
+        }
+        lines = (
+            self._drawn | {self.cursor: grid.line(self._row(self.cursor), is_cursor=True)}
+        ).values()
         header = grid.header("↓" if self._order and self._order.descending else "↑")
         header.truncate(width - 1, pad=True)
         return [header + styled("›" if grid.hidden else " ", "heading"), *lines]

@@ -51,7 +51,13 @@ class RunTree(Tree[Entry]):
     DEFAULT_CSS = """
     RunTree { width: 35; background: $surface; overflow-x: hidden; scrollbar-size-vertical: 1; }
     RunTree:focus { background-tint: transparent; }
-    RunTree:nocolor:focus > .tree--cursor { text-style: reverse; }
+    RunTree:ansi { border-right: solid ansi_bright_black; }
+    RunTree:ansi > .tree--cursor, RunTree:ansi:focus > .tree--cursor {
+        color: ansi_default; background: ansi_default; text-style: bold underline;
+    }
+    RunTree:ansi:focus > .tree--cursor, RunTree:nocolor:focus > .tree--cursor {
+        text-style: reverse;
+    }
     """
     ICON_NODE, ICON_NODE_EXPANDED = "▸ ", "▾ "
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -76,6 +82,7 @@ class RunTree(Tree[Entry]):
         self._root_path, self._survey = root, Survey(workspace, root)
         self._by_path = {root: self.root}
         self._walking, self._scoring = Job(self, quiet=True), Job(self, quiet=True)
+        self._selected: Source | None = None
         self._due: dict[Job, float] = {}
 
     def start(self) -> None:
@@ -104,21 +111,31 @@ class RunTree(Tree[Entry]):
             s for s in self.sources if not s.baseline or self._by_path[s.path.parent].is_expanded
         ]
         wanted.sort(key=lambda source: source.baseline == SLOW_BASELINE)
-        if any(self.entry(source.path).result is None for source in wanted):
+        # The selected run is being read for the panes, which report its score.
+        unselected = (source for source in wanted if source != self._selected)
+        if any(self.entry(s.path).result is None and s != self._selected for s in wanted):
             self._due.pop(self._scoring, None)
         if wanted:
-            self._run_when_due(self._scoring, lambda: self._survey.score(wanted))
+            self._run_when_due(self._scoring, lambda: self._survey.score(unselected))
 
     def _receive(self, update: Found | Scored) -> None:
         if isinstance(update, Found):
             self.walked |= update.finished
             self._rebuild(in_order(update.sources))
+            self._selected = self.current.source
             self._follow()
-        elif node := self._by_path.get(update.source.path):
-            self.entry(update.source.path).result = update.result
-            node.refresh()
+        else:
+            self.show_result(update.source, update.result)
         if isinstance(update, Found) or update.changed:
             self.post_message(self.Changed())
+
+    def show_result(self, source: Source, result: Summary | LlmmobError) -> None:
+        if source.path in self._by_path and self.entry(source.path).result != result:
+            self.entry(source.path).result = result
+            self._by_path[source.path].refresh()
+
+    def on_tree_node_highlighted(self) -> None:
+        self._selected = self.current.source
 
     def entry(self, path: Path) -> Entry:
         return self._by_path[path].data or Entry(path)
@@ -180,7 +197,7 @@ class RunTree(Tree[Entry]):
         icon = (self.ICON_NODE_EXPANDED if node.is_expanded else self.ICON_NODE) * node.allow_expand
         icon = "◆ " if entry.source and entry.source == self.reference else icon or "  "
         depth, figures = len(entry.path.parts) - len(self._root_path.parts), _figures(entry)
-        room = max(self.size.width - 2 - self.guide_depth * depth - len(figures) - bool(figures), 4)
+        room = max(self.size.width - 1 - self.guide_depth * depth - len(figures) - bool(figures), 4)
         name = icon + str(node.label)
         name = (
             set_cell_size(name, room - 1) + "…"

@@ -1,0 +1,29 @@
+"""Settings of the whole process. The command makes them; the API must leave its host alone."""
+
+import gc
+import os
+import sys
+
+_M_MMAP_THRESHOLD = -3
+
+
+def tune_for_start_up() -> None:
+    # Starting OpenBLAS's threads, and collecting garbage during imports, take a tenth of a call.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator holds on to more memory, and is no faster here.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    gc.set_threshold(200_000)
+
+
+def tune_for_the_app() -> None:
+    """Call this before Textual is imported."""
+    # Workers that run Python would otherwise hold up each step of a frame for 5 ms.
+    sys.setswitchinterval(0.0005)
+    # A key's second part, such as the detail, waits for the next frame.
+    os.environ.setdefault("TEXTUAL_FPS", "120")
+    if sys.platform == "linux":
+        import ctypes
+
+        # The app lives long, so freed arrays have to go back to the system.
+        if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
+            set_option(_M_MMAP_THRESHOLD, 1 << 19)
