@@ -43,6 +43,7 @@ def test_named_places_in_any_letter_case():
         ("They visited place 53 multiple times.", [("frequent", "53")]),
         ("Place 99 is open late.", [("cited", "99")]),
         ("They have not recently visited place 10.", []),
+        ("Given the lack of recent visits to place 10.", []),
         ("Place 53 is visited less frequently.", []),
         ("Options based on the history and recent context include places 10 and 53.", []),
         ("They may try a new place, such as place 99.", []),

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from llmmob_tui import LlmmobError
-from llmmob_tui.reading import delimited, loader, small_files
+from llmmob_tui.reading import delimited, jobs, small_files
 from tests.support import HEADER, answers, csv_text, left_out, open_run, reasons, write
 
 ROWS = [(1, 17, "[17, 3]", "Café, then\nhome"), (1, 3, "[4, 3]", 'A "habit"'), (1, 5, "[6]", "")]
@@ -170,7 +170,8 @@ def test_columns_can_be_mapped_by_name_or_number(tmp_path):
         columns={"user": "who", "truth": "gold", "prediction": "model"},
     )
     numbered = read(tmp_path, "x,[6],5\n", columns={"truth": "3", "prediction": "2"})
-    assert answers(named) == answers(numbered) == [ANSWERS[2]]
+    headed = read(tmp_path, "a,b,c\nx,[6],5\n", columns={"truth": "3", "prediction": "2"})
+    assert answers(named) == answers(numbered) == answers(headed) == [ANSWERS[2]]
 
 
 @pytest.mark.parametrize("truth", ["", "nan", "N/A", "#REF!", "None", "1.23457E+17", '"[1, 2]"'])
@@ -197,7 +198,7 @@ def test_a_cut_archive_gives_the_rows_before_the_cut(tmp_path):
 
 
 def test_a_large_file_is_read_in_blocks_with_true_lines(tmp_path, monkeypatch):
-    monkeypatch.setattr(loader, "BLOCK_SIZE", 100)
+    monkeypatch.setattr(jobs, "BLOCK_SIZE", 100)
     run = read(tmp_path, HEADER + BODY * 100 + '1,3,"[4, 3]","stray\n' + BODY)
     assert answers(run) == [*ANSWERS * 100, ANSWERS[1], *ANSWERS]
     assert run.line[-1] == 406

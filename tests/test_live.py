@@ -2,7 +2,7 @@ import builtins
 
 import pytest
 
-from llmmob_tui.reading import delimited, loader
+from llmmob_tui.reading import delimited, jobs, loader
 from llmmob_tui.workspace import live
 from llmmob_tui.workspace.core import Workspace
 from tests.support import answers, csv_text, let_clock_tick, open_run, write, write_run
@@ -54,7 +54,8 @@ def test_a_row_that_stays_half_written_is_reported(tmp_path, monkeypatch):
 
 
 def test_a_large_file_is_read_from_where_it_ended_unless_it_was_rewritten(tmp_path, monkeypatch):
-    monkeypatch.setattr(loader, "BLOCK_SIZE", 200)
+    for module in (jobs, loader):
+        monkeypatch.setattr(module, "BLOCK_SIZE", 200)
     path = write(tmp_path / "all.csv", csv_text(ROWS * 100))
     run = follow(path)
     framed, find_frame = [], delimited.find_frame

@@ -56,7 +56,9 @@ _KEYWORDS = {
     "frequent": ("frequent", "regular", "often", "repeated", "multiple", "times"),
 }
 _VISITED = re.compile(rf"\b{_WENT}\W+{_NOUNS}$", re.IGNORECASE)
-_DENIAL = re.compile(r"\b(?:not|no|never|less|least|rarely|without|if|unless)\b|n't", re.IGNORECASE)
+_DENIAL = re.compile(
+    r"\b(?:not|no|never|less|least|rarely|without|lack|absence|if|unless)\b|n't", re.IGNORECASE
+)
 _NEW_PLACE = re.compile(
     r"\b(?:not|never)\b[^.]{0,30}\b(?:visited|been|appear|seen|in)|n't (?:been|visited)|"
     r"\b(?:new|unvisited|explor\w+)\b",

@@ -17,9 +17,10 @@ from llmmob_tui.reading.content import (
     read_blocks,
     split_lines,
 )
-from llmmob_tui.reading.dialect import Dialect, Siblings, dialect_of_header, find_dialect
+from llmmob_tui.reading.dialect import Dialect
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.framing import Frame, find_frame
+from llmmob_tui.reading.header import Siblings, dialect_of_header, find_dialect
 from llmmob_tui.reading.limits import MAX_CELL
 from llmmob_tui.reading.recovery import RowReader
 

@@ -13,8 +13,8 @@ from llmmob_tui.errors import LlmmobError, Problem, describe
 from llmmob_tui.ids import natural_key
 from llmmob_tui.reading.columns import Layout, Schema, layout_of
 from llmmob_tui.reading.content import decode, read_blocks, split_lines
-from llmmob_tui.reading.dialect import find_dialect
 from llmmob_tui.reading.files import File, result_names, without_copies
+from llmmob_tui.reading.header import find_dialect
 from llmmob_tui.reading.limits import MissingColumnError, UnreadableError
 
 SPLITS = ("train", "valid", "test")

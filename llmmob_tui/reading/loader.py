@@ -3,47 +3,30 @@
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 from typing import TYPE_CHECKING
-
-import numpy as np
 
 from llmmob_tui import progress
 from llmmob_tui.errors import LlmmobError, Problem
 from llmmob_tui.reading.assembly import assemble
 from llmmob_tui.reading.cells import Cells, Checkpoint, Request
-from llmmob_tui.reading.columns import Layout, Schema
+from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.content import BLOCK_SIZE, read_blocks
-from llmmob_tui.reading.delimited import read_delimited
-from llmmob_tui.reading.dialect import Siblings
-from llmmob_tui.reading.discovery import Listing, sniff_layout
-from llmmob_tui.reading.files import File, sample_ids_in_names
-from llmmob_tui.reading.limits import MIB, NotResultsError, UnreadableError
+from llmmob_tui.reading.discovery import Listing
+from llmmob_tui.reading.files import File
+from llmmob_tui.reading.jobs import Foreign, Found, Pass, block_size_for, guarded, keep_freed_memory
+from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.reading.parts import Piece, make_pieces
 from llmmob_tui.reading.repeated_files import find_repeated_files
-from llmmob_tui.reading.small_files import read_small_files
 from llmmob_tui.run import Run
 from llmmob_tui.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_FILES_AT_ONCE = 1000
 _MOST_PROBLEMS_A_FILE = 1000
-
-
-@dataclass(frozen=True)
-class _Foreign:
-    """A file that holds something other than results."""
-
-    path: str
-    cause: str
-
-
-_Found = Piece | Problem | _Foreign
-_Read = Cells | Problem | _Foreign
 
 
 @dataclass
@@ -52,110 +35,8 @@ class _Contents:
 
     file: File
     growing: bool
-    found: list[_Found] = field(default_factory=list)
+    found: list[Found] = field(default_factory=list)
     settled: bool = False
-
-
-def _guarded(path: str, reading: Iterable[Cells | Problem], growing: bool) -> Iterator[_Read]:
-    """One bad file must not hide the rest."""
-    try:
-        yield from reading
-    except NotResultsError as error:
-        yield _Foreign(path, str(error))
-    except UnreadableError as error:
-        if not growing:
-            yield Problem(path, error.line, str(error))
-
-
-class _Pass:
-    """One reading of some of a run's files."""
-
-    def __init__(self, request: Request, files: Sequence[File]) -> None:
-        self._request = request
-        self._siblings: Siblings = cache(partial(self._layouts, files))
-        samples = [file for file in files if file.format == "json"]
-        ids = sample_ids_in_names([file.name for file in samples])
-        self._sample_ids = dict(zip([file.path for file in samples], ids, strict=True))
-
-    def _layouts(self, files: Sequence[File]) -> list[Layout]:
-        found = (sniff_layout(file, self._request.schema) for file in files if file.format == "csv")
-        return [layout for layout in dict.fromkeys(found) if layout]
-
-    def jobs(self, wanted: dict[File, Checkpoint | None]) -> Iterator[Callable[[], list[_Found]]]:
-        """Small files in groups, since each array operation has a fixed cost; others by blocks."""
-        small: list[File] = []
-        held, done, total = 0, 0, sum(file.size for file in wanted) or 1
-        block_size = self._request.block_size
-        for file, resume in wanted.items():
-            progress.report("Reading", done / total)
-            if file.size < BLOCK_SIZE and not (resume or file.is_packed):
-                small.append(file)
-                if (held := held + file.size) >= block_size or len(small) >= _MOST_FILES_AT_ONCE:
-                    yield self._small_job(small)
-                    small, held = [], 0
-            else:
-                for blocks, read in enumerate(self._read(file, resume)):
-                    progress.report("Reading", (done + min(blocks * block_size, file.size)) / total)
-                    yield partial(self._score, [read])
-            done += file.size
-        yield self._small_job(small)
-
-    def _small_job(self, files: Sequence[File]) -> Callable[[], list[_Found]]:
-        if files and files[0].path in self._sample_ids:
-            # This is all Python, so threads would only fight over the interpreter lock.
-            return partial(self._score, list(self._read_json(files)))
-        return partial(self._score, self._read_small(files))
-
-    def _score(self, reading: Iterable[_Read]) -> list[_Found]:
-        found: list[_Found] = []
-        for read in reading:
-            found += make_pieces(read, self._request.details) if isinstance(read, Cells) else [read]
-        return found
-
-    def _read(self, file: File, resume: Checkpoint | None = None) -> Iterator[_Read]:
-        if file.format == "json":
-            return self._read_json([file])
-        reading: Iterable[Cells | Problem]
-        if file.format == "parquet":
-            from llmmob_tui.reading.typed import read_parquet
-
-            reading = read_parquet(file, self._request)
-        elif file.format == "jsonl":
-            from llmmob_tui.reading.json_lines import read_json_lines
-
-            reading = read_json_lines(file, self._request, resume)
-        else:
-            reading = read_delimited(file, self._request, self._siblings, resume)
-        return _guarded(file.path, reading, file.path in self._request.growing)
-
-    def _read_json(self, files: Sequence[File]) -> Iterator[_Read]:
-        from llmmob_tui.reading.records import RecordRows, read_json_file
-
-        rows = RecordRows(self._request)
-        for file in files:
-            reading = read_json_file(file, self._sample_ids[file.path], rows)
-            yield from _guarded(file.path, reading, file.path in self._request.growing)
-        yield from rows.drain()
-
-    def _read_small(self, files: Sequence[File]) -> Iterator[_Read]:
-        tables = [file for file in files if file.format == "csv"]
-        for read in read_small_files(tables, self._request):
-            yield from self._read(read) if isinstance(read, File) else [read]
-        for file in files:
-            if file.format != "csv":
-                yield from self._read(file)
-
-
-def _keep_freed_memory() -> None:
-    """glibc returns each block to the system, at a fault a page, until it frees a larger one."""
-    np.empty(30 * MIB, np.uint8)
-
-
-def _block_size(files: Sequence[File], details: bool) -> int:
-    """Larger blocks spread the fixed cost of each step, but take many times their size at work."""
-    return max(
-        BLOCK_SIZE, min(sum(file.size for file in files) // 32, (6 if details else 12) * MIB)
-    )
 
 
 def _name_shape(file: File) -> str:
@@ -165,7 +46,7 @@ def _name_shape(file: File) -> str:
 def _problems_of(contents: _Contents, result_shapes: Callable[[], set[str]]) -> list[Problem]:
     problems = [found for found in contents.found if isinstance(found, Problem)]
     for found in contents.found:
-        if isinstance(found, _Foreign):
+        if isinstance(found, Foreign):
             # Named like the results around it, or with none around it, it was meant as results.
             meant = not result_shapes() or _name_shape(contents.file) in result_shapes()
             cause = found.cause if meant else "is skipped: it holds no results"
@@ -207,7 +88,7 @@ def _build(all_contents: Sequence[_Contents], remarks: Sequence[Problem], name: 
     return assemble(kept, [*problems, *remarks, *repeats])
 
 
-def _still_whole(old: _Contents, file: File) -> list[_Found]:
+def _still_whole(old: _Contents, file: File) -> list[Found]:
     """What was read up to the last checkpoint, if the file has only been added to since."""
     if (
         file.is_packed
@@ -248,9 +129,9 @@ class Loader:
             contents[file.path] = _Contents(file, is_growing, kept, file.is_settled(now))
             wanted[file] = kept[-1].checkpoint if kept and isinstance(kept[-1], Piece) else None
         schema = self._schema.for_folder if os.path.isdir(listing.path) else self._schema
-        _keep_freed_memory()
-        reading = _Pass(
-            Request(schema, self._details, growing, _block_size(listing.files, self._details)),
+        keep_freed_memory()
+        reading = Pass(
+            Request(schema, self._details, growing, block_size_for(listing.files, self._details)),
             listing.files,
         )
         for results in progress.in_threads(lambda job: job(), reading.jobs(wanted)):
@@ -269,6 +150,6 @@ def load_frame(frame: "pd.DataFrame", schema: Schema) -> Run:
 
     name = "DataFrame"
     contents = _Contents(File(name, 0, 0, 0, 0), growing=False)
-    for read in _guarded(name, read_frame(frame, name, Request(schema, True)), growing=False):
+    for read in guarded(name, read_frame(frame, name, Request(schema, True)), growing=False):
         contents.found += make_pieces(read, details=True) if isinstance(read, Cells) else [read]
     return _build([contents], (), name)

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from llmmob_tui.errors import Problem
 from llmmob_tui.reading.cells import ROWS_PER_BLOCK, Cells
 from llmmob_tui.reading.columns import simplify
-from llmmob_tui.reading.dialect import Dialect, dialect_of_header, is_list_or_number
+from llmmob_tui.reading.dialect import Dialect, is_list_or_number
 from llmmob_tui.reading.framing import LONGEST_FIRST_CELL
+from llmmob_tui.reading.header import dialect_of_header
 from llmmob_tui.reading.limits import CELL_TOO_LARGE, MAX_CELL
 from llmmob_tui.wording import counted
 

@@ -40,13 +40,15 @@ def _accuracy_chart(board: Table) -> Table:
     return chart.sorted_by(first, descending=True)
 
 
+def _fitness_as_reference(item: Standing) -> tuple[bool, bool, float]:
+    return not item.unfinished, not item.source.baseline, item.summary.tally.score(ACC_1)
+
+
 def _comparisons(workspace: Workspace, standings: Sequence[Standing]) -> Iterator[str]:
     for number in dict.fromkeys(item.test_set for item in standings):
         rivals = [item for item in standings if item.test_set == number]
         if len(rivals) > 1:
-            best = max(
-                rivals, key=lambda item: (not item.unfinished, item.summary.tally.score(ACC_1))
-            )
+            best = max(rivals, key=_fitness_as_reference)
             others = [
                 workspace.open(item.source, details=False) for item in rivals if item is not best
             ]
@@ -99,7 +101,9 @@ def report(workspace: Workspace, paths: Sequence[Path]) -> tuple[str, Outcome]:
     parts = [html.element("h2", "Leaderboard"), html.table_html(table, caption=False)]
     parts.append(html.table_html(_accuracy_chart(table)))
     if comparisons := list(_comparisons(workspace, standings)):
-        lead = "Each run against the one with the highest Acc@1 on its test set."
+        lead = (
+            "Each run and baseline against the model's run with the highest Acc@1 on its test set."
+        )
         parts += [html.element("h2", "Comparisons"), html.element("p", lead), *comparisons]
     parts.append(html.element("h2", "Runs"))
     runs = [item for item in standings if not item.source.baseline]

@@ -1,0 +1,136 @@
+"""Divides the reading of files into jobs for threads, and picks the reader for each."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+
+from llmmob_tui import progress
+from llmmob_tui.errors import Problem
+from llmmob_tui.reading.cells import Cells, Checkpoint, Request
+from llmmob_tui.reading.columns import Layout
+from llmmob_tui.reading.content import BLOCK_SIZE
+from llmmob_tui.reading.delimited import read_delimited
+from llmmob_tui.reading.discovery import sniff_layout
+from llmmob_tui.reading.files import File, sample_ids_in_names
+from llmmob_tui.reading.header import Siblings
+from llmmob_tui.reading.limits import MIB, NotResultsError, UnreadableError
+from llmmob_tui.reading.parts import Piece, make_pieces
+from llmmob_tui.reading.small_files import read_small_files
+
+_MOST_FILES_AT_ONCE = 1000
+
+
+@dataclass(frozen=True)
+class Foreign:
+    """A file that holds something other than results."""
+
+    path: str
+    cause: str
+
+
+Found = Piece | Problem | Foreign
+_Read = Cells | Problem | Foreign
+
+
+def guarded(path: str, reading: Iterable[Cells | Problem], growing: bool) -> Iterator[_Read]:
+    """One bad file must not hide the rest."""
+    try:
+        yield from reading
+    except NotResultsError as error:
+        yield Foreign(path, str(error))
+    except UnreadableError as error:
+        if not growing:
+            yield Problem(path, error.line, str(error))
+
+
+class Pass:
+    """One reading of some of a run's files."""
+
+    def __init__(self, request: Request, files: Sequence[File]) -> None:
+        self._request = request
+        self._siblings: Siblings = cache(partial(self._layouts, files))
+        samples = [file for file in files if file.format == "json"]
+        ids = sample_ids_in_names([file.name for file in samples])
+        self._sample_ids = dict(zip([file.path for file in samples], ids, strict=True))
+
+    def _layouts(self, files: Sequence[File]) -> list[Layout]:
+        found = (sniff_layout(file, self._request.schema) for file in files if file.format == "csv")
+        return [layout for layout in dict.fromkeys(found) if layout]
+
+    def jobs(self, wanted: dict[File, Checkpoint | None]) -> Iterator[Callable[[], list[Found]]]:
+        """Small files in groups, since each array operation has a fixed cost; others by blocks."""
+        small: list[File] = []
+        held, done, total = 0, 0, sum(file.size for file in wanted) or 1
+        block_size = self._request.block_size
+        for file, resume in wanted.items():
+            progress.report("Reading", done / total)
+            if file.size < BLOCK_SIZE and not (resume or file.is_packed):
+                small.append(file)
+                if (held := held + file.size) >= block_size or len(small) >= _MOST_FILES_AT_ONCE:
+                    yield self._small_job(small)
+                    small, held = [], 0
+            else:
+                for blocks, read in enumerate(self._read(file, resume)):
+                    progress.report("Reading", (done + min(blocks * block_size, file.size)) / total)
+                    yield partial(self._score, [read])
+            done += file.size
+        yield self._small_job(small)
+
+    def _small_job(self, files: Sequence[File]) -> Callable[[], list[Found]]:
+        if files and files[0].path in self._sample_ids:
+            # This is all Python, so threads would only fight over the interpreter lock.
+            return partial(self._score, list(self._read_json(files)))
+        return partial(self._score, self._read_small(files))
+
+    def _score(self, reading: Iterable[_Read]) -> list[Found]:
+        found: list[Found] = []
+        for read in reading:
+            found += make_pieces(read, self._request.details) if isinstance(read, Cells) else [read]
+        return found
+
+    def _read(self, file: File, resume: Checkpoint | None = None) -> Iterator[_Read]:
+        if file.format == "json":
+            return self._read_json([file])
+        reading: Iterable[Cells | Problem]
+        if file.format == "parquet":
+            from llmmob_tui.reading.typed import read_parquet
+
+            reading = read_parquet(file, self._request)
+        elif file.format == "jsonl":
+            from llmmob_tui.reading.json_lines import read_json_lines
+
+            reading = read_json_lines(file, self._request, resume)
+        else:
+            reading = read_delimited(file, self._request, self._siblings, resume)
+        return guarded(file.path, reading, file.path in self._request.growing)
+
+    def _read_json(self, files: Sequence[File]) -> Iterator[_Read]:
+        from llmmob_tui.reading.records import RecordRows, read_json_file
+
+        rows = RecordRows(self._request)
+        for file in files:
+            reading = read_json_file(file, self._sample_ids[file.path], rows)
+            yield from guarded(file.path, reading, file.path in self._request.growing)
+        yield from rows.drain()
+
+    def _read_small(self, files: Sequence[File]) -> Iterator[_Read]:
+        tables = [file for file in files if file.format == "csv"]
+        for read in read_small_files(tables, self._request):
+            yield from self._read(read) if isinstance(read, File) else [read]
+        for file in files:
+            if file.format != "csv":
+                yield from self._read(file)
+
+
+def keep_freed_memory() -> None:
+    """glibc returns each block to the system, at a fault a page, until it frees a larger one."""
+    np.empty(30 * MIB, np.uint8)
+
+
+def block_size_for(files: Sequence[File], details: bool) -> int:
+    """Larger blocks spread the fixed cost of each step, but take many times their size at work."""
+    return max(
+        BLOCK_SIZE, min(sum(file.size for file in files) // 32, (6 if details else 12) * MIB)
+    )
