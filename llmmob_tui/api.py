@@ -46,6 +46,8 @@ def _workspace(settings: Settings) -> Workspace:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     default = Options()
     cutoffs = settings.get("k", default.cutoffs)
+    if isinstance(cutoffs, str):
+        raise TypeError("k is a number or a list of numbers")
     return Workspace(
         Options(
             cutoffs=tuple(map(int, cutoffs if isinstance(cutoffs, Iterable) else [cutoffs])),
@@ -70,6 +72,8 @@ def _frame(outcome: Outcome) -> pd.DataFrame:
 
 def _open(workspace: Workspace, run: RunLike, name: str = "DataFrame") -> OpenRun:
     if isinstance(run, pd.DataFrame):
+        if "run" in run.columns and run["run"].nunique() > 1:
+            raise LlmmobError(f"{name}: holds {run['run'].nunique()} runs; select one of them")
         return workspace.open_frame(run, name)
     return workspace.open(workspace.find_one(_path(run)))
 
@@ -97,6 +101,8 @@ def _samples(runs: RunLike, where: str, wrong_at: int | None, settings: Settings
             continue
         frames.append(samples_frame(opened, opened.select(where, wrong_at)))
         problems += opened.problems
+        if opened.review.error:
+            warnings.warn(opened.review.error, stacklevel=3)
     if not frames:
         raise failures[0]
     _warn(problems, [str(failure) for failure in failures])
@@ -153,12 +159,14 @@ def compare(
     a: RunLike, *others: RunLike, where: str = "", **settings: Unpack[Settings]
 ) -> pd.DataFrame:
     """One row for each of the others against `a`. `p` has Holm's correction across them."""
-    workspace, given = _workspace(settings), [a, *others]
-    paths = [_path(run) for run in given if not isinstance(run, pd.DataFrame)]
-    if len(paths) == len(given):
-        runs = open_for_comparison(workspace, paths, details=bool(where))
-    else:
-        runs = [_open(workspace, run, f"DataFrame {number}") for number, run in enumerate(given, 1)]
+    workspace = _workspace(settings)
+    given = [
+        _open(workspace, run, f"DataFrame {number}")
+        if isinstance(run, pd.DataFrame)
+        else _path(run)
+        for number, run in enumerate([a, *others], 1)
+    ]
+    runs = open_for_comparison(workspace, given, details=bool(where))
     frame = _frame(queries.comparison(runs, where))
     ends = zip(frame["interval_low"], frame["interval_high"], strict=True)
     return frame.assign(interval=pd.Series(list(ends), dtype=object))

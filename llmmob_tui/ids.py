@@ -21,7 +21,7 @@ _NOT_PLACES = frozenset(
 
 def unwrap(text: str) -> str:
     """`text` without the spaces, quotes and NumPy constructor around it."""
-    text = text.strip()
+    text = text.strip().strip("\ufeff\0")
     for _ in range(_MOST_WRAPPERS):
         if len(text) > 1 and text[0] + text[-1] in _QUOTE_PAIRS:
             text = text[1:-1].strip()

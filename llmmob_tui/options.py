@@ -29,6 +29,8 @@ class Options:
         if unknown := sorted(set(self.columns) - set(MAPPABLE_COLUMNS)):
             known = ", ".join(MAPPABLE_COLUMNS)
             raise LlmmobError(f"cannot map a column to {unknown[0]!r}: choose from {known}")
+        if self.data and not self.data.is_dir():
+            raise LlmmobError(f"{self.data}: no such folder")
         if self.history < 0 or self.context < 1 or self.history + self.context > MAX_PROMPT_STAYS:
             raise LlmmobError(
                 "history is 0 or more stays and context is 1 or more, "

@@ -83,6 +83,7 @@ class Run:
     """The row at which each file's samples start, and the number of rows."""
     names: TextColumn | None = None
     """Sample names, where the source has them. They replace the position in a sample's key."""
+    given_position: Ints | None = None
     problems: tuple[Problem, ...] = ()
     loaded_details: Details | None = None
 
@@ -106,6 +107,8 @@ class Run:
     @cached_property
     def position(self) -> Ints:
         """Each sample's position, from 0, among its user's rows."""
+        if self.given_position is not None:
+            return self.given_position
         gaps = self._gaps()
         if not len(gaps):
             return columnar.occurrence(self.user)

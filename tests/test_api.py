@@ -51,3 +51,34 @@ def test_failures_are_one_kind_of_error(source):
 def test_an_empty_selection_keeps_its_columns():
     assert {"user", "reason"} <= set(llmmob_tui.load(RUNS / "top1", where="user:nobody"))
     assert {"user", "acc@1"} <= set(llmmob_tui.users(RUNS / "top1", where="user:nobody"))
+
+
+def test_loaded_samples_keep_their_keys_when_sorted_or_cut():
+    samples = llmmob_tui.load(RUNS / "top10")
+    row = llmmob_tui.compare(samples, samples[samples["position"] != 3].sort_values("truth")).iloc[
+        0
+    ]
+    assert (row["paired"], row["only_in_a"], row["truth_differs"]) == (468, 20, 0)
+
+
+def test_loaded_samples_stay_incomplete(tmp_path):
+    with pytest.warns(llmmob_tui.IncompleteRunWarning):
+        samples = llmmob_tui.load(write(tmp_path / "01.csv", HEADER + "1,1,1,a\n1,,1,b\n"))
+    with pytest.warns(llmmob_tui.IncompleteRunWarning):
+        assert llmmob_tui.evaluate(samples)["complete"].tolist() == [False]
+
+
+def test_long_ids_in_a_float_column_and_odd_extras():
+    ids = [123456789012, 10**13]
+    columns = {
+        "truth": [*ids, 5],
+        "prediction": [*ids, None],
+        "x": [b"\xff"] * 3,
+        "y": [{(1,): 2}] * 3,
+    }
+    assert llmmob_tui.load(pd.DataFrame(columns))["rank"].fillna(0).tolist() == [1, 1, 0]
+
+
+def test_several_runs_are_not_pooled():
+    with pytest.raises(llmmob_tui.LlmmobError, match="holds 3 runs"):
+        llmmob_tui.users(llmmob_tui.load(RUNS))

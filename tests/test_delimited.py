@@ -249,3 +249,42 @@ def test_no_bytes_give_a_traceback(tmp_path_factory, llmmob, name, start, rest):
     result = llmmob("check", write(tmp_path_factory.mktemp("run") / name, start + rest))
     assert result.status in (0, 1, 2)
     assert result.status < 2 or result.err.count("\n") == 1
+
+
+NAMED = "card_id,prediction,ground_truth,reason\nA,\"['Tower']\",Tower,r\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        HEADER + "1,Tower,Tower,a\n0,1,Arena,Arena,c\n",
+        "," + HEADER + "0,1,17,17,a\n1,44,44,home\n",
+        NAMED + "B,\"['Tower']\",TowB,\"['Tower']\",Tower,r\n",
+        NAMED + "B,\"['Tower']\",3,Tower,r\n",
+    ],
+)
+def test_cells_that_do_not_look_like_their_column_have_shifted(tmp_path, content):
+    run = read(tmp_path, content)
+    assert (run.rank.tolist(), "shifted" in left_out(run)[0][1]) == ([1], True)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "1,6,6,b,success,1.2,True",
+        '1,6,6,"History:\n(9,0,30,5)"',
+        '1,6,6,"Seen:\n09:00,Monday,30,5"',
+    ],
+)
+def test_what_only_resembles_a_second_row_is_no_fault(tmp_path, row):
+    run = read(tmp_path, f"{FIRST}{row}\n")
+    assert (len(run), run.complete) == (2, True)
+
+
+def test_a_row_cut_in_the_middle_of_a_file_keeps_its_position(tmp_path):
+    assert read(tmp_path, FIRST + "1,2\n1,3,3,a\n").position.tolist() == [0, 2]
+
+
+def test_column_names_and_numbers_mix(tmp_path):
+    run = read(tmp_path, "who,gold,prediction\n1,5,[6]\n", columns={"truth": "gold", "user": "1"})
+    assert answers(run) == [ANSWERS[2]]

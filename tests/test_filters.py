@@ -70,6 +70,8 @@ def test_selection(opened, text, rows):
         ("user:", ":", "value is missing"),
         ("a OR b", "OR", "no OR"),
         ("hour:8", "hour:8", "needs the dataset"),
+        ("kind:overlooked", "kind:overlooked", "needs the dataset"),
+        ("rank>5", "rank>5", "write rank:>5"),
         ("change:fixed", "change:fixed", "only in a comparison"),
     ],
 )

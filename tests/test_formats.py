@@ -113,3 +113,16 @@ def test_a_broken_sample_file_is_reported_with_its_line(tmp_path):
     write(tmp_path / "m_2.json", '{"true": 1,\n "prediction": [1')
     run = open_run(tmp_path).run
     assert (len(run), left_out(run)[0][0]) == (1, 2)
+
+
+def test_a_cut_array_loses_only_its_last_sample(tmp_path):
+    run = open_run(write(tmp_path / "run.json", json.dumps([*RECORDS, RECORDS[0]])[:-20])).run
+    assert (answers(run), run.complete) == (ANSWERS, False)
+
+
+def test_a_failed_sample_does_not_leave_in_silence(tmp_path):
+    write(tmp_path / "m_p_1_2_True.json", '{"true": 1, "prediction": [1]}')
+    write(tmp_path / "m_p_1_3_False.json", '{"error": "timeout"}')
+    write(tmp_path / "summary.csv", "user_id,true,prediction\n1,1,1\n")
+    run = open_run(tmp_path).run
+    assert [problem.file[-10:] for problem in run.problems if problem.left_out] == ["False.json"]

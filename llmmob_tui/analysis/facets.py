@@ -14,7 +14,6 @@ from llmmob_tui.reading.columns import simplify
 from llmmob_tui.vocabulary import NOTHING, Vocabulary, cleaned
 from llmmob_tui.wording import WEEKDAYS, listed
 
-NEEDS_DATASET = "needs the dataset, and none was found; name it with --data"
 _TIMES = ("hour", "weekday")
 
 
@@ -36,7 +35,9 @@ def _of_labels(labels: list[str], codes: Ints) -> Facet:
 
 
 def extra_column(study: Study, name: str) -> str | None:
-    return next((key for key in study.run.details.extras if simplify(key) == simplify(name)), None)
+    """`extra_note` reaches a file's own column where `note` is one of our fields."""
+    columns = {simplify(key): key for key in study.run.details.extras}
+    return columns.get(simplify(name)) or columns.get(simplify(name).removeprefix("extra"))
 
 
 def facet_names(study: Study) -> list[str]:
@@ -68,8 +69,7 @@ def facet(study: Study, name: str) -> Facet:
         return Facet(values, codes[spelling][index])
     if name.lower() not in _TIMES:
         raise LlmmobError(f"no field {name!r}; this run has {listed(facet_names(study), 20)}")
-    if attached is None:
-        raise LlmmobError(f"{name} {NEEDS_DATASET}")
+    attached = study.require_dataset(name)
     stays, target = attached.prompts.dataset, attached.prompts.target
     if name.lower() == "weekday":
         return _of_labels(list(WEEKDAYS), attached.per_row(stays.weekday[target]))

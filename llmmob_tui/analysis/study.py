@@ -8,6 +8,7 @@ import numpy as np
 from llmmob_tui import progress
 from llmmob_tui.analysis.attachment import Attachment, Prompt
 from llmmob_tui.columnar import Ints, Mask
+from llmmob_tui.errors import LlmmobError
 from llmmob_tui.run import Run
 
 KINDS = {
@@ -25,7 +26,15 @@ KINDS = {
 class Study:
     run: Run
     attachment: Attachment | None = None
+    dataset_error: str | None = None
+    """Why the dataset that was named, or found beside the run, could not be used."""
     _claims: dict[str, Mask] = field(default_factory=dict, repr=False)
+
+    def require_dataset(self, what: str) -> Attachment:
+        if self.attachment is None:
+            why = f": {self.dataset_error}" if self.dataset_error else "; name it with --data"
+            raise LlmmobError(f"{what} needs the dataset{why}")
+        return self.attachment
 
     def prompt(self, row: int) -> Prompt | None:
         return self.attachment.prompt(row) if self.attachment else None

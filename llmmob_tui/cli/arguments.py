@@ -66,7 +66,7 @@ class _Parser(argparse.ArgumentParser):
 
 def _count(text: str) -> int:
     if not (text.isascii() and text.strip().isdecimal() and len(text) < 10):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number below a billion")
     return int(text)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from llmmob_tui import columnar
 from llmmob_tui.analysis.comparison import CHANGES
-from llmmob_tui.analysis.facets import NEEDS_DATASET, Facet, extra_column, facet
+from llmmob_tui.analysis.facets import Facet, extra_column, facet
 from llmmob_tui.analysis.flags import FLAGS, flagged
 from llmmob_tui.analysis.study import KINDS, Study
 from llmmob_tui.columnar import Ints, Mask
@@ -40,6 +40,10 @@ def _facet(name: str, scope: Scope, value: Value) -> Mask:
     if name in ("kind", "weekday") and found.ordered and value.form == "word":
         choices = list(KINDS) if name == "kind" else WEEKDAYS
         value = Value(values.choose(name, value.text, choices), "quoted")
+    if name == "kind" and value.text in ("overlooked", "not-in-prompt", "new-place"):
+        scope.study.require_dataset(f"kind:{value.text}")
+    if name == "hour" and found.ordered:
+        return values.match_number(found.codes, value) & (found.codes >= 0)
     return values.match_facet(found, value)
 
 
@@ -66,8 +70,7 @@ def _text(role: str, scope: Scope, value: Value) -> Mask:
 
 def _claim(scope: Scope, value: Value) -> Mask:
     kind = values.choose("claim", value.text, _claim_names(scope))
-    if scope.study.attachment is None:
-        raise LlmmobError(f"claim {NEEDS_DATASET}")
+    scope.study.require_dataset("claim")
     claims = scope.study.claims()
     found: Mask = np.any(list(claims.values()), axis=0) if kind == "any" else claims[kind]
     return found
@@ -153,6 +156,11 @@ def _field_names(scope: Scope) -> list[str]:
 
 def _match_term(scope: Scope, term: Term) -> Mask:
     name = (term.field or "reason").lower()
+    slip = re.match(r"(\w+)[<>=]", term.values[0].text)
+    if slip and not term.field and term.values[0].form == "word" and slip[1].lower() in FIELDS:
+        raise LlmmobError(
+            f"a colon is missing: write {slip[1]}:{term.values[0].text[slip.end(1) :]}"
+        )
     if name in FIELDS:
         match = FIELDS[name].match
     elif extra_column(scope.study, name):

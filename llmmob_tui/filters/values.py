@@ -16,7 +16,7 @@ from llmmob_tui.filters.syntax import Value
 from llmmob_tui.vocabulary import NOTHING
 from llmmob_tui.wording import listed
 
-_NUMBER = r"-?[0-9]+(?:\.[0-9]+)?"
+_NUMBER = r"-?(?:[0-9]*\.)?[0-9]+"
 _COMPARISON = re.compile(rf"(>=|<=|>|<|=)({_NUMBER})|({_NUMBER})\.\.({_NUMBER})")
 _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 
@@ -29,6 +29,10 @@ def match_number(numbers: Ints | Floats, value: Value) -> Mask:
     text = f"={value.text}" if re.fullmatch(_NUMBER, value.text) else value.text
     if not (parts := _COMPARISON.fullmatch(text)):
         raise LlmmobError(f"{value.text!r} is not a number, such as 3, >5 or 2..5")
+    if parts[3] and float(parts[3]) > float(parts[4]):
+        raise LlmmobError(
+            f"the range {value.text} runs backwards; two ranges are written a..b,c..d"
+        )
     if parts[3]:
         return (numbers >= float(parts[3])) & (numbers <= float(parts[4]))
     matched: Mask = _OPERATORS.get(parts[1], operator.eq)(numbers, float(parts[2]))

@@ -42,6 +42,16 @@ def _items(span: Piece) -> Ints:
     return span.part.lists.items[offsets[span.start] : offsets[span.stop]]
 
 
+def _exported_positions(column: TextColumn | None) -> Ints | None:
+    """Our own exports keep their keys, however their rows were sorted or cut since."""
+    if column is None:
+        return None
+    spellings, index = column.distinct()
+    if not columnar.matches(spellings, "^[0-9]{1,9}$").all():
+        return None
+    return np.array(list(map(int, spellings.to_pylist())), np.int32)[index]
+
+
 def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
     """`pieces` are in file order, and none is empty."""
     spans = _coalesce(pieces)
@@ -64,7 +74,14 @@ def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
     length, details = column("length"), None
     has_details = parts[0].lists is not None
     texts = _text_columns(spans, lambda part: part.texts, ["reason"] if has_details else [])
-    names = texts.pop("sample", None)
+    names, position = texts.pop("sample", None), _exported_positions(texts.pop("position", None))
+    if (complete := texts.pop("complete", None)) and columnar.matches(
+        complete.distinct()[0], "false"
+    ).any():
+        problems = [
+            *problems,
+            Problem(pieces[0].path, None, "comes from a run that was incomplete"),
+        ]
     if has_details:
         offsets, at = columnar.offsets_of(length), 0
         lists = Lists(np.empty(offsets[-1], np.int32), offsets)
@@ -90,6 +107,7 @@ def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
         files=tuple(rows_by_file),
         file_offsets=columnar.offsets_of(np.array(list(rows_by_file.values()))),
         names=names,
+        given_position=position,
         problems=tuple(problems),
         loaded_details=details,
     )

@@ -32,7 +32,9 @@ _STAY_NAMES = {
     "weekday": "weekday",
 }
 _EXPORT_COLUMNS = frozenset({"truth", "prediction", "position", "kind", "file", "complete"})
-SCORED_ROLES = ("user", "truth", "prediction", "sample")
+_KEPT_FROM_EXPORT = ("position", "complete")
+SCORED_ROLES = ("user", "truth", "prediction", "sample", *_KEPT_FROM_EXPORT)
+_DISPENSABLE = ("reason", "prompt", "reply", *_KEPT_FROM_EXPORT)
 
 
 def simplify(name: str) -> str:
@@ -68,6 +70,11 @@ class Schema:
         return "prediction" in self.required
 
     @property
+    def is_numbered(self) -> bool:
+        """Whether the needed columns can be found without a header."""
+        return {"truth", "prediction"} <= self.positions.keys()
+
+    @property
     def positions(self) -> dict[str, int]:
         """Roles that the user gave by column number, for files without a header."""
         return {role: int(name) - 1 for role, name in self.mapped if re.fullmatch(r"\d{1,3}", name)}
@@ -91,7 +98,7 @@ class Layout:
     @cached_property
     def essential(self) -> list[int]:
         """The columns without which a row cannot be used."""
-        return [i for role, i in self.roles.items() if role not in ("reason", "prompt", "reply")]
+        return [i for role, i in self.roles.items() if role not in _DISPENSABLE]
 
     def wanted(self, details: bool) -> tuple[Mapping[str, int], Mapping[str, int]]:
         """The roles and the extras to read."""
@@ -116,7 +123,7 @@ def _find_roles(header: Sequence[str], schema: Schema) -> dict[str, int]:
 
 def names_columns(cells: Sequence[str], schema: Schema) -> bool:
     """Whether a row is a header with every column that is needed."""
-    return not schema.positions and set(schema.required) <= set(_find_roles(cells, schema))
+    return not schema.is_numbered and set(schema.required) <= set(_find_roles(cells, schema))
 
 
 @lru_cache(maxsize=256)
@@ -127,6 +134,8 @@ def layout_of(header: tuple[str, ...], schema: Schema) -> Layout:
     if schema.skips_exports and _EXPORT_COLUMNS.issubset(header):
         raise NotResultsError("is an export of llmmob; to score it, name the file itself")
     roles = _find_roles(header, schema)
+    if _EXPORT_COLUMNS.issubset(header):
+        roles |= {name: header.index(name) for name in _KEPT_FROM_EXPORT}
     usual = {role: names[0] for role, names in schema.names}
     if missing := [role for role in dict.fromkeys(schema.required) if role not in roles]:
         cause = f"has no column {' or '.join(usual[role] for role in missing)}"

@@ -13,7 +13,7 @@ from llmmob_tui.errors import LlmmobError, Problem, describe
 from llmmob_tui.ids import natural_key
 from llmmob_tui.reading.columns import Layout, Schema, layout_of
 from llmmob_tui.reading.content import decode, read_blocks, split_lines
-from llmmob_tui.reading.files import File, result_names, without_copies
+from llmmob_tui.reading.files import File, is_side_file, result_names
 from llmmob_tui.reading.header import find_dialect
 from llmmob_tui.reading.limits import MissingColumnError, UnreadableError
 
@@ -24,6 +24,7 @@ _NEVER_RESULTS = frozenset(
     | {"backup", "backups", "checkpoint", "checkpoints", "logs"}
 )
 _JSON_KEY = re.compile(r'"([^"\\]{1,60})"\s*:')
+_SIDE_FILE = "is skipped: going by its name, it is a summary or settings"
 _HEAD_SIZE = 1 << 14
 _JSON_HEAD_SIZE = 1 << 20
 _MOST_FILES_SNIFFED = 24
@@ -137,16 +138,27 @@ def list_run(path: Path, schema: Schema) -> Listing:
         tables, samples = result_names(_scan(folder))
     except OSError as error:
         raise LlmmobError(f"{path}: cannot be read: {describe(error)}") from error
-    # Beside tables of results, JSON files are backups and checkpoints.
-    if tables and samples and not _any_results(folder, tables, schema):
-        tables = [] if _any_results(folder, samples, schema) else tables
-    names, copies = without_copies(tables or samples)
-    remarks = [
-        Problem(os.path.join(folder, name), None, f"is skipped as a backup of {original}", False)
-        for name, original in sorted(copies.items())
-    ]
     prefix = "" if folder == "." else os.path.join(folder, "")
-    return Listing(folder, tuple(File.at(prefix + name) for name in names), tuple(remarks))
+    names, side_files = _results_among(folder, tables, samples, schema)
+    remarks = (
+        Problem(prefix + name, None, _SIDE_FILE, left_out=False) for name in sorted(side_files)
+    )
+    files = (File.at(prefix + name) for name in sorted(names, key=natural_key))
+    return Listing(folder, tuple(files), tuple(remarks))
+
+
+def _results_among(
+    folder: str, tables: list[str], samples: list[str], schema: Schema
+) -> tuple[list[str], list[str]]:
+    """The files to read, and the side files. Beside tables of results, JSON files are backups."""
+    side_files = list(filter(is_side_file, tables or samples))
+    if not side_files and not (tables and samples):
+        return tables or samples, []
+    for names in (tables, samples):
+        main = [name for name in names if not is_side_file(name)]
+        if _any_results(folder, main, schema):
+            return main, list(filter(is_side_file, {*tables, *names}))
+    return tables or samples, []
 
 
 def list_dataset(folder: Path) -> tuple[File, ...] | None:

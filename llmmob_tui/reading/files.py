@@ -5,11 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from llmmob_tui.ids import natural_key
-
 Format = Literal["csv", "jsonl", "parquet", "json"]
 
-# Where one stem comes in several formats, the earliest here is read.
 _FORMATS: dict[str, Format] = {
     ".csv": "csv",
     ".tsv": "csv",
@@ -22,8 +19,13 @@ _FORMATS: dict[str, Format] = {
     ".json": "json",
 }
 _COPY_MARK = re.compile(
-    r"[ ._-]+\(?(?:backup|bak|old|orig|copy|checkpoint|ckpt|tmp|temp|partial)\)?[\d ._()-]*$"
+    r"[ ._-]+\(?(?:backup|bak|old|orig|copy|checkpoint|ckpt|tmp|partial)\)?[\d ._()-]*$"
     r"| \(\d+\)$|^(?:backup|copy of|checkpoint)[ ._-]",
+    re.IGNORECASE,
+)
+_SIDE_NAME = re.compile(
+    r"(?:^|[ _-])(?:summary|metrics|stats|statistics|scores|counts|report|log|config|args|params"
+    r"|settings|errors|misses|test_?set)\.[a-z.]+$",
     re.IGNORECASE,
 )
 _FINE_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
@@ -73,38 +75,31 @@ def split_name(name: str) -> tuple[str, str]:
 
 def result_names(entries: Sequence[os.DirEntry[str]]) -> tuple[list[str], list[str]]:
     """The names that may hold results, going by name alone: the tables, and the JSON files."""
-    suffixes = list(_FORMATS)
-    tables: dict[str, list[tuple[int, str]]] = {}
-    samples = []
+    tables, samples = list[str](), list[str]()
     for entry in entries:
-        stem, suffix = split_name(entry.name)
+        suffix = split_name(entry.name)[1]
         if suffix not in _FORMATS or entry.name.startswith((".", "~$")):
             continue
         # A pipe would block for ever. A broken link stays, to be reported.
         regular = os.path.isfile(entry) if entry.is_symlink() else entry.is_file()
-        if not regular and os.path.exists(entry):
-            continue
-        if suffix == ".json":
-            samples.append(entry.name)
-        else:
-            tables.setdefault(stem, []).append((suffixes.index(suffix), entry.name))
-    return [min(twins)[1] for twins in tables.values()], samples
+        if regular or not os.path.exists(entry):
+            (samples if suffix == ".json" else tables).append(entry.name)
+    return tables, samples
 
 
-def without_copies(names: Sequence[str]) -> tuple[list[str], dict[str, str]]:
-    """The names in natural order less backups, and each backup with its original."""
-    by_stem = {split_name(name)[0]: name for name in names}
-    copies = {}
-    for stem, name in by_stem.items():
-        original = _COPY_MARK.sub("", stem)
-        if original != stem and original in by_stem:
-            copies[name] = by_stem[original]
-    return sorted((name for name in names if name not in copies), key=natural_key), copies
+def is_side_file(name: str) -> bool:
+    """Whether the name is that of a summary, settings, or a selection from the results."""
+    return _SIDE_NAME.search(name) is not None
+
+
+def original_stem(stem: str) -> str:
+    """`01` for `01_backup` and `01 (2)`."""
+    return _COPY_MARK.sub("", stem) or stem
 
 
 def user_in_name(name: str) -> str:
     """LLM-Mob pads the user's number: `03.csv` is user 3."""
-    stem = split_name(name)[0]
+    stem = original_stem(split_name(name)[0])
     return (stem.lstrip("0") or "0") if stem.isdecimal() else stem
 
 
@@ -115,7 +110,7 @@ def sample_ids_in_names(names: Sequence[str]) -> list[tuple[str, str]]:
     `{model}_{user}[_{trajectory}]` or `predictions_{model}_{mode}_{prompt}_{user}[_{trajectory}]`.
     Models have underscores in their names too, so the ids are counted from the end.
     """
-    split = [split_name(name)[0].split("_") for name in names]
+    split = [original_stem(split_name(name)[0]).split("_") for name in names]
     second_last: dict[int, set[str]] = {}
     for words in split:
         second_last.setdefault(len(words), set()).update(words[-2:-1])

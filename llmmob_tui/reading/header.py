@@ -3,7 +3,6 @@
 import csv
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NoReturn
 
 from llmmob_tui.reading.columns import Layout, Schema, layout_of, names_columns, simplify
 from llmmob_tui.reading.dialect import Dialect, is_list_or_number
@@ -42,9 +41,8 @@ def _by_numbers(lines: Sequence[str], schema: Schema) -> tuple[Dialect, bool]:
     first = _header_cells(lines[0], delimiter)
     numbered = tuple(f"column {number + 1}" for number in range(len(first)))
     has_header = not any(is_list_or_number(cell) or any(map(str.isdigit, cell)) for cell in first)
-    return Dialect(
-        delimiter, layout_of(first if has_header else numbered, schema), schema
-    ), has_header
+    layout = layout_of(first if has_header else numbered, schema)
+    return Dialect(delimiter, layout, schema), has_header
 
 
 def _fits_named_places(line: str, dialect: Dialect) -> bool:
@@ -81,26 +79,26 @@ def find_dialect(
     filled = [line for line in top if line.strip()]
     if not filled:
         raise UnreadableError("is empty")
-    if schema.positions:
+    if schema.is_numbered:
         dialect, has_header = _by_numbers(filled, schema)
         return dialect, top.index(filled[0]) if has_header else None
     if dialect := _without_header(filled[0], schema, siblings()):
         return dialect, None
-    _explain(filled, schema)
+    raise _what_is_wrong(filled, schema)
 
 
-def _explain(filled: Sequence[str], schema: Schema) -> NoReturn:
-    """Raise what is wrong with the line that is most like a header."""
+def _what_is_wrong(filled: Sequence[str], schema: Schema) -> UnreadableError:
+    """What is wrong with the line that is most like a header."""
     rows = [_header_cells(line, mark) for line in filled for mark in _DELIMITERS]
     known = {simplify(name) for _, names in schema.names for name in names}
     likeliest = max(rows, key=lambda cells: len(known.intersection(map(simplify, cells))))
     if not known.intersection(map(simplify, likeliest)):
         likeliest = max(rows[: len(_DELIMITERS)], key=len)
         if not "".join(likeliest).isprintable() or "\ufffd" in filled[0]:
-            raise UnreadableError("is not a text file")
+            return UnreadableError("is not a text file")
         if any(map(is_list_or_number, likeliest)):
-            raise UnreadableError(
+            return UnreadableError(
                 "has no header; add one, or number the columns: --columns truth=2,prediction=3", 1
             )
     layout_of(likeliest, schema)
-    raise UnreadableError("has no header that can be read", 1)
+    return UnreadableError("has no header that can be read", 1)

@@ -80,7 +80,11 @@ def read_json_lines(
         raise UnreadableError("is empty")
     if not resume and held.removeprefix(BOM_UTF8).lstrip().startswith(b"["):
         rows = RecordRows(request)
-        yield from read_json_file(file, None, rows)
+        try:
+            yield from read_json_file(file, None, rows)
+        except UnreadableError:
+            yield from rows.drain()
+            raise
         yield from rows.drain()
         return
     try:

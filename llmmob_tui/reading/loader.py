@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.content import BLOCK_SIZE, read_blocks
 from llmmob_tui.reading.discovery import Listing
-from llmmob_tui.reading.files import File
+from llmmob_tui.reading.files import File, original_stem, split_name
 from llmmob_tui.reading.jobs import Foreign, Found, Pass, block_size_for, guarded, keep_freed_memory
 from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.reading.parts import Piece, make_pieces
@@ -40,7 +40,7 @@ class _Contents:
 
 
 def _name_shape(file: File) -> str:
-    return re.sub(r"\d+", "#", file.name)
+    return re.sub(r"True|False|[a-f]*\d[\da-f]*", "#", file.name)
 
 
 def _problems_of(contents: _Contents, result_shapes: Callable[[], set[str]]) -> list[Problem]:
@@ -61,6 +61,19 @@ def _problems_of(contents: _Contents, result_shapes: Callable[[], set[str]]) -> 
     return problems
 
 
+def _excusing_backups(problems: list[Problem], read: set[str]) -> list[Problem]:
+    """Nothing is lost with an unreadable backup of a file that was read."""
+    if not problems:
+        return problems
+    stems = {split_name(os.path.basename(path))[0] for path in read}
+
+    def is_backup(path: str) -> bool:
+        stem = split_name(os.path.basename(path))[0]
+        return path not in read and stem != original_stem(stem) in stems
+
+    return [replace(item, left_out=False) if is_backup(item.file) else item for item in problems]
+
+
 def _build(all_contents: Sequence[_Contents], remarks: Sequence[Problem], name: str) -> Run:
     pieces = [
         found
@@ -79,10 +92,11 @@ def _build(all_contents: Sequence[_Contents], remarks: Sequence[Problem], name: 
         causes = sorted(problems, key=lambda problem: not problem.left_out)
         more = f" (and {counted(len(causes) - 1, 'more problem')})" if causes[1:] else ""
         raise LlmmobError(f"{causes[0]}{more}" if causes else f"{name}: no samples yet")
+    problems = _excusing_backups(problems, {piece.path for piece in pieces})
     run = assemble(pieces, [*problems, *remarks])
-    dropped, repeats = find_repeated_files(run)
-    if not repeats:
+    if not (repeats := find_repeated_files(run)):
         return run
+    dropped = {problem.file for problem in repeats}
     problems = [problem for problem in problems if problem.file not in dropped]
     kept = [piece for piece in pieces if piece.path not in dropped]
     return assemble(kept, [*problems, *remarks, *repeats])

@@ -102,7 +102,7 @@ def make_pieces(cells: Cells, details: bool) -> list[Piece | Problem]:
     texts = {
         role: column
         for role, column in cells.roles.items()
-        if role not in ("user", "truth", "prediction") and (details or role == "sample")
+        if role not in ("user", "truth", "prediction")
     }
     if details:
         # Only where the list does not say it all is the cell worth its memory.

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from contextlib import contextmanager
+from itertools import groupby, islice
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import (
     CELL_TOO_LARGE,
     MAX_CELL,
+    MAX_COLUMNS,
     MAX_JSON_FILE,
     MAX_NESTING,
     MIB,
@@ -26,8 +28,8 @@ from llmmob_tui.reading.limits import (
 
 _SECOND_OBJECT = re.compile(r"\s*\{.*\}[ \t]*\r?\n\s*\{")
 _decoder = json.JSONDecoder(strict=False)
-_NOT_SPACE = re.compile(r"\S")
-_encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
+_ITEM_START = re.compile(r"[^\s,]")
+_encode = json.JSONEncoder(ensure_ascii=False, skipkeys=True, default=str).encode
 
 
 def cell_text(value: Any) -> str:
@@ -39,17 +41,25 @@ def cell_text(value: Any) -> str:
     return "" if value is None else _encode(value)
 
 
-def parse_json(text: str, first_line: int = 1) -> Any:
+@contextmanager
+def _json_errors(first_line: int = 1) -> Iterator[None]:
     try:
-        return _decoder.decode(text)
+        yield
     except json.JSONDecodeError as error:
-        cause = f"is not valid JSON: {error.msg.removesuffix(' at').lower()}"
+        cause = (
+            f"is not valid JSON: {error.msg.removesuffix(' at').removesuffix(' starting').lower()}"
+        )
         raise UnreadableError(cause, first_line + error.lineno - 1) from None
     except RecursionError:
         cause = f"is nested deeper than the limit of {MAX_NESTING} levels"
         raise UnreadableError(cause, first_line) from None
     except ValueError:
         raise UnreadableError("holds a number of thousands of digits", first_line) from None
+
+
+def parse_json(text: str, first_line: int = 1) -> Any:
+    with _json_errors(first_line):
+        return _decoder.decode(text)
 
 
 class RecordRows:
@@ -101,7 +111,7 @@ class RecordRows:
         roles, extras = (
             {
                 name: columnar.strings([row.get(name, "") for row in rows])
-                for name in dict.fromkeys(name for row in rows for name in row)
+                for name in islice(dict.fromkeys(name for row in rows for name in row), MAX_COLUMNS)
             }
             for rows in zip(*self._rows, strict=True)
         )
@@ -135,13 +145,24 @@ def read_each_line(
         yield Problem(path, line, cause, is_sample=True)
 
 
-def _item_lines(text: str) -> Iterator[int]:
-    """The line on which each item of a valid JSON array starts."""
-    at, counted_to, line = text.index("[") + 1, 0, 1
-    while start := _NOT_SPACE.search(text, at):
+def _read_array(text: str, path: str, rows: RecordRows) -> Iterator[Cells | Problem]:
+    """Item by item, so that each has its line, and a cut file loses only its last."""
+    at, counted_to, line, items = text.index("[") + 1, 0, 1, 0
+    while (start := _ITEM_START.search(text, at)) and start[0] != "]":
         line, counted_to = line + text.count("\n", counted_to, start.start()), start.start()
-        yield line
-        at = text.find(",", _decoder.raw_decode(text, start.start())[1]) + 1
+        with _json_errors():
+            record, at = _decoder.raw_decode(text, start.start())
+        try:
+            rows.add(record, path, line)
+        except UnreadableError as error:
+            if not items and isinstance(error, NotResultsError):
+                raise
+            yield Problem(path, line, f"the sample {error}", is_sample=True)
+        items += 1
+        if len(rows) >= ROWS_PER_BLOCK:
+            yield from rows.drain()
+    if start is None or text[start.end() :].strip():
+        raise UnreadableError("the array is cut off, or has text after its end", line)
 
 
 def read_json_file(
@@ -151,24 +172,16 @@ def read_json_file(
     if file.size > MAX_JSON_FILE:
         raise UnreadableError(f"is larger than the limit of {MAX_JSON_FILE // MIB:,} MiB for JSON")
     text = decode(b"".join(read_blocks(file)))
-    if not text.strip():
+    if not (start := _ITEM_START.search(text)):
         raise UnreadableError("is empty")
+    if start[0] == "[":
+        yield from _read_array(text, file.path, rows)
+        return
     try:
         content = parse_json(text)
     except UnreadableError:
         if not _SECOND_OBJECT.match(text):
             raise
         yield from read_each_line(text, file.path, 1, rows)
-        return
-    if not isinstance(content, list):
+    else:
         rows.add(content, file.path, 1, named)
-        return
-    for index, (record, line) in enumerate(zip(content, _item_lines(text), strict=False)):
-        try:
-            rows.add(record, file.path, line)
-        except UnreadableError as error:
-            if index == 0 and isinstance(error, NotResultsError):
-                raise
-            yield Problem(file.path, line, f"the sample {error}", is_sample=True)
-        if len(rows) >= ROWS_PER_BLOCK:
-            yield from rows.drain()

@@ -7,24 +7,16 @@ from collections.abc import Iterator, Sequence
 from llmmob_tui.errors import Problem
 from llmmob_tui.reading.cells import ROWS_PER_BLOCK, Cells
 from llmmob_tui.reading.columns import simplify
-from llmmob_tui.reading.dialect import Dialect, is_list_or_number
+from llmmob_tui.reading.dialect import Dialect
 from llmmob_tui.reading.framing import LONGEST_FIRST_CELL
 from llmmob_tui.reading.header import dialect_of_header
 from llmmob_tui.reading.limits import CELL_TOO_LARGE, MAX_CELL
+from llmmob_tui.reading.ragged import LeftOutError, RaggedRows, is_closed_list
 from llmmob_tui.wording import counted
 
 _NOT_DATA = re.compile(r"\s*(#\s|```|sep=.\s*$)")
-_LONGEST_NAME_IN_WORDS = 6
 _CUT = "the file ends in the middle of this row"
 _RUN_TOGETHER = "this row is cut off, and the next one, written over its end, is lost"
-
-
-class _LeftOutError(Exception):
-    pass
-
-
-def _is_closed_list(cell: str) -> bool:
-    return cell.rstrip().endswith("]") and 0 < cell.count("[") == cell.count("]")
 
 
 class RowReader:
@@ -35,6 +27,7 @@ class RowReader:
     ) -> None:
         self._lines, self._first_line, self._path = lines, first_line, path
         self._dialect, self._details = dialect, details
+        self._judge = RaggedRows(dialect)
         self._rows: list[list[str]] = []
         self._row_lines: list[int] = []
         self._ready: list[Cells | Problem] = []
@@ -82,7 +75,11 @@ class RowReader:
         self._ready.append(Problem(self._path, self._first_line + start, cause, left_out))
 
     def _lose(self, start: int, cause: str) -> None:
-        is_sample = self._dialect.resembles_row(self._lines[start])
+        line = self._lines[start]
+        continues = bool(self._rows) and line.startswith(
+            self._rows[-1][0] + self._dialect.delimiter
+        )
+        is_sample = continues or self._dialect.resembles_row(line)
         self._ready.append(Problem(self._path, self._first_line + start, cause, True, is_sample))
 
     def _keep(self, cells: list[str], start: int) -> None:
@@ -97,21 +94,37 @@ class RowReader:
     def _take(self, cells: list[str], start: int, end: int) -> None:
         if not any(map(str.strip, cells)) or self._switch_header(cells, start):
             return
-        if len(cells) != self._dialect.width and _NOT_DATA.match(self._lines[start]):
+        width, ragged = self._dialect.width, self._judge
+        if len(cells) != width and _NOT_DATA.match(self._lines[start]):
             return
         try:
             if self._is_unended(end):
                 self._check_last_cell(cells, start)
-            if len(cells) > self._dialect.width:
+            if len(cells) == width:
+                ragged.learn(cells)
+            elif len(cells) < width:
+                ragged.check_short(cells, self._lines[start])
+                self._count_ragged(
+                    start, "fewer cells than the header; truth and prediction look whole"
+                )
+            else:
                 cells = self._narrow(cells, start, end)
-            elif len(cells) < self._dialect.width:
-                self._check_short(cells, start)
-        except _LeftOutError as failure:
+        except LeftOutError as failure:
             self._lose(start, str(failure))
             return
         self._keep(cells, start)
         if end - start > 1:
             self._check_swallowed(cells, start)
+
+    def _narrow(self, cells: list[str], start: int, end: int) -> list[str]:
+        mended = self._judge.mend_wide(cells, "".join(self._lines[start:end]))
+        width = self._dialect.width
+        self._judge.learn(mended)
+        if self._judge.ends_in_another_row(cells):
+            self._lose(start, _RUN_TOGETHER)
+        elif len(mended) > width:
+            self._count_ragged(start, "more cells than the header; the surplus is ignored")
+        return mended[:width]
 
     def _switch_header(self, cells: list[str], start: int) -> bool:
         """Files joined with `cat` repeat the header, at times in another order."""
@@ -123,7 +136,7 @@ class RowReader:
         dialect = dialect_of_header(self._lines[start], self._dialect.schema)
         if dialect and dialect.layout is not self._dialect.layout:
             self._flush()
-            self._dialect = dialect
+            self._dialect, self._judge = dialect, RaggedRows(dialect)
         return dialect is not None
 
     def _check_last_cell(self, cells: list[str], start: int) -> None:
@@ -131,75 +144,18 @@ class RowReader:
         if last > max(essential):
             return
         if last < max(essential):
-            raise _LeftOutError(_CUT)
-        if self._lines[-1].endswith('"') or _is_closed_list(cells[last]):
+            raise LeftOutError(_CUT)
+        if self._lines[-1].endswith('"') or is_closed_list(cells[last]):
             return
         if len(cells) < self._dialect.width or cells[last].strip()[:1] in ("", "[", "("):
-            raise _LeftOutError(_CUT)
+            raise LeftOutError(_CUT)
         self._note(start, "the last row has no line end, so it may be cut short", left_out=False)
 
     def _count_ragged(self, start: int, cause: str) -> None:
         self._ragged.setdefault(cause, [start, 0])[1] += 1
 
-    def _misfit(self, cells: list[str]) -> str:
-        return f"the row has {counted(len(cells), 'cell')} and the header has {self._dialect.width}"
-
-    def _check_short(self, cells: list[str], start: int) -> None:
-        answer = self._dialect.layout.roles.get("prediction")
-        if answer is None or not self._dialect.resembles_row(self._lines[start]):
-            raise _LeftOutError(self._misfit(cells))
-        cell = cells[answer]
-        if not _is_closed_list(cell) and ("[" in cell or cell.count(" ") >= _LONGEST_NAME_IN_WORDS):
-            raise _LeftOutError(self._misfit(cells))
-        self._count_ragged(start, "fewer cells than the header; truth and prediction are whole")
-
-    def _narrow(self, cells: list[str], start: int, end: int) -> list[str]:
-        """A row with too many cells, cut to the header's, if its columns cannot have shifted."""
-        dialect, width = self._dialect, self._dialect.width
-        text = "".join(self._lines[start:end])
-        respaced, broken = dialect.split(text)
-        if broken is None and len(respaced) == width:
-            return respaced
-        if not any(map(str.strip, cells[width:])) and not self._has_shifted(cells):
-            return cells[:width]
-        answer = dialect.layout.roles.get("prediction")
-        if answer is None:
-            raise _LeftOutError(self._misfit(cells))
-        if cells[answer].lstrip().startswith("[") and not _is_closed_list(cells[answer]):
-            # A list written without quotes was split at its commas.
-            ends = (i for i in range(answer, len(cells)) if cells[i].rstrip().endswith("]"))
-            if (last := next(ends, None)) is None or len(cells) - (last - answer) < width:
-                raise _LeftOutError(self._misfit(cells))
-            cells = [*cells[:answer], ",".join(cells[answer : last + 1]), *cells[last + 1 :]]
-        if len(cells) == width:
-            return cells
-        if self._has_shifted(cells):
-            raise _LeftOutError(f"{self._misfit(cells)}, and its columns seem shifted")
-        surplus = dialect.delimiter.join(cells[width - 1 :])
-        if len(cells) >= width + max(dialect.layout.essential) and self._hides_row(surplus):
-            self._lose(start, _RUN_TOGETHER)
-        elif dialect.layout.roles.get("reason") == width - 1 and cells[width].startswith(" "):
-            return [*cells[: width - 1], surplus]
-        else:
-            self._count_ragged(start, "more cells than the header; the surplus is ignored")
-        return cells[:width]
-
-    def _has_shifted(self, cells: list[str]) -> bool:
-        roles = self._dialect.layout.roles
-        if "prediction" not in roles or cells[roles["prediction"]].lstrip().startswith("["):
-            return False
-        if any(cells[index].startswith(" ") for index in self._dialect.layout.essential):
-            return not self._dialect.spaced
-        later = cells[roles["prediction"] + 1 :]
-        if "reason" in roles and is_list_or_number(cells[roles["reason"]]):
-            return True
-        ends_row = max(self._dialect.layout.essential) == self._dialect.width - 1
-        return (ends_row and cells[self._dialect.width].isdecimal()) or (
-            bool(later) and _is_closed_list(later[0])
-        )
-
     def _hides_row(self, text: str) -> bool:
-        """A resumed job writes its first row straight after the row that was cut."""
+        """Whether the broken end of a row holds the start of another."""
         mark = re.escape(self._dialect.delimiter)
         cell = rf"[^\s{mark}][^{mark}]{{0,99}}{mark}"
         return re.search(rf'\w{mark}{cell}("?\[|{cell}\S)', text) is not None
@@ -210,7 +166,8 @@ class RowReader:
         inner = max((cell.split("\n")[1:] for cell in cells), key=len)
         mark = re.escape(dialect.delimiter)
         first_cell = re.compile(rf"[^\s{mark}]{{0,{LONGEST_FIRST_CELL}}}{mark}\S")
-        if inner and all(first_cell.match(line) and dialect.resembles_row(line) for line in inner):
+        starts_as_rows = inner and all(first_cell.match(line) for line in inner)
+        if starts_as_rows and any(map(self._judge.is_swallowed_row, inner)):
             self._note(
                 start,
                 f"a quoted cell holds {counted(len(inner), 'line')} in the form of rows; "

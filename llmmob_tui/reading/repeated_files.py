@@ -1,83 +1,143 @@
-"""Finds files that only repeat other files of the run, such as `all.csv` beside `01.csv`."""
+"""Finds files whose samples other files of the run hold too, so that each sample counts once."""
 
 import re
+from collections.abc import Iterator
 from os.path import basename
 
 import numpy as np
 
 from llmmob_tui.errors import Problem
-from llmmob_tui.reading.files import split_name
+from llmmob_tui.reading.files import original_stem, split_name
 from llmmob_tui.run import Run
 
-_DERIVED_NAME = re.compile(
-    r"(?<![a-z])(all|merged|combined|summary|final|backup|bak|old|copy|checkpoint|ckpt|partial)"
-    r"(?![a-z])",
-    re.IGNORECASE,
-)
-# Fewer rows than this can be alike by chance.
-_FEWEST_TELLING_ROWS = 5
+_MERGED_NAME = re.compile(r"(?<![a-z])(all|merged|combined|final|backup|old|copy)(?![a-z])", re.I)
+# Whatever its name, a merged file is among the largest.
+_LARGEST_FILES = 3
+# Fewer rows or places than this can be alike by chance.
+_FEWEST_ROWS, _FEWEST_PLACES = 5, 3
+_Truths = dict[int, bytes]
+"""The true places of each user in one file. Two files that agree in them ask the same samples."""
 
 
-def _answers_by_file(run: Run) -> list[dict[int, bytes]] | None:
-    """For each file, what it says about each of its users. None if no two files share a user."""
+def _files_share_users(run: Run) -> bool:
     starts = np.append(True, run.user[1:] != run.user[:-1])
     starts[run.file_offsets[:-1]] = True
     rows = np.flatnonzero(starts)
     file, a_file_of_user = run.file_of(rows), np.empty(len(run.users), np.int64)
     a_file_of_user[run.user[rows]] = file
-    if (a_file_of_user[run.user[rows]] == file).all():
-        return None
-    answers = np.column_stack([run.truth, run.first, run.rank, run.length])
-    by_file = []
-    for start, stop in zip(run.file_offsets[:-1], run.file_offsets[1:], strict=True):
-        order = start + np.argsort(run.user[start:stop], kind="stable")
-        users, edges = np.unique(run.user[order], return_index=True)
-        data, cuts = answers[order].tobytes(), [*(edges * answers[0].nbytes).tolist(), None]
-        by_file.append({user: data[cuts[i] : cuts[i + 1]] for i, user in enumerate(users.tolist())})
-    return by_file
+    return bool((a_file_of_user[run.user[rows]] != file).any())
 
 
-def find_repeated_files(run: Run) -> tuple[set[str], list[Problem]]:
-    """The files to leave out so that each sample counts once, and a remark on each repeat."""
-    sizes = np.diff(run.file_offsets).tolist()
-    by_file = _answers_by_file(run) if 1 < len(run.files) < len(run) else None
-    if by_file is None:
-        return set(), []
-    holders: dict[int, list[int]] = {}
-    for index, answers in enumerate(by_file):
-        for user in answers:
-            holders.setdefault(user, []).append(index)
-    derived = [bool(_DERIVED_NAME.search(split_name(basename(path))[0])) for path in run.files]
-    repeats: set[int] = set()
-    dropped, remarks = set(), []
+class _Files:
+    def __init__(self, run: Run) -> None:
+        self._run, self.sizes = run, np.diff(run.file_offsets).tolist()
+        self.names = [basename(path) for path in run.files]
+        self.truths = [self._truths(index) for index in range(len(run.files))]
+        self.dropped: set[int] = set()
+        self._holders: dict[int, list[int]] = {}
+        for index, truths in enumerate(self.truths):
+            for user in truths:
+                self._holders.setdefault(user, []).append(index)
 
-    def sources(index: int) -> set[int] | None:
+    def _rows(self, index: int) -> slice:
+        return slice(*self._run.file_offsets[index : index + 2].tolist())
+
+    def _truths(self, index: int) -> _Truths:
+        user, truth = self._run.user[self._rows(index)], self._run.truth[self._rows(index)]
+        order = np.argsort(user, kind="stable")
+        starts = np.flatnonzero(np.diff(user[order], prepend=-1))
+        data, cuts = truth[order].tobytes(), [*(starts * truth.itemsize).tolist(), None]
+        return {
+            own: data[cuts[i] : cuts[i + 1]] for i, own in enumerate(user[order][starts].tolist())
+        }
+
+    def is_telling(self, index: int) -> bool:
+        places = set(self._run.truth[self._rows(index)][:1000].tolist())
+        return self.sizes[index] >= _FEWEST_ROWS and len(places) >= _FEWEST_PLACES
+
+    def same_answers(self, a: int, b: int) -> bool:
+        columns = self._run.first, self._run.rank
+        return all((np.sort(c[self._rows(a)]) == np.sort(c[self._rows(b)])).all() for c in columns)
+
+    def others(self, index: int, user: int) -> list[int]:
+        return [
+            other for other in self._holders[user] if other != index and other not in self.dropped
+        ]
+
+    def sources(self, index: int) -> set[int]:
+        """The other files that hold all the samples of this one, if they do."""
         found = set()
-        for user, answers in by_file[index].items():
-            others = [i for i in holders[user] if i != index and i not in repeats]
-            whole = next((i for i in others if by_file[i][user].startswith(answers)), None)
-            if whole is not None:
-                found.add(whole)
-            elif b"".join(by_file[i][user] for i in others).startswith(answers):
+        for user, truths in self.truths[index].items():
+            others = self.others(index, user)
+            if whole := [other for other in others if self.truths[other][user].startswith(truths)]:
+                found.add(whole[0])
+            elif b"".join(self.truths[other][user] for other in others).startswith(truths):
                 found.update(others)
             else:
-                return None
+                return set()
         return found
 
-    # A merged file repeats the others and they repeat it, so it has to be judged first.
-    suspects = sorted(range(len(sizes)), key=lambda i: (not derived[i], -len(by_file[i]), -i))
-    for index in suspects:
-        if not derived[index] and sizes[index] < _FEWEST_TELLING_ROWS and len(by_file[index]) < 2:
+    def drop(self, index: int, cause: str, *, lost: bool = False) -> Problem:
+        self.dropped.add(index)
+        return Problem(self._run.files[index], None, cause, left_out=lost)
+
+    def drop_repeat(self, index: int, sources: set[int]) -> Problem:
+        where = self.names[min(sources)] + " and other files" * (len(sources) > 1)
+        return self.drop(index, f"its samples are present twice, also in {where}; counted once")
+
+
+def _backups(files: _Files) -> Iterator[Problem]:
+    """`01_backup.csv` or `01.jsonl` beside `01.csv`. The longer of the two is kept."""
+    originals: dict[str, int] = {}
+    stems = [split_name(name)[0] for name in files.names]
+    for index in sorted(range(len(stems)), key=lambda index: len(stems[index])):
+        original = originals.setdefault(original_stem(stems[index]), index)
+        if original == index or stems[original] != original_stem(stems[index]):
             continue
-        if not (found := sources(index)):
+        if sources := files.sources(index):
+            yield files.drop_repeat(index, sources)
+        elif original not in files.dropped and (sources := files.sources(original)):
+            yield files.drop_repeat(original, sources)
+        elif any(files.others(index, user) for user in files.truths[index]):
+            cause = f"is named as a copy of {files.names[original]}, but holds other samples"
+            yield files.drop(index, f"{cause}; rename or remove it", lost=True)
+
+
+def _equals(files: _Files) -> Iterator[Problem]:
+    first_with: dict[frozenset[tuple[int, bytes]], int] = {}
+    named_last = sorted(
+        range(len(files.names)), key=lambda i: bool(_MERGED_NAME.search(files.names[i]))
+    )
+    for index in (index for index in named_last if index not in files.dropped):
+        first = first_with.setdefault(frozenset(files.truths[index].items()), index)
+        if first == index or not files.is_telling(index):
             continue
-        repeats.add(index)
-        path, first = run.files[index], basename(run.files[min(found)])
-        cause = f"repeats the rows of {first}" + (" and other files" if len(found) > 1 else "")
-        merged = len(found) > 1 and all(len(by_file[i]) < len(by_file[index]) for i in found)
-        if derived[index] or merged:
-            dropped.add(path)
-            remarks.append(Problem(path, None, f"{cause}; they are counted once", left_out=False))
-        elif sizes[index] >= _FEWEST_TELLING_ROWS:
-            remarks.append(Problem(path, None, f"{cause}; both are counted", left_out=False))
-    return dropped, remarks
+        if files.same_answers(first, index):
+            yield files.drop_repeat(index, {first})
+        else:
+            cause = f"has other answers to the samples of {files.names[first]}"
+            yield files.drop(index, f"{cause}; if it is another run, name the file", lost=True)
+
+
+def _merged(files: _Files) -> Iterator[Problem]:
+    by_size = sorted(range(len(files.names)), key=lambda index: -files.sizes[index])
+    named = [index for index in by_size if _MERGED_NAME.search(files.names[index])]
+    for index in dict.fromkeys([*named[:_LARGEST_FILES], *by_size[:_LARGEST_FILES]]):
+        if index not in files.dropped and (sources := files.sources(index)):
+            joins = len(sources) > 1 and all(files.sizes[i] < files.sizes[index] for i in sources)
+            if index in named or (
+                joins and (len(files.truths[index]) > 1 or files.is_telling(index))
+            ):
+                yield files.drop_repeat(index, sources)
+
+
+def find_repeated_files(run: Run) -> list[Problem]:
+    """One problem for each file that should not be counted."""
+    if (
+        len(run.files) < 2
+        or (run.names and len(run.files) == len(run))
+        or not _files_share_users(run)
+    ):
+        return []
+    files = _Files(run)
+    return [*_backups(files), *_equals(files), *_merged(files)]

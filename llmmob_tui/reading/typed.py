@@ -1,7 +1,7 @@
 """Typed Arrow columns, from Parquet, JSON Lines or a DataFrame, as columns of text."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,13 +37,28 @@ def _is_text(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.string_view(), pa.binary())
 
 
+def _floats_as_text(array: pa.Array) -> Strings:
+    """One missing value turns a column of ids into floats, which Arrow writes as 1.2e+11."""
+    values = columnar.to_numpy(
+        columnar.call("coalesce", array, columnar.to_arrow(np.array([np.nan]))[0])
+    )
+    long_ids = np.flatnonzero(
+        (abs(values) >= 1e9) & (abs(values) < 2**53) & (values == np.floor(values))
+    )
+    digits = [str(number) for number in values[long_ids].astype(np.int64).tolist()]
+    return columnar.patched(columnar.cast(array, pa.string()), long_ids, digits)
+
+
 def _plain(array: pa.Array) -> Strings | None:
     """Text or numbers as text, with nulls kept. None for any other type."""
     if pa.types.is_dictionary(array.type):
         array = columnar.cast(array, array.type.value_type)
     kind = array.type
-    if _is_text(kind) or pa.types.is_integer(kind) or pa.types.is_floating(kind):
-        return columnar.cast(array, pa.string())
+    if pa.types.is_floating(kind):
+        return _floats_as_text(columnar.cast(array, pa.float64()))
+    if _is_text(kind) or pa.types.is_integer(kind):
+        with suppress(pa.ArrowInvalid):
+            return columnar.cast(array, pa.string())
     return None
 
 

@@ -52,7 +52,7 @@ def import_marks(store: Store, path: Path) -> int:
         raise LlmmobError(f"{path}: is not a file written by `llmmob notes export`")
     if content.get("version") != FORMAT_VERSION:
         raise LlmmobError(
-            f"{path}: has format {content.get('version')}, which needs a newer llmmob-tui"
+            f"{path}: has format {content.get('version')!r}; this version reads {FORMAT_VERSION}"
         )
     changes = []
     for number, entry in enumerate(content["notes"], 1):

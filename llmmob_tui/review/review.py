@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -20,7 +21,7 @@ from llmmob_tui.vocabulary import Vocabulary
 
 def tags_in(text: str) -> tuple[str, ...]:
     """Tags are words in lower case, typed with spaces or commas between them."""
-    return tuple(sorted(set(re.findall(r"[^\s,]+", text.casefold()))))
+    return tuple(sorted(set(re.findall(r"[^\s,]+", unicodedata.normalize("NFC", text).casefold()))))
 
 
 class Review:

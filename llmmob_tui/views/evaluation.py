@@ -38,9 +38,7 @@ def _require_any(found: Sequence[object], failures: Sequence[str]) -> None:
 def evaluate_whole(
     workspace: Workspace, sources: Sequence[Source], *, intervals: bool, ranked: bool
 ) -> Outcome:
-    board = leaderboard(
-        workspace, sources, intervals=intervals, grouped=ranked and len(sources) > 1
-    )
+    board = leaderboard(workspace, sources, intervals=intervals, grouped=ranked)
     _require_any(board.standings, board.failures)
     problems = [problem for item in board.standings for problem in item.summary.problems]
     return Outcome(runs_table(board.standings, workspace.options.cutoffs), problems, board.failures)

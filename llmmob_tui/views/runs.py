@@ -152,7 +152,7 @@ def runs_table(
         )
         for m in shown
     ]
-    if not standings[0].test_set:
+    if len(standings) == 1 or not standings[0].test_set:
         columns += [count_column("Users", "users"), count_column("Unanswered", "unanswered")]
     groups = [2 * (item.test_set or 0) + item.unfinished for item in standings]
     ids = {row["path"]: index for index, row in enumerate(rows)}

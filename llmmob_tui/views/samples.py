@@ -11,7 +11,20 @@ from llmmob_tui.output.table import INCOMPLETE, Cell, Column, Row, Table, text_c
 from llmmob_tui.run import Run
 from llmmob_tui.workspace.open_run import OpenRun
 
-FIELDS = ("user", "position", "truth", "prediction", "rank", "kind", "reason", "file", "line")
+FIELDS = (
+    "user",
+    "position",
+    "truth",
+    "prediction",
+    "rank",
+    "kind",
+    "reason",
+    "file",
+    "line",
+    "tags",
+    "note",
+    "complete",
+)
 _MOST_SLOTS_SHOWN = 50
 
 

@@ -85,40 +85,41 @@ def select_beside(a: OpenRun | None, b: OpenRun, where: str) -> Ints:
     )
 
 
+def _sources(workspace: Workspace, given: Sequence[Path | OpenRun]) -> list[Source | OpenRun | str]:
+    """What each path stands for: runs, or the bare name of a baseline."""
+    found: list[Source | OpenRun | str] = []
+    for item in given:
+        if isinstance(item, OpenRun):
+            found.append(item)
+        elif str(item) in BASELINES and not item.exists():
+            found.append(str(item))
+        elif not found:
+            found.append(workspace.find_one(item))
+        else:
+            sources, _ = workspace.find([item])
+            # A folder of runs may hold the reference too.
+            reference = found[0].path.resolve() if isinstance(found[0], Source) else None
+            found += [s for s in sources if len(sources) == 1 or s.path.resolve() != reference]
+    return found
+
+
 def open_for_comparison(
-    workspace: Workspace, paths: Sequence[Path], *, details: bool
+    workspace: Workspace, given: Sequence[Path | OpenRun], *, details: bool
 ) -> list[OpenRun]:
     """The reference, then the others. A baseline's bare name means that of the runs' dataset."""
-    is_bare = [str(path) in BASELINES and not path.exists() for path in paths]
-    real = [path for path, bare in zip(paths, is_bare, strict=True) if not bare]
-    if not real:
+    found = _sources(workspace, given)
+    sources = [item for item in found if isinstance(item, Source)]
+    renamed = iter(named_apart(sources, [source.path for source in sources]) if sources else ())
+    runs = [
+        workspace.open(next(renamed), details=details) if isinstance(i, Source) else i
+        for i in found
+    ]
+    model = next((run for run in runs if isinstance(run, OpenRun)), None)
+    if model is None:
         raise LlmmobError("name the baselines' dataset, as in data/geolife/markov")
-    found: list[Source] = []
-    for index, path in enumerate(paths):
-        if is_bare[index]:
-            found.append(Source(path, str(path), str(path)))
-        elif index == 0:
-            found.append(workspace.find_one(path))
-        else:
-            sources, _ = workspace.find([path])
-            # A folder of runs may hold the reference too.
-            found += [
-                s
-                for s in sources
-                if len(sources) == 1 or s.path.resolve() != found[0].path.resolve()
-            ]
-    bare = [source for source in found if source.baseline == str(source.path)]
-    runs = {
-        source.path: workspace.open(source, details=details)
-        for source in named_apart([source for source in found if source not in bare], real)
-    }
-    for source in bare:
-        first = next(iter(runs.values()))
-        of_dataset = {baseline.name: baseline for baseline in first.baselines()}
-        if not of_dataset:
-            cause = (
-                first.dataset_error or f"no dataset was found for {first.name}; name it with --data"
-            )
-            raise LlmmobError(f"{source.name}: {cause}")
-        runs[source.path] = workspace.open(of_dataset[source.name])
-    return [runs[source.path] for source in found]
+
+    def baseline(name: str) -> OpenRun:
+        model.study.require_dataset(name)
+        return workspace.open(next(source for source in model.baselines() if source.name == name))
+
+    return [baseline(run) if isinstance(run, str) else run for run in runs]

@@ -25,8 +25,6 @@ if TYPE_CHECKING:
 class OpenRun:
     def __init__(self, workspace: "Workspace", source: Source, run: Run) -> None:
         self.workspace, self.source, self.run = workspace, source, run
-        self.dataset_error: str | None = None
-        """Why the dataset that was named, or found beside the run, could not be used."""
 
     @property
     def name(self) -> str:
@@ -45,8 +43,12 @@ class OpenRun:
         try:
             return Study(self.run, self.workspace.datasets.attach(self.source, self.run))
         except LlmmobError as error:
-            self.dataset_error = str(error)
-            return Study(self.run)
+            return Study(self.run, dataset_error=str(error))
+
+    @property
+    def dataset_error(self) -> str | None:
+        """Known once the dataset has been looked for."""
+        return self.study.dataset_error if "study" in vars(self) else None
 
     @property
     def problems(self) -> list[Problem]:

@@ -86,7 +86,8 @@ def _explain_nothing(path: Path, schema: Schema) -> Source | Problem:
     # Reading the files gives the best account of what is wrong with them.
     if list_run(path, schema).files:
         return Source(path, path.name)
-    return Problem(str(path), None, f"no runs here; {WHAT_IS_A_RUN}")
+    skipped = "folders of logs, checkpoints and backups count only when named"
+    return Problem(str(path), None, f"no runs here; {WHAT_IS_A_RUN}, and {skipped}")
 
 
 def in_order(sources: Sequence[Source]) -> list[Source]:
