@@ -8,7 +8,7 @@ from llmmob_tui.options import Options
 from llmmob_tui.tui.app import LlmmobApp
 from llmmob_tui.workspace.core import Workspace
 
-PATIENCE_SECONDS = 15
+PATIENCE_SECONDS = 30
 
 
 class Driver:

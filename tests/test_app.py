@@ -285,3 +285,57 @@ async def test_the_app_shows_the_published_figures(expected):
             )
         )
         await app.sees("Ceiling 0.8844")
+
+
+def burst(app, *keys):
+    for key in keys:
+        app.app.post_message(
+            events.Key(key, {"slash": "/"}.get(key, key if len(key) == 1 else None))
+        )
+
+
+async def test_a_tag_typed_ahead_goes_to_the_filtered_sample(run):
+    async with running(run) as app:
+        await app.press("2")
+        await app.sees("Truth 3")
+        burst(app, "slash", *"Sixth", "enter", "a", *"quick", "enter")
+        await app.sees("Review #quick")
+    assert list(open_run(run).review.marks) == [3]
+
+
+async def test_an_open_prompt_keeps_the_focus(run):
+    async with running(run) as app:
+        await app.press("2")
+        await app.sees("Truth 3")
+        await app.press("n")
+        await app.pilot.click(offset=(20, 4))
+        await app.press(*"quite", "enter")
+        await app.until(lambda: open_run(run).review.marks)
+    assert open_run(run).review.marks[1].note == "quite"
+
+
+async def test_a_refused_filter_leaves_no_rows_to_export(run):
+    async with running(run) as app:
+        await app.press("2")
+        await app.sees("Second best")
+        await app.answer("slash", "rank:x")
+        await app.sees("The filter does not fit")
+        assert "Second best" not in app.screen
+        await app.press("escape")
+        await app.sees("Second best")
+
+
+async def test_esc_returns_to_the_chart_row(run):
+    async with running(run) as app:
+        await app.sees("remark", "No intervals")
+        await app.press("l", "l", "j", "enter")
+        await app.sees("kind:ranked-lower 2 of 4", "Second best")
+        await app.press("escape")
+        await app.sees("▸ ranked-lower")
+
+
+async def test_the_palette_survives_paging_and_the_help(run):
+    async with running(run) as app:
+        await app.sees("Acc@1")
+        await app.press("question_mark", "ctrl+p", *"zzz", "pagedown", "escape", "escape")
+        await app.sees("Acc@1")

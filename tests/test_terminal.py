@@ -1,6 +1,7 @@
 """The real process on a pseudo-terminal."""
 
 import os
+import re
 import signal
 import subprocess
 
@@ -42,3 +43,12 @@ def test_ctrl_c_stops_a_command_without_a_traceback(tmp_path):
     ):
         process.send_signal(signal.SIGINT)
         assert (process.wait(30), process.stderr.read()) == (130, b"")
+
+
+def test_no_color_sets_no_colour(run):
+    with Terminal([*COMMAND, run], environment={"NO_COLOR": "1"}) as terminal:
+        terminal.wait_for(b"0.5000")
+        terminal.send("2")
+        output = terminal.read(30) + terminal.settle(1)[0]
+    assert b"Misses" in output
+    assert not re.search(rb"[\[;][34]8;[25];", output)

@@ -14,6 +14,8 @@ from llmmob_tui.run import Run
 from llmmob_tui.summary import Interval
 
 SIGNIFICANCE_LEVEL = 0.05
+FEWEST_USERS_TO_TEST = 6
+"""With fewer, no outcome reaches that level."""
 CHANGES = ("fixed", "broken", "both-right", "both-wrong")
 FIXED, BROKEN, BOTH_RIGHT, BOTH_WRONG = range(4)
 

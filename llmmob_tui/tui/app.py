@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
+from textual.command import CommandPalette
 from textual.screen import Screen
 
 from llmmob_tui.tui import settings
@@ -26,14 +27,19 @@ _HANGUP_CHECK_SECONDS = 1
 class LlmmobApp(App[None]):
     TITLE = "llmmob"
     CSS_PATH = "app.tcss"
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False)]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+c", "quit", show=False),
+        Binding("pagedown,pageup", "ignore", show=False, priority=True),
+    ]
 
     def __init__(self, workspace: Workspace, root: Path) -> None:
-        super().__init__()
+        # Textual turns the terminal's own colours into black unless it is told of them here.
+        no_colour = "NO_COLOR" in os.environ
+        super().__init__(ansi_color=True if no_colour else None)
         workspace.runs_remembered = _RUNS_REMEMBERED
         self.animation_level = "none"
         self._open_browser = partial(Browser, workspace, root)
-        saved = settings.saved_theme()
+        saved = None if no_colour else settings.saved_theme()
         self.theme = saved if saved and saved in self.available_themes else _TERMINAL_COLOURS
 
     def get_default_screen(self) -> Browser:
@@ -49,13 +55,23 @@ class LlmmobApp(App[None]):
         if not os.isatty(0):
             os._exit(1)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "ignore" or isinstance(self.screen, CommandPalette)
+
+    def action_ignore(self) -> None:
+        """Textual's palette crashes when it is paged while its list is empty."""
+
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         yield SystemCommand("Theme", "Change the colours", self.action_change_theme)
         by_action = {
             active.binding.action: active for active in reversed(screen.active_bindings.values())
         }
         for node, binding, enabled, _ in by_action.values():
-            if enabled and binding.tooltip and "palette" not in binding.action:
+            if (
+                enabled
+                and binding.tooltip
+                and binding.action not in ("app.command_palette", "close")
+            ):
                 run = partial(self.run_action, binding.action, node)
                 yield SystemCommand(binding.tooltip, f"Key: {self.get_key_display(binding)}", run)
 

@@ -10,6 +10,7 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.timer import Timer
+from textual.widget import Widget
 
 from llmmob_tui.tui.background import Busy, Job, tell
 from llmmob_tui.tui.keys import key
@@ -48,7 +49,7 @@ class Browser(Screen[None]):
         key("escape", "back", "Go back: to the row you left, to no filter, to the tree"),
         key("tab", "cycle(1)", "Next part of the screen"),
         key("shift+tab", "cycle(-1)", "Previous part of the screen"),
-        key("m", "mark", "Mark the run as the reference, or unmark it", "mark"),
+        key("m", "mark", "Mark the run as the reference, or unmark it"),
         key("y", "copy", "Copy the sample, row or table"),
         key("e", "export", "Export the table in view", "export"),
         key("t", "tree", "Go to the tree, or fold it away", "tree"),
@@ -155,6 +156,8 @@ class Browser(Screen[None]):
                 self.prompt.show_error(error)
             else:
                 self.prompt.show_hint()
+        elif self.stage:
+            self.stage.drop_refused_rows()
         self._update_header()
 
     def _update_header(self) -> None:
@@ -171,6 +174,15 @@ class Browser(Screen[None]):
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if not self.prompt.question:
             self._fold_tree()
+
+    def set_focus(
+        self, widget: Widget | None, scroll_visible: bool = True, from_app_focus: bool = False
+    ) -> None:
+        """An open prompt keeps the focus, or the rest of a note would be taken for commands."""
+        if self.prompt.question and widget and self.prompt not in widget.ancestors:
+            self.prompt.return_to = widget
+        else:
+            super().set_focus(widget, scroll_visible, from_app_focus)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """While the prompt is open, Tab and Esc are its own."""
@@ -251,6 +263,7 @@ class Browser(Screen[None]):
 
         def accept(text: str) -> None:
             apply(text)
+            self.on_stage_changed()
             self.action_leave_tree()
 
         self.prompt.ask(
@@ -282,12 +295,13 @@ class Browser(Screen[None]):
             self.app.copy_to_clipboard(text)
             tell(self, "Sent to the terminal's clipboard. In tmux this needs set-clipboard on.")
 
-    def action_export(self) -> None:
+    async def action_export(self) -> None:
         from llmmob_tui.tui.exporting import export
 
-        table = self.stage.pane.exportable() if self.stage else None
+        pane = self.stage.pane if self.stage else None
+        table = pane.exportable() if pane and await pane.is_up_to_date() else None
         if table is None:
-            return tell(self, "There is nothing to export here.")
+            return tell(self, "There is nothing to export here yet.")
         if self._where and self.run_tree.current.source:
             table = table.with_notes(f"Filter: {self._where}")
         return export(self.prompt, table, {source.path for source in self.run_tree.sources})

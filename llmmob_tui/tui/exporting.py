@@ -8,7 +8,7 @@ from pathlib import Path
 from llmmob_tui.errors import LlmmobError
 from llmmob_tui.output.formats import FORMAT_OF_SUFFIX, render, write_file
 from llmmob_tui.output.table import Table
-from llmmob_tui.tui.background import Job, tell
+from llmmob_tui.tui.background import Job, tell, warn
 from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question
 from llmmob_tui.wording import counted
 
@@ -31,7 +31,14 @@ def export(prompt: PromptBar, table: Table, run_folders: set[Path]) -> None:
             write_file(path, render(table, FORMAT_OF_SUFFIX[path.suffix.lower()]))
             return [f"Wrote {counted(len(table), 'row')} to {os.path.abspath(path)}"]
 
-        Job(prompt).start(work, partial(tell, prompt))
+        def refuse(error: LlmmobError) -> None:
+            if prompt.question:
+                warn(prompt, str(error))
+            else:
+                ask(str(path))
+                prompt.show_error(error)
+
+        Job(prompt).start(work, partial(tell, prompt), refuse)
 
     def confirm(path: Path, answer: str) -> None:
         if answer.strip().lower() in ("y", "yes"):

@@ -83,7 +83,7 @@ class Stage(Vertical):
 
     def compose(self) -> ComposeResult:
         for pane in (*self.panes.values(), self.leaderboard):
-            pane.display = pane is self.leaderboard
+            pane.display, pane.is_waiting = pane is self.leaderboard, self._is_waiting
             yield pane
 
     def on_mount(self) -> None:
@@ -112,6 +112,7 @@ class Stage(Vertical):
             if had_focus:
                 self.screen.set_focus(self.pane.main)
             before.display = False
+            before.remove_class("-zoomed")
 
     def _blank(self, placeholder: str) -> None:
         self._filtering.cancel()
@@ -128,6 +129,7 @@ class Stage(Vertical):
         self._run = _Followed(self, self._workspace, source) if source else None
         if self._reference and source == self._reference.live.source:
             self._run = self._reference
+        self.filter_error = None
         self._blank(placeholder)
         self._switch_pane(before)
 
@@ -149,8 +151,8 @@ class Stage(Vertical):
     def navigate(self, tab: str, where: str) -> None:
         before, self._tab = self.pane, tab
         if where != self._where:
-            self._where = where
-            if before is not self.pane:
+            self._where, self.filter_error = where, None
+            if before is not self.pane and not (self.pane.view and self.pane.view.where == where):
                 self.pane.clear()
             self.refilter()
         elif self.view and not self._filtering.is_running:
@@ -190,8 +192,19 @@ class Stage(Vertical):
     def _refuse(self, error: LlmmobError) -> None:
         self.filter_error = error
         if self.view is None or self.pane.view is None:
-            self._blank(f"The filter does not fit this run: {error}. Esc clears it.")
+            self._blank_for_the_filter()
         self.post_message(self.Changed())
+
+    def drop_refused_rows(self) -> None:
+        """While a filter is being typed, the rows of the last good one stay. Afterwards not."""
+        if self.filter_error and self.view:
+            self._blank_for_the_filter()
+
+    def _blank_for_the_filter(self) -> None:
+        self._blank(f"The filter does not fit: {self.filter_error}. / edits it, and Esc clears it.")
+
+    def _is_waiting(self) -> bool:
+        return self._run is not None and (self.view is None or self.view.where != self._where)
 
     def on_review_changed(self) -> None:
         """Counts and columns follow. The rows stay, even if they no longer match the filter."""

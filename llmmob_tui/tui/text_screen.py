@@ -16,13 +16,17 @@ from llmmob_tui.tui.widgets.reader import Reader
 class TextScreen(ModalScreen[None]):
     DEFAULT_CSS = "TextScreen { background: $background; }"
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("escape,q,question_mark,enter", "app.pop_screen", "Close", "close"),
+        key("escape,q,question_mark,enter", "close", "Close", "close"),
     ]
 
     def __init__(self, paragraphs: Sequence[Text]) -> None:
         super().__init__()
         self._reader = Reader()
         self._reader.show(paragraphs)
+
+    def action_close(self) -> None:
+        if self.app.screen is self:
+            self.app.pop_screen()
 
     def compose(self) -> ComposeResult:
         yield self._reader

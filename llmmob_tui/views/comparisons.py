@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from llmmob_tui.analysis.comparison import BROKEN, CHANGES, FIXED, Difference
+from llmmob_tui.analysis.comparison import BROKEN, CHANGES, FEWEST_USERS_TO_TEST, FIXED, Difference
 from llmmob_tui.columnar import Ints
 from llmmob_tui.metrics import ACC_1
 from llmmob_tui.output.table import (
@@ -31,6 +31,7 @@ from llmmob_tui.views.samples import (
 from llmmob_tui.workspace.comparing import Comparison
 
 _STARS = {0.001: "***", 0.01: "**", 0.05: "*"}
+_NO_TEST = f"With fewer than {FEWEST_USERS_TO_TEST} users, no difference can reach p < 0.05."
 _ANSWER_FIELDS = ("prediction", "rank", "reason")
 
 
@@ -109,6 +110,7 @@ def comparison_table(comparisons: Sequence[Comparison]) -> Table:
         *(f"B: {compared.b.name}. {pairing_text(compared)}" for compared in comparisons),
         f"Paired test over users{correction}: * p < 0.05, ** p < 0.01, *** p < 0.001.",
         *([TOO_FEW_USERS] if any(row["interval"] is None for row in rows) else []),
+        *([_NO_TEST] if any(item.users < FEWEST_USERS_TO_TEST for item in comparisons) else []),
         *([] if all(compared.complete for compared in comparisons) else [INCOMPLETE]),
     ]
     records = Table.of_rows("", [], [_record(compared) for compared in comparisons])

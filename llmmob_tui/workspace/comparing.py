@@ -40,6 +40,10 @@ class Comparison:
     def complete(self) -> bool:
         return self.a.run.complete and self.b.run.complete
 
+    @property
+    def users(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.b.run.user[self.b_rows])))
+
     def count(self, change: int) -> int:
         return int(np.count_nonzero(self.changes[self.b_rows] == change))
 

@@ -86,12 +86,21 @@ class OpenRun:
         return rows[(rank == 0) | (rank > within)] if within else rows
 
     def findings(self) -> list[Finding]:
-        return findings(self.study, self.problems)
+        found = findings(self.study, self.problems)
+        return [
+            item
+            for item in found
+            if not (self._is_one_users_file and item.check == "missing-users")
+        ]
+
+    @cached_property
+    def _is_one_users_file(self) -> bool:
+        return len(self.run.users) == 1 and self.source.path.is_file()
 
     @property
     def expected_samples(self) -> int | None:
         """The size of the dataset's test set, if the run has yet to reach it."""
-        attached = self.study.attachment
+        attached = None if self._is_one_users_file else self.study.attachment
         return len(attached.prompts) if attached and len(self.run) < len(attached.prompts) else None
 
     def baselines(self) -> list[Source]:

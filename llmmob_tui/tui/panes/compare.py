@@ -10,6 +10,7 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 
+from llmmob_tui.analysis.comparison import FEWEST_USERS_TO_TEST
 from llmmob_tui.errors import LlmmobError
 from llmmob_tui.metrics import ACC_1
 from llmmob_tui.output.safe import safe_line
@@ -41,6 +42,7 @@ def _headline(compared: Comparison) -> list[Text]:
         Text.assemble(
             " B (this run) at rank 1: ",
             (first.verdict, role),
+            " (too few users to test)" * (compared.users < FEWEST_USERS_TO_TEST),
             (incomplete, "fault"),
             safe_line(f" · A: {compared.a.name}"),
         ),
@@ -57,12 +59,12 @@ class ComparePane(SamplePane):
         #metrics:blur > .canvas--cursor { background: $background; }
         #users { display: none; }
         &.-users #users { display: block; }
-        &.-users #changed { display: none; }
+        &.-users #changed, &.-users #detail { display: none; }
         &.-zoomed #metrics { display: none; }
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("v", "switch", "Changed samples, or gains and losses per user", "users/samples"),
+        key("v", "switch", "Changed samples, or gains and losses per user", "users"),
     ]
 
     def __init__(self) -> None:
@@ -111,6 +113,9 @@ class ComparePane(SamplePane):
 
         yield update
 
+    def _current(self) -> tuple[OpenRun, int] | None:
+        return None if self.has_class("-users") else super()._current()
+
     def show_status(self) -> None:
         label = "Gains and losses per user" if self.has_class("-users") else "Changed at rank 1"
         shown = self._users if self.has_class("-users") else self._samples
@@ -130,7 +135,7 @@ class ComparePane(SamplePane):
     def action_switch(self) -> None:
         self.toggle_class("-users")
         self.screen.set_focus(self.main)
-        self.show_status()
+        self._follow_cursor()
 
     def on_row_table_chosen(self, event: RowTable.Chosen) -> None:
         if event.table is self._samples:

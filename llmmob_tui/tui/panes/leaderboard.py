@@ -6,6 +6,7 @@ from functools import partial
 
 from textual.app import ComposeResult
 
+from llmmob_tui.output.table import Table
 from llmmob_tui.tui.messages import RunChosen
 from llmmob_tui.tui.panes.pane import Pane, Update
 from llmmob_tui.tui.widgets.canvas import Lines
@@ -61,7 +62,18 @@ class LeaderboardPane(Pane):
             table = outcome.table.with_notes(
                 *(f"Not scored: {why}" for why in outcome.failures[:3])
             )
-            yield partial(self._runs.show, self._runs.prepare(replace(table, title="Leaderboard")))
+            # Beside the tree there may be room for only one figure, and it should be a score.
+            first = next(column for column in table.columns if column.label.startswith("Acc@"))
+            name, *others = (column for column in table.columns if column is not first)
+            table = replace(table, title="Leaderboard", columns=[name, first, *others])
+            yield partial(self._present, self._runs.prepare(table))
+
+    def _present(self, prepared: tuple[Table, Table]) -> None:
+        """A cursor on the first row stays there when a better run comes in."""
+        at_top = self._runs.cursor == 0
+        self._runs.show(prepared)
+        if at_top:
+            self._runs.move_to(0)
 
     def on_row_table_moved(self) -> None:
         self._notes.show(*self._runs.footer("Runs"))

@@ -26,7 +26,7 @@ class MissesPane(SamplePane):
     MissesPane #right { width: 36%; min-width: 35; max-width: 60; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("w", "wrong_at", "Wrong at 1, at 5, at 10, or all samples", "wrong at"),
+        key("w", "wrong_at", "Wrong at 1, at 5, at 10, or all samples", "wrong@k"),
     ]
 
     def __init__(self) -> None:

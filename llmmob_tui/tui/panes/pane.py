@@ -1,5 +1,7 @@
 """What all panes share: they compute in a worker, and never keep another run's rows."""
 
+import asyncio
+import time
 from collections.abc import Callable, Iterable
 from typing import ClassVar
 
@@ -13,6 +15,7 @@ from llmmob_tui.tui.background import Job
 from llmmob_tui.tui.view import View
 from llmmob_tui.tui.widgets.row_table import Bookmark, RowTable
 
+_PATIENCE_SECONDS = 2
 Update = Callable[[], object]
 """Made in a worker, and called on the event loop."""
 
@@ -24,6 +27,9 @@ class Pane(Vertical):
         super().__init__()
         self.view: View | None = None
         self._job = Job(self)
+        self.is_waiting: Callable[[], bool] = lambda: False
+        """Whether another run or filter is on its way."""
+        self._is_stale = True
         self._returning_to: list[Bookmark] | None = None
 
     @property
@@ -46,13 +52,15 @@ class Pane(Vertical):
 
     def show(self, view: View, *, again: bool = False) -> None:
         if view is not self.view or again:
-            self.view = view
+            old, self.view = self.view, view
+            self._is_stale |= old is None or old.where != view.where
             self._job.start(lambda: self.compute(view), self._apply, self._fail)
         elif not self._job.is_running:
             self._apply(lambda: None)
 
     def _apply(self, update: Update) -> None:
         update()
+        self._is_stale = False
         bookmarks, self._returning_to = self._returning_to or [], None
         for table, bookmark in zip(self.tables, bookmarks, strict=False):
             table.restore(bookmark)
@@ -61,6 +69,15 @@ class Pane(Vertical):
         view = self.view
         self.clear(str(error))
         self.view = view
+
+    async def is_up_to_date(self) -> bool:
+        """Gives the rows a moment to arrive, so that a key typed ahead acts on the right ones."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while self.is_waiting() or (self._is_stale and self._job.is_running):
+            if time.monotonic() > deadline:
+                return False
+            await asyncio.sleep(0.01)
+        return True
 
     def bookmark(self) -> Update:
         """Call the result to have the cursors back where they are now, at the next `show`."""

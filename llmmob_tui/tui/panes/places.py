@@ -17,6 +17,7 @@ class PlacesPane(Pane):
     def __init__(self) -> None:
         super().__init__()
         self._places, self._confusions, self._between = RowTable(), RowTable(), Lines()
+        self._came_from_confusions = False
 
     def compose(self) -> ComposeResult:
         yield self._places
@@ -26,6 +27,10 @@ class PlacesPane(Pane):
     @property
     def tables(self) -> list[RowTable]:
         return [self._places, self._confusions]
+
+    @property
+    def main(self) -> RowTable:
+        return self._confusions if self._came_from_confusions else self._places
 
     def compute(self, view: View) -> Iterator[Update]:
         places = self._places.prepare(places_table(view.opened, view.rows))
@@ -41,8 +46,8 @@ class PlacesPane(Pane):
         self._between.show(rule("Confusions (Tab goes there)", self._focused_table().position_text))
 
     def on_row_table_chosen(self, event: RowTable.Chosen) -> None:
-        row = event.row
-        if event.table is self._confusions:
+        row, self._came_from_confusions = event.row, event.table is self._confusions
+        if self._came_from_confusions:
             self.post_message(
                 DrillDown(f"truth:{quoted(row['truth'])} guess:{quoted(row['guess'])}")
             )

@@ -36,7 +36,7 @@ class SamplePane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("a", "tag", "Tag the sample", "tag"),
         key("n", "note", "Write a note on the sample", "note"),
-        key("u", "unreviewed", "Go to the next sample without a tag or note", "unreviewed"),
+        key("u", "unreviewed", "Go to the next miss without a tag or note", "next"),
         key("J,shift+down", "scroll_detail(2)", "Scroll the detail down"),
         key("K,shift+up", "scroll_detail(-2)", "Scroll the detail up"),
     ]
@@ -115,8 +115,18 @@ class SamplePane(Pane):
         self._samples.reload_rows()
         self.post_message(ReviewChanged())
 
-    def action_tag(self) -> None:
-        if not (current := self._current()):
+    async def _to_review(self) -> tuple[OpenRun, int] | None:
+        if await self.is_up_to_date():
+            return self._current()
+        tell(self, "These rows are about to be replaced. Try again in a moment.")
+        return None
+
+    def _sample_name(self) -> str:
+        row = self._samples.current
+        return f"user {row['user'][:20]} #{row['position']}" if row else ""
+
+    async def action_tag(self) -> None:
+        if not (current := await self._to_review()):
             return
         review, row = current[0].review, current[1]
         own = " ".join(review.marks[row].tags) if row in review.marks else ""
@@ -129,7 +139,7 @@ class SamplePane(Pane):
             )
 
         question: Question = Question(
-            "Tags",
+            f"Tags for {self._sample_name()}",
             lambda text: self._save(review, row, question, tags=text),
             f"{own} " if own else self._last_tags,
             "Words with spaces between them; empty removes them. "
@@ -139,12 +149,12 @@ class SamplePane(Pane):
         )
         self.screen.query_one(PromptBar).ask(question)
 
-    def action_note(self) -> None:
-        if not (current := self._current()):
+    async def action_note(self) -> None:
+        if not (current := await self._to_review()):
             return
         review, row = current[0].review, current[1]
         question: Question = Question(
-            "Note",
+            f"Note on {self._sample_name()}",
             lambda text: self._save(review, row, question, note=text),
             review.marks[row].note if row in review.marks else "",
             "Saved at once; empty removes it.",

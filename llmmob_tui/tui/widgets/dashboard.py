@@ -33,7 +33,8 @@ def _block_lines(
     table, rows = block.table, block.table.rows()
     fixed = table.columns[:-1] if block.wraps else table.columns
     grid = Grid(fixed, rows, width)
-    yield grid.header() + styled(f"  {table.columns[-1].label}" * block.wraps, "heading"), None
+    more = f"  {table.columns[-1].label}" * block.wraps + " ›" * bool(grid.hidden)
+    yield grid.header() + styled(more, "heading"), None
     for index, row in enumerate(rows):
         spot, indent = (table.title, index), grid.start_of(len(fixed))
         line, rest = grid.line(row, is_cursor=spot == cursor), list[Text]()
@@ -45,7 +46,7 @@ def _block_lines(
             line.truncate(indent)
             line.append(first.plain, "cursor" if spot == cursor else None)
         yield line, spot
-        yield from ((Text(" " * indent) + more, None) for more in rest)
+        yield from ((Text(" " * indent) + part, None) for part in rest)
     notes = [
         styled(safe_line(note), "fault" if note.startswith("Incomplete") else "muted")
         for note in table.notes
@@ -71,11 +72,13 @@ class Dashboard(Canvas, can_focus=True):
     def __init__(self) -> None:
         super().__init__()
         self._blocks: Sequence[Block] = ()
+        self._chosen: Spot | None = None
+        """Where the user last put the cursor. It returns there when that row is back."""
         self._spots: list[Spot] = []
         self._cursor, self._top, self._placeholder = 0, 0, ""
 
     def show(self, blocks: Sequence[Block], placeholder: str = "") -> None:
-        here = self._spots[self._cursor] if self._spots else None
+        here = self._chosen
         self._blocks, self._placeholder = blocks, placeholder
         self._spots = [(block.table.title, i) for block in blocks for i in range(len(block.table))]
         self._cursor = self._spots.index(here) if here in self._spots else 0
@@ -121,6 +124,7 @@ class Dashboard(Canvas, can_focus=True):
 
     def action_move(self, rows: int) -> None:
         self._cursor = max(min(self._cursor + rows, len(self._spots) - 1), 0)
+        self._chosen = self._spots[self._cursor] if self._spots else self._chosen
         self.repaint()
 
     def action_page(self, direction: int) -> None:

@@ -23,5 +23,5 @@ class Footer(Lines):
         for label, binding in reversed(shown.items()):
             # When the line is too short, the way to the help and the way out stay.
             side = right if label in ("help", "quit") else left
-            side.append(f" {self.app.get_key_display(binding)}", "heading").append(f" {label} ")
+            side.append(f" {self.app.get_key_display(binding)}", "heading").append(f" {label}")
         self.show((left, right))

@@ -11,6 +11,7 @@ from llmmob_tui.output.table import Cell, Column, Row
 GUTTER = 2
 _NARROWEST_STRETCH = 6
 _WIDEST_BAR = 30
+_NARROW = 60
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
@@ -43,7 +44,11 @@ class Grid:
         with_aside = [i for i, cells in enumerate(self._cells) if any(cell.aside for cell in cells)]
         first = [i for i in with_aside if columns[i].label == active] or with_aside[:1]
         # Intervals stand beside every figure if there is room, or else beside the sorted one.
-        for self._asides, self._gap in ((with_aside, 2), (first, 2), (first, 1)):
+        for self._asides, self._gap in (
+            (with_aside, 2),
+            (first, 2),
+            (first * (width > _NARROW), 1),
+        ):
             self._widths = [self._least(index) for index in range(len(columns))]
             if self._spare() >= 0:
                 break
@@ -71,7 +76,7 @@ class Grid:
         most = (
             _NARROWEST_STRETCH
             if column.stretch
-            else max(self._room * (2 if index else 4) // 10, 16)
+            else max(self._room * (2 if index else 4) // 10, 19)
         )
         return self._natural(index) if column.numeric else min(self._natural(index), most)
 

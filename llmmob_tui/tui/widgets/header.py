@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from llmmob_tui.tui.stage import Stage
 
 TABS = ("Overview", "Misses", "Users", "Places", "Compare")
+_ROOM_FOR_NAMES = 72
 
 
 class Header(Lines):
@@ -21,30 +22,23 @@ class Header(Lines):
 
     def __init__(self) -> None:
         super().__init__()
-        self._tabs, self._title, self._state = Text(), "", Text()
+        self._title, self._state = "", Text()
+        self._tab: str | None = None
         self._filter = Text()
         self._progress: dict[object, str] = {}
 
     def describe(
         self, source: Source | None, path: Path, tab: str, where: str, stage: "Stage | None"
     ) -> None:
-        self._title, self._state = safe_line(source.name if source else str(path)), Text()
-        self._tabs = Text() if source else styled(" Leaderboard ", "heading")
-        for number, name in enumerate(TABS if source else (), 1):
-            self._tabs.append(
-                *(
-                    (f"[{number} {name}]", "heading")
-                    if name == tab
-                    else (f" {number} {name} ", "muted")
-                )
-            )
+        self._title, self._state = safe_line(source.name if source else str(path.resolve())), Text()
+        self._tab = tab if source else None
         view = stage.view if stage and source else None
         self._filter = (
-            Text.assemble((" / ", "heading"), safe_line(where), "  ")
-            if where and source
-            else Text(" ")
+            Text.assemble((" / ", "heading"), safe_line(where), "  ") if where else Text(" ")
         )
-        if stage and source and stage.filter_error:
+        if where and not source:
+            self._filter.append("applies to the run that you open", "muted")
+        elif stage and stage.filter_error:
             self._filter.append(safe_line(str(stage.filter_error)), "fault")
         elif view and where:
             self._filter.append(view.caption if view.where == where else "…", "muted")
@@ -66,13 +60,26 @@ class Header(Lines):
             }
             self._update()
 
+    def _tabs(self) -> Text:
+        tabs = Text() if self._tab else styled(" Leaderboard ", "heading")
+        for number, name in enumerate(TABS if self._tab else (), 1):
+            if name == self._tab:
+                tabs.append(f"[{number} {name}]", "heading")
+            else:
+                tabs.append(
+                    f" {number} {name} " if self.size.width >= _ROOM_FOR_NAMES else f" {number}",
+                    "muted",
+                )
+        return tabs
+
     def _update(self) -> None:
-        room, title = max(self.size.width - self._tabs.cell_len - 2, 8), self._title
+        tabs = self._tabs()
+        room, title = max(self.size.width - tabs.cell_len - 2, 8), self._title
         while cell_len(title) > room:
             title = "…" + title[2:]
         progress = "".join(f" {text}" for text in list(self._progress.values())[-1:])
         self.show(
-            (self._tabs, Text(f" {title} ")),
+            (tabs, Text(f" {title} ")),
             (self._filter, styled(progress, "muted") + self._state + Text(" ")),
         )
 

@@ -52,7 +52,8 @@ class PromptBar(Vertical):
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("enter", "accept", "Accept", "accept", "⏎"),
+        # Typed before the terminal is set up, Enter arrives as Ctrl+J.
+        key("enter,ctrl+j", "accept", "Accept", "accept", "⏎"),
         key("tab", "complete", "Complete", "complete"),
         key("escape", "cancel", "Cancel", "cancel"),
     ]
@@ -63,14 +64,14 @@ class PromptBar(Vertical):
         self._label, self._hint = Label(markup=False), Lines()
         self._input = Input(compact=True, select_on_focus=False)
         self._input.cursor_blink = False
-        self._return_to: Widget | None = None
+        self.return_to: Widget | None = None
 
     def compose(self) -> ComposeResult:
         yield Horizontal(self._label, self._input)
         yield self._hint
 
     def ask(self, question: Question) -> None:
-        self._return_to = self._return_to if self.question else self.screen.focused
+        self.return_to = self.return_to if self.question else self.screen.focused
         self.question, self.display = question, True
         self._label.update(safe_line(question.label))
         self._input.suggester = _Completer(question.complete)
@@ -106,7 +107,7 @@ class PromptBar(Vertical):
 
     def close(self) -> None:
         self.question, self.display = None, False
-        self.screen.set_focus(self._return_to)
+        self.screen.set_focus(self.return_to)
 
     async def _typed(self) -> str:
         """The value, once the keys that came before this one have reached the input."""

@@ -1,5 +1,6 @@
 """A table with a cursor. It fetches and draws only the rows on screen."""
 
+from itertools import islice
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -14,10 +15,11 @@ from llmmob_tui.tui.background import Job
 from llmmob_tui.tui.keys import key, movement_keys
 from llmmob_tui.tui.widgets.canvas import Canvas, rule, styled
 from llmmob_tui.tui.widgets.grid import Grid
-from llmmob_tui.tui.widgets.reader import placeholder_lines
+from llmmob_tui.tui.widgets.reader import placeholder_lines, wrapped
 
 _PAGE = 64
 _WHEEL_ROWS = 3
+_MOST_NOTE_LINES = 8
 
 
 class Order(NamedTuple):
@@ -43,7 +45,7 @@ class RowTable(Canvas, can_focus=True):
     ]
 
     class Moved(Message):
-        """The cursor is on another row, or the table was replaced."""
+        """The cursor is on another row, or the table was replaced or resized."""
 
     class Chosen(Message):
         def __init__(self, table: "RowTable", row: Row) -> None:
@@ -58,6 +60,7 @@ class RowTable(Canvas, can_focus=True):
         self._order, self._placeholder = order, ""
         self._pages: dict[int, list[Row]] = {}
         self._grid: tuple[int, Grid] | None = None
+        self._width = 0
         self._drawn: dict[int, Text] = {}
         self._sorting = Job(self)
 
@@ -127,11 +130,16 @@ class RowTable(Canvas, can_focus=True):
 
     def footer(self, label: str) -> list[Text | tuple[Text, Text]]:
         """The cursor's position and the table's notes, for a `Lines` below it."""
-        notes = () if self.table is None else self.table.notes
-        return [
-            rule(label, self.position_text),
-            *(styled(f" {safe_line(note)}", "muted") for note in notes),
+        notes = [
+            styled(safe_line(note), "muted") for note in (self.table.notes if self.table else ())
         ]
+        lines = islice(wrapped(notes, max(self.size.width, 40) - 1), _MOST_NOTE_LINES)
+        return [rule(label, self.position_text), *(Text(" ") + line for line in lines)]
+
+    def on_resize(self) -> None:
+        if self.size.width != self._width:
+            self._width = self.size.width
+            self.post_message(self.Moved())
 
     def _layout(self, table: Table, width: int) -> Grid:
         if self._grid is None or self._grid[0] != width:

@@ -18,7 +18,7 @@ from llmmob_tui.errors import LlmmobError
 from llmmob_tui.metrics import ACC_1
 from llmmob_tui.output.safe import safe_line
 from llmmob_tui.summary import Summary
-from llmmob_tui.tui.background import Job
+from llmmob_tui.tui.background import Job, warn
 from llmmob_tui.tui.keys import key
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.sources import SLOW_BASELINE, Source, in_order
@@ -68,6 +68,7 @@ class RunTree(Tree[Entry]):
         key("left,h", "fold", "Fold, or go to the parent"),
         key("right,l", "unfold", "Unfold"),
         key("enter", "screen.leave_tree", "Go to the run or the leaderboard", "open", "⏎"),
+        key("m", "screen.mark", "Mark the run as the reference", "mark"),
     ]
 
     class Changed(Message):
@@ -169,8 +170,13 @@ class RunTree(Tree[Entry]):
         self.root.allow_expand = bool(self.root.children)
         if here and here.data and self._by_path.get(here.data.path) is here:
             self.go_to(here.data.path, reveal=False)
+        elif here and here.data:
+            warn(self, f"{here.data.path} is no longer there.")
 
     def go_to(self, path: Path, *, reveal: bool = True) -> None:
+        if path not in self._by_path:
+            warn(self, f"{path} is no longer there.")
+            return
         node = parent = self._by_path[path]
         while reveal and parent.parent:
             parent = parent.parent.expand()
