@@ -87,7 +87,9 @@ def read_delimited(
         for block in chain([b""], blocks):
             held += block
             frame = find_frame(held, dialect)
-            if frame is None or len(held) - frame.size > MAX_CELL:
+            # An unfinished last row is judged by the rows before it, so they stay with it.
+            is_last = not file.is_packed and offset + len(held) >= file.size
+            if frame is None or len(held) - frame.size > (0 if is_last else MAX_CELL):
                 break
             lines = line + frame.lines_before(np.append(frame.starts, frame.size))
             offset, line = offset + frame.size, int(lines[-1])

@@ -76,10 +76,8 @@ class RowReader:
 
     def _lose(self, start: int, cause: str) -> None:
         line = self._lines[start]
-        continues = bool(self._rows) and line.startswith(
-            self._rows[-1][0] + self._dialect.delimiter
-        )
-        is_sample = continues or self._dialect.resembles_row(line)
+        starts_with_id = re.match(rf"[\w.-]+{re.escape(self._dialect.delimiter)}(?! )", line)
+        is_sample = starts_with_id is not None or self._dialect.resembles_row(line)
         self._ready.append(Problem(self._path, self._first_line + start, cause, True, is_sample))
 
     def _keep(self, cells: list[str], start: int) -> None:

@@ -78,9 +78,9 @@ class OverviewPane(Pane):
         intervals: dict[str, Interval] | None = None
         findings: list[Block] = []
         tables = [
+            charts.review_chart(opened),
             charts.kind_chart(opened, rows),
             charts.rank_chart(opened, rows),
-            charts.review_chart(opened),
         ]
         tables += [charts.user_spread_chart(opened, rows), *charts.time_charts(opened, rows)]
         halves = [Block(table, half=True) for table in tables if table is not None]
