@@ -127,6 +127,9 @@ class Run:
                     gaps.append(row)
         return np.sort(np.array(gaps, np.int64))
 
+    def count_users(self, rows: Ints | slice) -> int:
+        return int(np.count_nonzero(np.bincount(self.user[rows])))
+
     def file_of(self, rows: Ints) -> Ints:
         return self.file_offsets.searchsorted(rows, "right") - 1
 

@@ -1,5 +1,6 @@
 """Ways to put samples into groups: by user, hour, kind, an extra column and so on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from os.path import basename
 
@@ -30,7 +31,7 @@ class Facet:
         return np.arange(len(self.values)) if self.ordered else self.values.sort_rank
 
 
-def _of_labels(labels: list[str], codes: Ints) -> Facet:
+def _of_labels(labels: Sequence[str], codes: Ints) -> Facet:
     return Facet(Vocabulary(columnar.strings(labels)), codes, ordered=True)
 
 
@@ -57,7 +58,7 @@ def facet(study: Study, name: str) -> Facet:
         case "guess":
             return Facet(run.places, run.first)
         case "kind":
-            return _of_labels(list(KINDS), study.kind)
+            return _of_labels(KINDS, study.kind)
         case "file":
             codes = np.repeat(np.arange(len(run.files)), np.diff(run.file_offsets))
             return _of_labels([basename(path) for path in run.files], codes)
@@ -72,7 +73,7 @@ def facet(study: Study, name: str) -> Facet:
     attached = study.require_dataset(name)
     stays, target = attached.prompts.dataset, attached.prompts.target
     if name.lower() == "weekday":
-        return _of_labels(list(WEEKDAYS), attached.per_row(stays.weekday[target]))
+        return _of_labels(WEEKDAYS, attached.per_row(stays.weekday[target]))
     return _of_labels(
         [str(hour) for hour in range(24)], attached.per_row(stays.minute[target] // 60)
     )

@@ -72,9 +72,8 @@ def tally(run: Run, rows: Rows = EVERY_ROW) -> Tally:
 
 
 def summarise(run: Run, rows: Rows = EVERY_ROW) -> Summary:
-    users = int(np.count_nonzero(np.bincount(run.user[rows])))
     unanswered = int(np.count_nonzero(run.length[rows] == 0))
-    return Summary(tally(run, rows), users, unanswered, run.depth, run.problems)
+    return Summary(tally(run, rows), run.count_users(rows), unanswered, run.depth, run.problems)
 
 
 @dataclass(frozen=True)

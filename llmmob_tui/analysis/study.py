@@ -11,15 +11,15 @@ from llmmob_tui.columnar import Ints, Mask
 from llmmob_tui.errors import LlmmobError
 from llmmob_tui.run import Run
 
-KINDS = {
-    "hit": "the first guess is right",
-    "ranked-lower": "listed, but not first",
-    "overlooked": "in the prompt, but not listed",
-    "not-in-prompt": "visited earlier, but not in the prompt",
-    "new-place": "never visited before",
-    "not-listed": "not listed; no prompt is known",
-    "no-answer": "empty or unreadable answer",
-}
+KINDS = (
+    "hit",
+    "ranked-lower",
+    "overlooked",
+    "not-in-prompt",
+    "new-place",
+    "not-listed",
+    "no-answer",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Study:
             fits["overlooked"] = attached.per_row(attached.prompts.truth_in_prompt) == 1
             fits["not-in-prompt"] = attached.per_row(attached.prompts.truth_seen_before) == 1
             fits["new-place"] = attached.agrees
-        codes = [np.int8(list(KINDS).index(kind)) for kind in [*fits, "not-listed"]]
+        codes = [np.int8(KINDS.index(kind)) for kind in [*fits, "not-listed"]]
         return np.select(list(fits.values()), codes[:-1], codes[-1])
 
     def ceiling(self, rows: Ints) -> float | None:

@@ -38,7 +38,7 @@ class Scope:
 def _facet(name: str, scope: Scope, value: Value) -> Mask:
     found = facet(scope.study, name)
     if name in ("kind", "weekday") and found.ordered and value.form == "word":
-        choices = list(KINDS) if name == "kind" else WEEKDAYS
+        choices = KINDS if name == "kind" else WEEKDAYS
         value = Value(values.choose(name, value.text, choices), "quoted")
     if name == "kind" and value.text in ("overlooked", "not-in-prompt", "new-place"):
         scope.study.require_dataset(f"kind:{value.text}")

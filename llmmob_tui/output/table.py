@@ -77,10 +77,10 @@ class Table:
         ids = self.ids[start:stop]
         return self.fetch(ids) if len(ids) else []
 
-    def pages(self, size: int = PAGE) -> Iterator[list[Row]]:
-        for start in range(0, len(self), size):
+    def pages(self) -> Iterator[list[Row]]:
+        for start in range(0, len(self), PAGE):
             progress.report("Writing", start / len(self))
-            yield self.rows(start, start + size)
+            yield self.rows(start, start + PAGE)
 
     def starts_group(self, index: int) -> bool:
         groups, ids = self.groups, self.ids

@@ -64,8 +64,8 @@ def _bands(columns: Sequence[Column], natural: Sequence[int], room: int) -> list
     return bands
 
 
-def render_terminal(table: Table, console: Console | None = None) -> Iterator[str]:
-    console = console or Console()
+def render_terminal(table: Table) -> Iterator[str]:
+    console = Console()
     if not console.is_terminal:
         console = Console(width=max(console.width, _WIDTH_OFF_TERMINAL), color_system=None)
     columns = table.text_columns

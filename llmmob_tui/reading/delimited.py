@@ -20,14 +20,14 @@ from llmmob_tui.reading.content import (
 from llmmob_tui.reading.dialect import Dialect
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.framing import Frame, find_frame
-from llmmob_tui.reading.header import Siblings, dialect_of_header, find_dialect
+from llmmob_tui.reading.header import LONGEST_HEADER, Siblings, dialect_of_header, find_dialect
 from llmmob_tui.reading.limits import MAX_CELL
 from llmmob_tui.reading.recovery import RowReader
 
 
 def plain_header(data: bytes, schema: Schema) -> tuple[Dialect, int] | None:
     """The dialect and the header's size, if the file starts as a script would write it."""
-    size = data.find(b"\n", 0, 1 << 16) + 1
+    size = data.find(b"\n", 0, LONGEST_HEADER) + 1
     header = data[:size]
     if not size or b"\0" in header or b"\r" in header[:-2] or not columnar.is_utf8(header):
         return None

@@ -10,7 +10,7 @@ from llmmob_tui.reading.limits import UnreadableError
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
-_LONGEST_HEADER = 1 << 16
+LONGEST_HEADER = 1 << 16
 _LLM_MOB_HEADER = ("user_id", "ground_truth", "prediction", "reason")
 
 Siblings = Callable[[], Sequence[Layout]]
@@ -18,7 +18,7 @@ Siblings = Callable[[], Sequence[Layout]]
 
 
 def _header_cells(line: str, delimiter: str) -> tuple[str, ...]:
-    line = line[:_LONGEST_HEADER].lstrip("\ufeff").replace("\r", "").replace("\n", "")
+    line = line[:LONGEST_HEADER].lstrip("\ufeff").replace("\r", "").replace("\n", "")
     return tuple(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
 
 
@@ -74,7 +74,7 @@ def find_dialect(
     """The dialect of a file and the index of its header line, which is None if it has none."""
     top = lines[:_LINES_ABOVE_HEADER]
     for index, line in enumerate(top):
-        if dialect := dialect_of_header(line[:_LONGEST_HEADER], schema):
+        if dialect := dialect_of_header(line[:LONGEST_HEADER], schema):
             return dialect, index
     filled = [line for line in top if line.strip()]
     if not filled:

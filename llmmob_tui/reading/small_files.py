@@ -11,6 +11,7 @@ from llmmob_tui.reading.delimited import cells_of_frame, plain_header
 from llmmob_tui.reading.dialect import Dialect
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.framing import find_frame
+from llmmob_tui.reading.header import LONGEST_HEADER
 from llmmob_tui.reading.limits import UnreadableError
 
 
@@ -75,7 +76,7 @@ def read_small_files(files: Sequence[File], request: Request) -> Iterator[Cells 
             continue
         if not (header and block[at:end][: len(header)] == header):
             try:
-                plain = plain_header(bytes(block[at:end][: 1 << 16]), request.schema)
+                plain = plain_header(bytes(block[at:end][:LONGEST_HEADER]), request.schema)
             except UnreadableError:
                 plain = None
             header = bytes(block[at : at + plain[1]]) if plain else b""

@@ -89,8 +89,8 @@ def _merged(stored: Mark, before: Mark, after: Mark) -> Mark:
 
 
 class Store:
-    def __init__(self, path: Path | None = None) -> None:
-        self.path = path or default_path()
+    def __init__(self) -> None:
+        self.path = default_path()
 
     @contextmanager
     def _transaction(self, *, write: bool) -> Iterator[sqlite3.Connection]:

@@ -13,7 +13,7 @@ from llmmob_tui.output.safe import safe_line, safe_text
 from llmmob_tui.output.table import Row
 from llmmob_tui.tui.widgets.canvas import styled
 from llmmob_tui.views.findings import short_location
-from llmmob_tui.views.samples import ranked_list, sample_rows
+from llmmob_tui.views.samples import ranked_list, review_text, sample_rows
 from llmmob_tui.wording import WEEKDAYS, clock, listed
 from llmmob_tui.workspace.open_run import OpenRun
 
@@ -30,6 +30,8 @@ class Detail:
     def __init__(self, opened: OpenRun, row: int) -> None:
         self.row: Row = sample_rows(opened, np.array([row]))[0]
         self._prompt = opened.study.prompt(row)
+        stays = [*self._prompt.history, *self._prompt.context] if self._prompt else []
+        self._shown = {stay.place.casefold() for stay in stays}
         self._has_dataset = opened.study.attachment is not None
         self._own = {role: column[row] for role, column in opened.run.details.texts.items()}
         self._truth = self.row["truth"].casefold()
@@ -48,10 +50,7 @@ class Detail:
             yield styled("No reason was given.", "muted")
             return
         text, start = Text(safe_text(reason)), reason[:_MARKED_CHARACTERS]
-        shown = (
-            [stay.place.casefold() for stay in (*prompt.history, *prompt.context)] if prompt else []
-        )
-        for mention in find_mentions(start, {self._truth, *self._slots, *shown}):
+        for mention in find_mentions(start, {self._truth, *self._slots, *self._shown}):
             text.stylize(self._role(mention.place), mention.start, mention.end)
         claims = unsupported_claims(start, prompt) if prompt else []
         for claim in claims:
@@ -81,8 +80,7 @@ class Detail:
         ]
         if written := self._own["written"].strip():
             lines.append(styled("Written as ", "muted") + Text(safe_text(written)))
-        if row["tags"] or row["note"]:
-            review = " ".join([*(f"#{tag}" for tag in row["tags"]), row["note"]])
+        if review := review_text(row):
             lines.append(styled("Review ", "heading") + Text(safe_text(review)))
         return [*lines, Text(), *self._reason()]
 
@@ -108,11 +106,10 @@ class Detail:
                 rest.append(safe_line(place))
         if rest:
             yield Text(f"      1 ×  {listed(rest, 100)}")
-        shown = {stay.place.casefold() for stay in (*prompt.history, *prompt.context)}
         places = dict.fromkeys(
             filter(None, [self.row["truth"], *self.row["prediction"][:_MARKED_SLOTS]])
         )
-        if absent := [place for place in places if place.casefold() not in shown]:
+        if absent := [place for place in places if place.casefold() not in self._shown]:
             yield styled("Not in the prompt", "heading")
             yield from (Text(" " * 11) + self._marked(place) for place in absent)
 

@@ -42,7 +42,7 @@ def samples_frame(opened: OpenRun, rows: Ints) -> pd.DataFrame:
             lists.offsets, coded(run.places.array, lists.items)
         ),
         "rank": pa.array(run.rank[rows], pa.int64(), mask=run.rank[rows] == 0),
-        "kind": coded(columnar.strings(list(KINDS)), opened.study.kind[rows]),
+        "kind": coded(columnar.strings(KINDS), opened.study.kind[rows]),
         "reason": text(run.details.texts["reason"]),
         "file": coded(columnar.strings(run.files), run.file_of(rows)),
         "line": run.line[rows].astype(np.int64),

@@ -16,6 +16,7 @@ from llmmob_tui.views import charts
 from llmmob_tui.views.comparisons import comparison_table
 from llmmob_tui.views.evaluation import Outcome, evaluate_whole
 from llmmob_tui.views.findings import findings_table
+from llmmob_tui.views.runs import first_accuracy
 from llmmob_tui.views.samples import samples_table
 from llmmob_tui.wording import listed
 from llmmob_tui.workspace.comparing import compare
@@ -28,7 +29,7 @@ _FINDINGS_SHOWN = 30
 
 def _accuracy_chart(board: Table) -> Table:
     name = board.columns[0]
-    first = next(column for column in board.columns if column.label.startswith("Acc@"))
+    first = first_accuracy(board)
     bar = bar_column(lambda row: next(iter(row["_shown"].values())))
     chart = Table(
         f"{first.label} of each run",

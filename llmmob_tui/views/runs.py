@@ -122,9 +122,11 @@ def _notes(rows: Sequence[Row], standings: Sequence[Standing]) -> list[str]:
     return [note for note, applies in notes.items() if applies]
 
 
-def runs_table(
-    standings: Sequence[Standing], cutoffs: Sequence[int], title: str = "Scores"
-) -> Table:
+def first_accuracy(runs: Table) -> Column:
+    return next(column for column in runs.columns if column.label.startswith("Acc@"))
+
+
+def runs_table(standings: Sequence[Standing], cutoffs: Sequence[int]) -> Table:
     shown = reachable_metrics(cutoffs, max(item.summary.depth for item in standings))
     rows = [_row(standing, cutoffs, shown) for standing in standings]
     _mark_best(rows)
@@ -158,10 +160,6 @@ def runs_table(
     ids = {row["path"]: index for index, row in enumerate(rows)}
     notes = _notes(rows, standings)
     table = Table.of_rows(
-        title, columns, rows, notes=notes, groups=groups, locate=lambda row: ids.get(row["path"])
+        "Scores", columns, rows, notes=notes, groups=groups, locate=lambda row: ids.get(row["path"])
     )
-    return (
-        table
-        if len(set(groups)) == 1
-        else replace(table, ids=sorted(table.ids, key=groups.__getitem__))
-    )
+    return replace(table, ids=sorted(table.ids, key=groups.__getitem__))

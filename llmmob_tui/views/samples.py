@@ -48,14 +48,14 @@ def ranked_list(places: Sequence[str | None], rank: int | None) -> Cell:
 
 
 def sample_rows(opened: OpenRun, rows: Ints) -> list[Row]:
-    run, kinds, marks = opened.run, list(KINDS), opened.review.marks
+    run, marks = opened.run, opened.review.marks
     columns = {
         "user": run.users.labels(run.user[rows]),
         "position": run.position[rows].tolist(),
         "truth": run.places.labels(run.truth[rows]),
         "prediction": run.predictions(rows),
         "rank": [rank or None for rank in run.rank[rows].tolist()],
-        "kind": [kinds[kind] for kind in opened.study.kind[rows].tolist()],
+        "kind": [KINDS[kind] for kind in opened.study.kind[rows].tolist()],
         "reason": run.details.texts["reason"].texts(rows),
         "file": [run.files[index] for index in run.file_of(rows).tolist()],
         "line": run.line[rows].tolist(),
@@ -95,12 +95,12 @@ def find_sample(run: Run, row: Row) -> int | None:
     return None
 
 
-def _review_text(row: Row) -> str:
+def review_text(row: Row) -> str:
     return " ".join([*(f"#{tag}" for tag in row["tags"]), row["note"]]).strip()
 
 
-def samples_table(opened: OpenRun, rows: Ints, *, review: bool | None = None) -> Table:
-    """By default, the review has a column if the run has one."""
+def samples_table(opened: OpenRun, rows: Ints, *, review: bool = True) -> Table:
+    """With `review`, tags and notes get a column if the run has any."""
     run = opened.study.run
     columns = [
         *key_columns(run),
@@ -108,8 +108,8 @@ def samples_table(opened: OpenRun, rows: Ints, *, review: bool | None = None) ->
         Column("Predicted", lambda row: ranked_list(row["prediction"], row["rank"]), stretch=1),
         text_column("Reason", "reason", stretch=2),
     ]
-    if bool(opened.review.marks) if review is None else review:
-        columns.insert(-1, Column("Review", _review_text, stretch=1))
+    if review and opened.review.marks:
+        columns.insert(-1, Column("Review", review_text, stretch=1))
     fetch = partial(sample_rows, opened)
     return Table(
         f"Samples of {opened.name}",

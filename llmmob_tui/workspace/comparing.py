@@ -42,7 +42,7 @@ class Comparison:
 
     @property
     def users(self) -> int:
-        return int(np.count_nonzero(np.bincount(self.b.run.user[self.b_rows])))
+        return self.b.run.count_users(self.b_rows)
 
     def count(self, change: int) -> int:
         return int(np.count_nonzero(self.changes[self.b_rows] == change))

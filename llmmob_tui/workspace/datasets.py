@@ -76,16 +76,15 @@ class Datasets:
         folders = self.folders_in(named) if named else datasets_beside(source.path)
         in_path = [part.lower() for part in Path(os.path.abspath(source.path)).parts]
         expected = [folder for folder in folders if folder.name.lower() in in_path]
-        tried = []
         for folder in sorted(folders, key=lambda folder: folder not in expected):
             try:
-                tried.append(Attachment.of(run, self.prompts(folder)))
+                attached = Attachment.of(run, self.prompts(folder))
             except LlmmobError:
                 if named or folder in expected:
                     raise
                 continue
-            if tried[-1].agrees.sum() * 2 > (tried[-1].sample >= 0).sum():
-                return tried[-1]
+            if attached.agrees.sum() * 2 > (attached.sample >= 0).sum():
+                return attached
         if named:
             raise LlmmobError(
                 f"{named}: most true places of {source.name} differ from this dataset's"

@@ -12,6 +12,7 @@ from llmmob_tui.tui.panes.pane import Pane, Update
 from llmmob_tui.tui.widgets.canvas import Lines
 from llmmob_tui.tui.widgets.row_table import Order, RowTable
 from llmmob_tui.views.evaluation import evaluate_whole
+from llmmob_tui.views.runs import first_accuracy
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.sources import SLOW_BASELINE, Source
 
@@ -63,7 +64,7 @@ class LeaderboardPane(Pane):
                 *(f"Not scored: {why}" for why in outcome.failures[:3])
             )
             # Beside the tree there may be room for only one figure, and it should be a score.
-            first = next(column for column in table.columns if column.label.startswith("Acc@"))
+            first = first_accuracy(table)
             name, *others = (column for column in table.columns if column is not first)
             table = replace(table, title="Leaderboard", columns=[name, first, *others])
             yield partial(self._present, self._runs.prepare(table))

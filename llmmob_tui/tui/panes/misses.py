@@ -11,7 +11,7 @@ from textual.containers import Horizontal, Vertical
 
 from llmmob_tui.tui.detail import Detail
 from llmmob_tui.tui.keys import key
-from llmmob_tui.tui.panes.pane import Update
+from llmmob_tui.tui.panes.pane import NO_MATCH, Update
 from llmmob_tui.tui.panes.sample_pane import SamplePane
 from llmmob_tui.tui.view import View
 from llmmob_tui.tui.widgets.canvas import Lines, rule
@@ -52,11 +52,7 @@ class MissesPane(SamplePane):
 
         def update() -> None:
             self._opened = opened
-            empty = (
-                "No miss here; w shows all samples."
-                if only_hits
-                else "No sample matches the filter."
-            )
+            empty = "No miss here; w shows all samples." if only_hits else NO_MATCH
             self._samples.show(prepared, empty)
 
         yield update

@@ -16,7 +16,7 @@ from llmmob_tui.output.table import Table
 from llmmob_tui.summary import Interval
 from llmmob_tui.tui.background import Job
 from llmmob_tui.tui.messages import DrillDown
-from llmmob_tui.tui.panes.pane import Pane, Update, as_markdown
+from llmmob_tui.tui.panes.pane import NO_MATCH, Pane, Update, as_markdown
 from llmmob_tui.tui.text_screen import TextScreen
 from llmmob_tui.tui.view import View
 from llmmob_tui.tui.widgets.canvas import styled
@@ -58,7 +58,7 @@ class OverviewPane(Pane):
     def _present(self, blocks: list[Block], finished: bool) -> None:
         # While a growing run is refreshed, the last whole page is better than half of a new one.
         if finished or not self._is_filled:
-            self._dashboard.show(blocks, "No sample matches the filter.")
+            self._dashboard.show(blocks, NO_MATCH)
             self._is_filled = finished
 
     def show(self, view: View, *, again: bool = False) -> None:

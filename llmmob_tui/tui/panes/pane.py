@@ -15,6 +15,7 @@ from llmmob_tui.tui.background import Job
 from llmmob_tui.tui.view import View
 from llmmob_tui.tui.widgets.row_table import Bookmark, RowTable
 
+NO_MATCH = "No sample matches the filter."
 _PATIENCE_SECONDS = 2
 Update = Callable[[], object]
 """Made in a worker, and called on the event loop."""

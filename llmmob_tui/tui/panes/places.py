@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from textual.app import ComposeResult
 
 from llmmob_tui.tui.messages import DrillDown
-from llmmob_tui.tui.panes.pane import Pane, Update
+from llmmob_tui.tui.panes.pane import NO_MATCH, Pane, Update
 from llmmob_tui.tui.view import View
 from llmmob_tui.tui.widgets.canvas import Lines, rule
 from llmmob_tui.tui.widgets.row_table import RowTable
@@ -37,7 +37,7 @@ class PlacesPane(Pane):
         confusions = self._confusions.prepare(confusions_table(view.opened, view.rows))
 
         def update() -> None:
-            self._places.show(places, "No sample matches the filter.")
+            self._places.show(places, NO_MATCH)
             self._confusions.show(confusions, "No confusions.")
 
         yield update

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from textual.app import ComposeResult
 
 from llmmob_tui.tui.messages import DrillDown
-from llmmob_tui.tui.panes.pane import Pane, Update
+from llmmob_tui.tui.panes.pane import NO_MATCH, Pane, Update
 from llmmob_tui.tui.view import View
 from llmmob_tui.tui.widgets.canvas import Lines
 from llmmob_tui.tui.widgets.row_table import Order, RowTable
@@ -28,7 +28,7 @@ class UsersPane(Pane):
 
     def compute(self, view: View) -> Iterator[Update]:
         prepared = self._users.prepare(users_table(view.opened, view.rows))
-        yield lambda: self._users.show(prepared, "No sample matches the filter.")
+        yield lambda: self._users.show(prepared, NO_MATCH)
 
     def on_row_table_moved(self) -> None:
         self._notes.show(*self._users.footer("Users"))
