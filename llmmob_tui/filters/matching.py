@@ -16,7 +16,7 @@ from llmmob_tui.columnar import Ints, Mask
 from llmmob_tui.errors import LlmmobError
 from llmmob_tui.filters import values
 from llmmob_tui.filters.syntax import FilterError, Term, Value, parse
-from llmmob_tui.review.review import Review
+from llmmob_tui.review.review import Review, tag_name
 from llmmob_tui.wording import WEEKDAYS, quoted
 
 
@@ -93,7 +93,7 @@ def _tag(scope: Scope, value: Value) -> Mask:
     if values.is_word(value, "any") or values.is_word(value, "none"):
         tagged = scope.only(row for row, mark in marks if mark.tags)
         return tagged if values.is_word(value, "any") else ~tagged
-    return scope.only(row for row, mark in marks if value.text.casefold() in mark.tags)
+    return scope.only(row for row, mark in marks if tag_name(value.text) in mark.tags)
 
 
 def _note(scope: Scope, value: Value) -> Mask:

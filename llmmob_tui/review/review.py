@@ -19,9 +19,13 @@ from llmmob_tui.run import Run
 from llmmob_tui.vocabulary import Vocabulary
 
 
+def tag_name(typed: str) -> str:
+    return unicodedata.normalize("NFC", typed).casefold()
+
+
 def tags_in(text: str) -> tuple[str, ...]:
     """Tags are words in lower case, typed with spaces or commas between them."""
-    return tuple(sorted(set(re.findall(r"[^\s,]+", unicodedata.normalize("NFC", text).casefold()))))
+    return tuple(sorted(set(re.findall(r"[^\s,]+", tag_name(text)))))
 
 
 class Review:
