@@ -31,7 +31,9 @@ def _code_version() -> bytes:
     """The source itself, so that no edit or upgrade can serve what older code computed."""
     package = Path(__file__).parents[1]
     sources = [
-        path for place in (".", "reading", "analysis") for path in (package / place).glob("*.py")
+        path
+        for place in (".", "reading", "analysis", "workspace")
+        for path in (package / place).glob("*.py")
     ]
     return _digest(*(path.read_bytes() for path in sorted(sources)))
 
