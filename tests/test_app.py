@@ -339,3 +339,23 @@ async def test_the_palette_survives_paging_and_the_help(run):
         await app.sees("Acc@1")
         await app.press("question_mark", "ctrl+p", *"zzz", "pagedown", "escape", "escape")
         await app.sees("Acc@1")
+
+
+async def test_the_footer_offers_only_keys_that_work(two_runs):
+    async with running(two_runs) as app:
+        await app.sees("tuned")
+        await app.press("j", "m", "j", "5")
+        await app.sees("4 paired", "a tag")
+        await app.press("n")
+        await app.sees("Note on user", "esc cancel")
+        assert "complete" not in app.screen
+        await app.press("tab", *"quite", "enter")
+        await app.sees("Review quite")
+        await app.press("v")
+        await app.sees("Gains and losses")
+        await app.until(lambda: "a tag" not in app.screen)
+        await app.press("1", "g")
+        await app.sees("Acc@1")
+        await app.until(lambda: "⏎ open" not in app.screen)
+        await app.press("G")
+        await app.sees("⏎ open")

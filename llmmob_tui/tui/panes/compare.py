@@ -116,6 +116,10 @@ class ComparePane(SamplePane):
     def _current(self) -> tuple[OpenRun, int] | None:
         return None if self.has_class("-users") else super()._current()
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """The table of users has no sample to review."""
+        return action == "switch" or not self.has_class("-users")
+
     def show_status(self) -> None:
         label = "Gains and losses per user" if self.has_class("-users") else "Changed at rank 1"
         shown = self._users if self.has_class("-users") else self._samples

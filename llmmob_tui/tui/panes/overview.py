@@ -12,7 +12,7 @@ from llmmob_tui.analysis import statistics
 from llmmob_tui.errors import LlmmobError
 from llmmob_tui.metrics import Tally
 from llmmob_tui.output.safe import safe_line
-from llmmob_tui.output.table import Table
+from llmmob_tui.output.table import Row, Table
 from llmmob_tui.summary import Interval
 from llmmob_tui.tui.background import Job
 from llmmob_tui.tui.messages import DrillDown
@@ -37,10 +37,14 @@ def _findings_block(view: View) -> list[Block]:
     return [Block(replace(table, columns=table.columns[:-1], notes=more), wraps=True)] * bool(found)
 
 
+def _can_open(row: Row) -> bool:
+    return bool(row.get("filter") or row.get("line") or "users" in row)
+
+
 class OverviewPane(Pane):
     def __init__(self) -> None:
         super().__init__()
-        self._dashboard, self._excerpt = Dashboard(), Job(self)
+        self._dashboard, self._excerpt = Dashboard(_can_open), Job(self)
         self._is_filled = False
 
     def compose(self) -> ComposeResult:
@@ -114,7 +118,7 @@ class OverviewPane(Pane):
                 lambda: [reading()],
                 partial(self._show_lines, row["file"], row["line"], row["message"]),
             )
-        elif "users" in row:
+        else:
             self.post_message(DrillDown("", tab="Users"))
 
     def _show_lines(self, file: str, line: int, cause: str, lines: dict[int, str]) -> None:

@@ -1,6 +1,6 @@
 """Several small tables on one scrolling page, with one cursor through all their rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 from typing import ClassVar, NamedTuple
 
@@ -69,8 +69,9 @@ class Dashboard(Canvas, can_focus=True):
             super().__init__()
             self.row = row
 
-    def __init__(self) -> None:
+    def __init__(self, can_open: Callable[[Row], bool]) -> None:
         super().__init__()
+        self._can_open, self._offers_open = can_open, False
         self._blocks: Sequence[Block] = ()
         self._chosen: Spot | None = None
         """Where the user last put the cursor. It returns there when that row is back."""
@@ -82,7 +83,18 @@ class Dashboard(Canvas, can_focus=True):
         self._blocks, self._placeholder = blocks, placeholder
         self._spots = [(block.table.title, i) for block in blocks for i in range(len(block.table))]
         self._cursor = self._spots.index(here) if here in self._spots else 0
+        self._moved()
+
+    def _moved(self) -> None:
+        current = self.current
+        # Redrawing the footer at every move would cost bytes on a slow link.
+        if self._offers_open != (current is not None and self._can_open(current[1])):
+            self._offers_open = not self._offers_open
+            self.refresh_bindings()
         self.repaint()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "choose" or self._offers_open
 
     @property
     def current(self) -> tuple[Table, Row] | None:
@@ -125,7 +137,7 @@ class Dashboard(Canvas, can_focus=True):
     def action_move(self, rows: int) -> None:
         self._cursor = max(min(self._cursor + rows, len(self._spots) - 1), 0)
         self._chosen = self._spots[self._cursor] if self._spots else self._chosen
-        self.repaint()
+        self._moved()
 
     def action_page(self, direction: int) -> None:
         self.action_move(direction * (self.size.height // 2))

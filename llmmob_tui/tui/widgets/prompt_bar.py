@@ -28,7 +28,7 @@ class Question:
     hint: str = ""
     selected: bool = False
     """Typing replaces the value."""
-    complete: Callable[[str], str | None] = lambda text: None
+    complete: Callable[[str], str | None] | None = None
     edited: Callable[[str], object] = lambda text: None
     cancel: Callable[[], object] = lambda: None
 
@@ -74,7 +74,7 @@ class PromptBar(Vertical):
         self.return_to = self.return_to if self.question else self.screen.focused
         self.question, self.display = question, True
         self._label.update(safe_line(question.label))
-        self._input.suggester = _Completer(question.complete)
+        self._input.suggester = _Completer(question.complete) if question.complete else None
         with self._input.prevent(Input.Changed):
             self._input.value = safe_line(question.value)
         self._input.action_end()
@@ -82,6 +82,10 @@ class PromptBar(Vertical):
             self._input.select_all()
         self.show_hint()
         self.screen.set_focus(self._input)
+        self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "complete" or bool(self.question and self.question.complete)
 
     def show_hint(self) -> None:
         self._hint.show(
@@ -128,7 +132,8 @@ class PromptBar(Vertical):
 
     async def action_complete(self) -> None:
         value = await self._typed()
-        if self.question and (completed := self.question.complete(value)):
+        complete = self.question.complete if self.question else None
+        if complete and (completed := complete(value)):
             self._input.value = completed
             self._input.action_end()
 

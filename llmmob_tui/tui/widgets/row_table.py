@@ -213,6 +213,9 @@ class RowTable(Canvas, can_focus=True):
         self.cursor = self._top = 0
         self.reload_rows()
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "sort" or self.table is None or any(c.sort_key for c in self.table.columns)
+
     def action_sort(self) -> None:
         columns = [] if self.table is None else [c for c in self.table.columns if c.sort_key]
         orders = [Order(column.label, column.descending) for column in columns]
