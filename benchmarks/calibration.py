@@ -27,7 +27,7 @@ def draw_runs(rng, users):
         wrong = (truth + rng.integers(1, PLACES, len(user))) % PLACES
         guess = np.where(rng.random(len(user)) < accuracy[user], truth, wrong)
         frame = pd.DataFrame({"user": user, "truth": truth, "prediction": guess})
-        runs.append(Workspace().open_frame(frame, "simulated").run)
+        runs.append(Workspace().open_dataframe(frame, "simulated").run)
     return runs
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from llmmob_tui.analysis import learned
 from llmmob_tui.analysis.baselines import Candidates, rank_places
 from llmmob_tui.analysis.prompts import prompts_for_period
-from llmmob_tui.dataset import TRAIN, VALID
-from llmmob_tui.options import DEFAULT_CONTEXT, DEFAULT_HISTORY
+from llmmob_tui.model.dataset import TRAIN, VALID
+from llmmob_tui.reading.csv.stays import read_dataset
 from llmmob_tui.reading.discovery import list_dataset
-from llmmob_tui.reading.stays import read_dataset
+from llmmob_tui.settings.options import DEFAULT_CONTEXT, DEFAULT_HISTORY
 
 LENGTHS = DEFAULT_HISTORY, DEFAULT_CONTEXT
 

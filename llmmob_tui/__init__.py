@@ -6,7 +6,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from llmmob_tui.errors import IncompleteRunWarning, LlmmobError
+from llmmob_tui.model.problems import IncompleteRunWarning, LlmmobError
 from llmmob_tui.version import __version__
 
 if TYPE_CHECKING:

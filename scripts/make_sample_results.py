@@ -11,8 +11,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from llmmob_tui.options import DEFAULT_CONTEXT, DEFAULT_HISTORY
-from llmmob_tui.wording import WEEKDAYS, clock
+from llmmob_tui.settings.options import DEFAULT_CONTEXT, DEFAULT_HISTORY
+from llmmob_tui.support.wording import WEEKDAYS, clock
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.sources import baselines_of
 

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import time
 
-from llmmob_tui.options import Options
+from llmmob_tui.settings.options import Options
 from llmmob_tui.tui.app import LlmmobApp
 from llmmob_tui.workspace.core import Workspace
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from llmmob_tui.options import Options
+from llmmob_tui.settings.options import Options
 from llmmob_tui.workspace.core import Workspace
 
 PROJECT = Path(__file__).parents[1]

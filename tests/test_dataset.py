@@ -8,7 +8,7 @@ import pytest
 import llmmob_tui
 from llmmob_tui.analysis.baselines import rank_places
 from llmmob_tui.analysis.prompts import prompts_of
-from llmmob_tui.dataset import TEST
+from llmmob_tui.model.dataset import TEST
 from llmmob_tui.workspace.core import Workspace
 from tests.support import DATASET, RUNS, csv_text, open_run, write, write_run
 

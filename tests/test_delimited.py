@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from llmmob_tui import LlmmobError
-from llmmob_tui.reading import delimited, jobs, small_files
+from llmmob_tui.reading import jobs
+from llmmob_tui.reading.csv import delimited, small_files
 from tests.support import HEADER, answers, csv_text, left_out, open_run, reasons, write
 
 ROWS = [(1, 17, "[17, 3]", "Café, then\nhome"), (1, 3, "[4, 3]", 'A "habit"'), (1, 5, "[6]", "")]
@@ -236,7 +237,7 @@ def test_the_fast_and_the_careful_reader_agree(tmp_path_factory, monkeypatch, fi
     fast = everything_in(folder)
     with monkeypatch.context() as patch:
         for module in (delimited, small_files):
-            patch.setattr(module, "find_frame", lambda *_: None)
+            patch.setattr(module, "index_cells", lambda *_: None)
         assert everything_in(folder) == fast
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from llmmob_tui.filters.matching import FIELDS, complete
 from llmmob_tui.filters.syntax import FilterError
-from llmmob_tui.wording import quoted
+from llmmob_tui.support.wording import quoted
 from tests.support import HEADER, RUNS, csv_text, open_run, write
 
 ROWS = [

@@ -2,7 +2,8 @@ import builtins
 
 import pytest
 
-from llmmob_tui.reading import delimited, jobs, loader
+from llmmob_tui.reading import jobs, loader
+from llmmob_tui.reading.csv import delimited
 from llmmob_tui.workspace import live
 from llmmob_tui.workspace.core import Workspace
 from tests.support import answers, csv_text, let_clock_tick, open_run, write, write_run
@@ -58,11 +59,11 @@ def test_a_large_file_is_read_from_where_it_ended_unless_it_was_rewritten(tmp_pa
         monkeypatch.setattr(module, "BLOCK_SIZE", 200)
     path = write(tmp_path / "all.csv", csv_text(ROWS * 100))
     run = follow(path)
-    framed, find_frame = [], delimited.find_frame
+    framed, index_cells = [], delimited.index_cells
     monkeypatch.setattr(
         delimited,
-        "find_frame",
-        lambda block, *rest: framed.append(len(block)) or find_frame(block, *rest),
+        "index_cells",
+        lambda block, *rest: framed.append(len(block)) or index_cells(block, *rest),
     )
     append(path, "4,5,6,new\n")
     grown = run.poll().run

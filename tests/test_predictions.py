@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from llmmob_tui import columnar
-from llmmob_tui.ids import clean_id, clean_place
-from llmmob_tui.reading.prediction import Form, parse_prediction
-from llmmob_tui.reading.prediction_column import parse_column
+from llmmob_tui.model import columnar
+from llmmob_tui.model.ids import clean_id, clean_place
+from llmmob_tui.reading.answers.cell import Form, parse_prediction
+from llmmob_tui.reading.answers.column import parse_column
 
 HEX = "4e1234567890123456789012"
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from llmmob_tui.analysis.pairing import match_keys, sample_keys
 from llmmob_tui.analysis.prompts import Prompts
-from llmmob_tui.columnar import Ints, Mask
-from llmmob_tui.run import Run
-from llmmob_tui.vocabulary import recode
+from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.run import Run
+from llmmob_tui.model.vocabulary import recode
 
 
 class Stay(NamedTuple):

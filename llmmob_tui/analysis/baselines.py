@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from llmmob_tui import columnar, progress
 from llmmob_tui.analysis.prompts import Prompts
-from llmmob_tui.columnar import Floats, Ints, Mask, TextColumn
-from llmmob_tui.run import Details, Lists, Run
-from llmmob_tui.vocabulary import Vocabulary
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Floats, Ints, Mask, TextColumn
+from llmmob_tui.model.run import Details, Lists, Run
+from llmmob_tui.model.vocabulary import Vocabulary
+from llmmob_tui.support import progress
 
 SAME_TIME_MINUTES = 120
 _MINUTES_A_DAY = 24 * 60

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from llmmob_tui import progress
 from llmmob_tui.analysis.attachment import Attachment
 from llmmob_tui.analysis.flags import FLAGS, flagged, usual_length
 from llmmob_tui.analysis.study import Study
-from llmmob_tui.columnar import Ints
-from llmmob_tui.errors import Problem
-from llmmob_tui.run import Run
-from llmmob_tui.wording import counted, listed, quoted
+from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.problems import Problem
+from llmmob_tui.model.run import Run
+from llmmob_tui.support import progress
+from llmmob_tui.support.wording import counted, listed, quoted
 
 _SHORTEST_REPLAY = 6
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     check: str
     is_fault: bool
     count: int
@@ -30,13 +30,13 @@ class Finding:
     """Selects the samples, where they are in the run."""
 
 
-def of_problems(problems: Iterable[Problem]) -> Iterator[Finding]:
+def of_problems(problems: Iterable[Problem]) -> Iterator[CheckResult]:
     for problem in problems:
         check = "left-out" if problem.left_out else "reading"
-        yield Finding(check, problem.left_out, 1, problem.cause, problem.file, problem.line)
+        yield CheckResult(check, problem.left_out, 1, problem.cause, problem.file, problem.line)
 
 
-def _missing(attached: Attachment) -> Iterator[Finding]:
+def _missing(attached: Attachment) -> Iterator[CheckResult]:
     dataset = attached.prompts.dataset
     user = dataset.user[attached.prompts.target]
     expected = np.bincount(user)
@@ -53,7 +53,7 @@ def _missing(attached: Attachment) -> Iterator[Finding]:
                 else (f"{counted(samples, 'sample')} of {whom}")
             )
             count = int(users.sum()) if users is absent else samples
-            yield Finding(
+            yield CheckResult(
                 check, True, count, f"{what} of the dataset missing from the run: {names}"
             )
 
@@ -75,7 +75,7 @@ def _replayed(truth: Ints, expected: Ints) -> tuple[int, int, int] | None:
     return None
 
 
-def _replays(run: Run, attached: Attachment) -> Iterator[Finding]:
+def _replays(run: Run, attached: Attachment) -> Iterator[CheckResult]:
     """A restarted job may answer a user's first samples again, in place of later ones."""
     prompts = attached.prompts
     dataset_user = prompts.dataset.user[prompts.target]
@@ -99,10 +99,12 @@ def _replays(run: Run, attached: Attachment) -> Iterator[Finding]:
                 f"positions {start}–{end - 1} of user {run.users[user]} replay the user's {what}"
             )
             where = f"user:{quoted(run.users[user])} position:{start}..{end - 1}"
-            yield Finding("replay", True, end - start, message, *run.location(rows[start]), where)
+            yield CheckResult(
+                "replay", True, end - start, message, *run.location(rows[start]), where
+            )
 
 
-def findings(study: Study, problems: Iterable[Problem]) -> list[Finding]:
+def findings(study: Study, problems: Iterable[Problem]) -> list[CheckResult]:
     """Faults first."""
     run = study.run
     found = list(of_problems(problems))
@@ -114,7 +116,9 @@ def findings(study: Study, problems: Iterable[Problem]) -> list[Finding]:
                 f"{counted(len(rows), 'sample')} {flag.meaning.format(usual=usual_length(run))}"
             )
             location = run.location(rows[0])
-            found.append(Finding(name, flag.is_fault, len(rows), message, *location, f"is:{name}"))
+            found.append(
+                CheckResult(name, flag.is_fault, len(rows), message, *location, f"is:{name}")
+            )
     if study.attachment:
         found += [*_replays(run, study.attachment), *_missing(study.attachment)]
     return sorted(found, key=lambda finding: not finding.is_fault)

@@ -6,8 +6,8 @@ rows. Only a name used twice, or a stretch of rows repeated in order, shows a fa
 
 import numpy as np
 
-from llmmob_tui.columnar import Ints, Mask, TextColumn
-from llmmob_tui.run import Run
+from llmmob_tui.model.columnar import Ints, Mask, TextColumn
+from llmmob_tui.model.run import Run
 
 _SHORTEST_STRETCH = 5
 _FEWEST_DISTINCT = 3

@@ -6,14 +6,14 @@ from os.path import basename
 
 import numpy as np
 
-from llmmob_tui import columnar
 from llmmob_tui.analysis.study import KINDS, Study
-from llmmob_tui.columnar import Ints
-from llmmob_tui.errors import LlmmobError
-from llmmob_tui.ids import clean_id
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.ids import clean_id
+from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, cleaned
 from llmmob_tui.reading.columns import simplify
-from llmmob_tui.vocabulary import NOTHING, Vocabulary, cleaned
-from llmmob_tui.wording import WEEKDAYS, listed
+from llmmob_tui.support.wording import WEEKDAYS, listed
 
 _TIMES = ("hour", "weekday")
 

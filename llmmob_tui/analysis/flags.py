@@ -9,9 +9,9 @@ import numpy as np
 from llmmob_tui.analysis import duplicates
 from llmmob_tui.analysis.facets import extra_column, facet
 from llmmob_tui.analysis.study import Study
-from llmmob_tui.columnar import Ints, Mask
-from llmmob_tui.run import Run
-from llmmob_tui.vocabulary import NOTHING, recode
+from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.run import Run
+from llmmob_tui.model.vocabulary import NOTHING, recode
 
 _ROWS_AT_ONCE = 20_000
 _YES, _NO = ("true", "1", "yes"), ("false", "0", "no")

@@ -7,12 +7,13 @@ It is fitted on prompts cut from train and valid, and sees of a target only its 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from llmmob_tui import columnar, progress
 from llmmob_tui.analysis.baselines import SAME_TIME_MINUTES, Candidates
 from llmmob_tui.analysis.prompts import prompts_for_period
-from llmmob_tui.columnar import Floats, Ints, Mask
-from llmmob_tui.dataset import TEST, Dataset
-from llmmob_tui.errors import LlmmobError
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Floats, Ints, Mask
+from llmmob_tui.model.dataset import TEST, Dataset
+from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.support import progress
 
 SEED = 2308
 _MOST_PROMPTS_A_PERIOD = 5000

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from llmmob_tui import columnar
-from llmmob_tui.columnar import Ints
-from llmmob_tui.run import Run
-from llmmob_tui.vocabulary import Vocabulary
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.run import Run
+from llmmob_tui.model.vocabulary import Vocabulary
 
 
 def sample_keys(user: Ints, within_user: Ints) -> Ints:

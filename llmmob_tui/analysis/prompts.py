@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from llmmob_tui import columnar
-from llmmob_tui.columnar import Ints, Mask
-from llmmob_tui.dataset import TEST, Dataset
-from llmmob_tui.vocabulary import NOTHING
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.dataset import TEST, Dataset
+from llmmob_tui.model.vocabulary import NOTHING
 
 CONTEXT_DAYS = 7
 _FEWEST_RECENT_STAYS = 3

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from llmmob_tui.columnar import Floats, Ints
 from llmmob_tui.metrics import F1, Metric, Tally, place_f1
-from llmmob_tui.run import Run
-from llmmob_tui.summary import Summary
+from llmmob_tui.model.columnar import Floats, Ints
+from llmmob_tui.model.run import Run
+from llmmob_tui.model.summary import Summary
 
 Rows = Ints | slice
 EVERY_ROW = slice(None)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from llmmob_tui import progress
 from llmmob_tui.analysis.scores import Rows, gains, place_counts_by_group
-from llmmob_tui.columnar import Floats, Ints
 from llmmob_tui.metrics import F1, Metric, place_f1
-from llmmob_tui.run import Run
-from llmmob_tui.summary import FEWEST_USERS, Interval
+from llmmob_tui.model.columnar import Floats, Ints
+from llmmob_tui.model.run import Run
+from llmmob_tui.model.summary import FEWEST_USERS, Interval
+from llmmob_tui.support import progress
 
 SEED = 2308
 # Rounds fall from the first number to the second as their cost grows past the budget.

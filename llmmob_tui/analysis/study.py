@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from llmmob_tui import progress
 from llmmob_tui.analysis.attachment import Attachment, Prompt
-from llmmob_tui.columnar import Ints, Mask
-from llmmob_tui.errors import LlmmobError
-from llmmob_tui.run import Run
+from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.run import Run
+from llmmob_tui.support import progress
 
 KINDS = (
     "hit",

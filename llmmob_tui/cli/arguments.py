@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from llmmob_tui.errors import LlmmobError
 from llmmob_tui.metrics import DEFAULT_CUTOFFS
-from llmmob_tui.options import DEFAULT_CONTEXT, DEFAULT_HISTORY, MAPPABLE_COLUMNS, Options
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.formats import FORMATS
+from llmmob_tui.settings.options import DEFAULT_CONTEXT, DEFAULT_HISTORY, MAPPABLE_COLUMNS, Options
 from llmmob_tui.version import __version__
 
 _COMMANDS = {

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from llmmob_tui.cli import console
 from llmmob_tui.cli.arguments import options_of
 from llmmob_tui.cli.tuning import tune_for_the_app
-from llmmob_tui.errors import LlmmobError
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.formats import render, write_file
-from llmmob_tui.views.evaluation import Outcome, evaluate_slices, evaluate_whole
-from llmmob_tui.wording import counted
+from llmmob_tui.queries.evaluation import Outcome, evaluate_slices, evaluate_whole
+from llmmob_tui.support.wording import counted
 from llmmob_tui.workspace.core import Workspace
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ class Commands:
         return self._print(replace(outcome, problems=[*unreadable, *outcome.problems]))
 
     def _misses(self) -> int:
-        from llmmob_tui.views.samples import samples_table
+        from llmmob_tui.tables.samples import samples_table
 
         opened = self._open(details=True)
         table = samples_table(opened, opened.select(self._given.where, self._given.wrong_at))
@@ -99,7 +99,7 @@ class Commands:
         return self._print(Outcome(table, opened.problems))
 
     def _users(self) -> int:
-        from llmmob_tui.views.groups import users_table, worst_first
+        from llmmob_tui.tables.groups import users_table, worst_first
 
         opened = self._open(details=False)
         table = users_table(opened, opened.select(self._given.where))
@@ -108,7 +108,7 @@ class Commands:
         )
 
     def _places(self) -> int:
-        from llmmob_tui.views.places import confusions_table, places_table
+        from llmmob_tui.tables.places import confusions_table, places_table
 
         opened, build = (
             self._open(details=False),
@@ -119,8 +119,8 @@ class Commands:
         )
 
     def _compare(self) -> int:
-        from llmmob_tui.views import queries
-        from llmmob_tui.workspace.comparing import open_for_comparison
+        from llmmob_tui.queries import others as queries
+        from llmmob_tui.workspace.paired_runs import open_for_comparison
 
         given = self._given
         details = bool(given.where) or given.show == "samples"
@@ -128,14 +128,14 @@ class Commands:
         return self._print(queries.comparison(runs, given.where, given.show))
 
     def _check(self) -> int:
-        from llmmob_tui.views import queries
+        from llmmob_tui.queries import others as queries
 
         outcome, has_fault = queries.check(self._workspace, self._given.paths)
         self._print(outcome)
         return int(has_fault)
 
     def _baselines(self) -> int:
-        from llmmob_tui.views import queries
+        from llmmob_tui.queries import others as queries
 
         return self._print(
             queries.baselines(self._workspace, self._given.dataset, intervals=self._given.ci)
@@ -143,7 +143,7 @@ class Commands:
 
     def _report(self) -> int:
         from llmmob_tui.output.html import GENERATOR
-        from llmmob_tui.views.report import report
+        from llmmob_tui.queries.report import report
 
         page, outcome = report(self._workspace, self._given.paths)
         self._save([page], ours=GENERATOR)

@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from llmmob_tui.errors import Problem
+from llmmob_tui.model.problems import Problem
 from llmmob_tui.output.safe import safe_line, safe_text
-from llmmob_tui.wording import counted
+from llmmob_tui.support.wording import counted
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -7,10 +7,10 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from llmmob_tui import progress
 from llmmob_tui.cli import arguments, console
 from llmmob_tui.cli.tuning import tune_for_start_up
-from llmmob_tui.errors import LlmmobError, describe
+from llmmob_tui.model.problems import LlmmobError, describe
+from llmmob_tui.support import progress
 
 _INTERRUPTED = 130
 

@@ -7,17 +7,17 @@ from functools import partial
 
 import numpy as np
 
-from llmmob_tui import columnar
-from llmmob_tui.analysis.comparison import CHANGES
+from llmmob_tui.analysis.differences import CHANGES
 from llmmob_tui.analysis.facets import Facet, extra_column, facet
 from llmmob_tui.analysis.flags import FLAGS, flagged
 from llmmob_tui.analysis.study import KINDS, Study
-from llmmob_tui.columnar import Ints, Mask
-from llmmob_tui.errors import LlmmobError
 from llmmob_tui.filters import values
 from llmmob_tui.filters.syntax import FilterError, Term, Value, parse
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.review.review import Review, tag_name
-from llmmob_tui.wording import WEEKDAYS, quoted
+from llmmob_tui.support.wording import WEEKDAYS, quoted
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from llmmob_tui.errors import LlmmobError
+from llmmob_tui.model.problems import LlmmobError
 
 _START = re.compile(r"(?P<negated>[-!](?=[^\s\d])|!|NOT\s+)?(?:(?P<field>[^\W\d][\w.-]*):)?")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"|\'((?:[^\'\\]|\\.)*)\'(?![^\s,])')

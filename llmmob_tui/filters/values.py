@@ -8,13 +8,14 @@ from difflib import get_close_matches
 import numpy as np
 import pyarrow as pa
 
-from llmmob_tui import columnar, progress
 from llmmob_tui.analysis.facets import Facet
-from llmmob_tui.columnar import Floats, Ints, Mask, Strings, TextColumn
-from llmmob_tui.errors import LlmmobError, describe
 from llmmob_tui.filters.syntax import Value
-from llmmob_tui.vocabulary import NOTHING
-from llmmob_tui.wording import listed
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Floats, Ints, Mask, Strings, TextColumn
+from llmmob_tui.model.problems import LlmmobError, describe
+from llmmob_tui.model.vocabulary import NOTHING
+from llmmob_tui.support import progress
+from llmmob_tui.support.wording import listed
 
 _NUMBER = r"-?(?:[0-9]*\.)?[0-9]+"
 _COMPARISON = re.compile(rf"(>=|<=|>|<|=)({_NUMBER})|({_NUMBER})\.\.({_NUMBER})")

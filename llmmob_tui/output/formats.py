@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
 
-from llmmob_tui.errors import LlmmobError, describe
+from llmmob_tui.model.problems import LlmmobError, describe
 from llmmob_tui.output.table import Table
 
 # Imported on use: Rich alone takes longer to load than a cached score takes to print.

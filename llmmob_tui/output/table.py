@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from llmmob_tui import progress
+from llmmob_tui.support import progress
 
 Row = dict[str, Any]
 """The object that JSON gets. Keys that start with `_` serve the columns, and are not exported."""

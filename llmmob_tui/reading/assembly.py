@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from llmmob_tui import columnar
-from llmmob_tui.columnar import Ints, Strings, TextColumn
-from llmmob_tui.errors import Problem
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Ints, Strings, TextColumn
+from llmmob_tui.model.problems import Problem
+from llmmob_tui.model.run import Details, Lists, Run
+from llmmob_tui.model.vocabulary import Vocabulary, recode
+from llmmob_tui.reading.answers.cell import Form
 from llmmob_tui.reading.parts import Part, Piece
-from llmmob_tui.reading.prediction import Form
-from llmmob_tui.run import Details, Lists, Run
-from llmmob_tui.vocabulary import Vocabulary, recode
 
 
 def _coalesce(pieces: Sequence[Piece]) -> list[Piece]:

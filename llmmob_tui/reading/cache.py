@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from llmmob_tui.folders import user_folder
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import MIB
+from llmmob_tui.settings.folders import user_folder
 
 MAX_BYTES = 128 * MIB
 MAX_ENTRIES = 2000
@@ -30,10 +30,10 @@ def _digest(*parts: bytes) -> bytes:
 def _code_version() -> bytes:
     """The source itself, so that no edit or upgrade can serve what older code computed."""
     package = Path(__file__).parents[1]
+    layers = ("model", "settings", "reading", "analysis", "workspace")
     sources = [
-        path
-        for place in (".", "reading", "analysis", "workspace")
-        for path in (package / place).glob("*.py")
+        package / "metrics.py",
+        *(p for name in layers for p in (package / name).rglob("*.py")),
     ]
     return _digest(*(path.read_bytes() for path in sorted(sources)))
 

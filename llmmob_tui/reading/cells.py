@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from llmmob_tui import columnar
-from llmmob_tui.columnar import Ints, Strings
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Ints, Strings
 from llmmob_tui.reading.columns import Layout, Schema
 from llmmob_tui.reading.content import BLOCK_SIZE
 
@@ -19,7 +19,7 @@ class Checkpoint(NamedTuple):
 
     offset: int
     line: int
-    seam: bytes
+    tail: bytes
     """The bytes just before `offset`, to see whether the file was rewritten instead."""
 
     @classmethod

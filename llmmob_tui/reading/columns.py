@@ -11,7 +11,7 @@ from llmmob_tui.reading.limits import (
     NotResultsError,
     UnreadableError,
 )
-from llmmob_tui.wording import listed
+from llmmob_tui.support.wording import listed
 
 # Where a file has several names of one role, the earliest here wins.
 _RESULT_NAMES = {

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import BinaryIO
 
-from llmmob_tui.errors import CANNOT_BE_READ, describe
+from llmmob_tui.model.problems import CANNOT_BE_READ, describe
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import MAX_ROW, MIB, ROW_TOO_LARGE, UnreadableError, check_expansion
 

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from llmmob_tui import progress
-from llmmob_tui.errors import LlmmobError, Problem, describe
-from llmmob_tui.ids import natural_key
+from llmmob_tui.model.ids import natural_key
+from llmmob_tui.model.problems import LlmmobError, Problem, describe
 from llmmob_tui.reading.columns import Layout, Schema, layout_of
 from llmmob_tui.reading.content import decode, read_blocks, split_lines
+from llmmob_tui.reading.csv.header import find_dialect
 from llmmob_tui.reading.files import File, is_side_file, result_names
-from llmmob_tui.reading.header import find_dialect
 from llmmob_tui.reading.limits import MissingColumnError, UnreadableError
+from llmmob_tui.support import progress
 
 SPLITS = ("train", "valid", "test")
 _SPLIT_FILE = re.compile(rf"(.+)_({'|'.join(SPLITS)})\.csv", re.IGNORECASE)
@@ -40,7 +40,7 @@ class Listing:
     remarks: tuple[Problem, ...] = ()
 
 
-class Found(NamedTuple):
+class Discovered(NamedTuple):
     kind: Literal["run", "dataset"]
     path: Path
 
@@ -64,7 +64,7 @@ def _holds_results(file: File, schema: Schema) -> bool:
         if file.format == "csv":
             find_dialect(split_lines(_head(file, _HEAD_SIZE)), schema)
         elif file.format == "parquet":
-            from llmmob_tui.reading.typed import parquet_columns
+            from llmmob_tui.reading.arrow.typed import parquet_columns
 
             layout_of(parquet_columns(file), schema)
         else:
@@ -94,7 +94,7 @@ def _scan(folder: str | Path) -> list[os.DirEntry[str]]:
         return list(entries)
 
 
-def walk(root: Path, schema: Schema) -> Iterator[Found | Problem]:
+def walk(root: Path, schema: Schema) -> Iterator[Discovered | Problem]:
     """Runs and datasets at and below a folder, nearest first, each once despite any links."""
     folders, links, seen = deque([str(root)]), deque[str](), set()
     while folders or links:
@@ -111,9 +111,9 @@ def walk(root: Path, schema: Schema) -> Iterator[Found | Problem]:
             continue
         tables, samples = result_names(entries)
         if _any_results(folder, tables, schema) or _any_results(folder, samples, schema):
-            yield Found("run", Path(folder))
+            yield Discovered("run", Path(folder))
         elif dataset_files(tables):
-            yield Found("dataset", Path(folder))
+            yield Discovered("dataset", Path(folder))
         below = [
             entry
             for entry in entries

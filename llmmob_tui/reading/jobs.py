@@ -6,18 +6,18 @@ from functools import cache, partial
 
 import numpy as np
 
-from llmmob_tui import progress
-from llmmob_tui.errors import Problem
+from llmmob_tui.model.problems import Problem
 from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.columns import Layout
 from llmmob_tui.reading.content import BLOCK_SIZE
-from llmmob_tui.reading.delimited import read_delimited
+from llmmob_tui.reading.csv.delimited import read_delimited
+from llmmob_tui.reading.csv.header import Siblings
+from llmmob_tui.reading.csv.small_files import read_small_files
 from llmmob_tui.reading.discovery import sniff_layout
 from llmmob_tui.reading.files import File, sample_ids_in_names
-from llmmob_tui.reading.header import Siblings
 from llmmob_tui.reading.limits import MIB, NotResultsError, UnreadableError
 from llmmob_tui.reading.parts import Piece, make_pieces
-from llmmob_tui.reading.small_files import read_small_files
+from llmmob_tui.support import progress
 
 _MOST_FILES_AT_ONCE = 1000
 
@@ -30,7 +30,7 @@ class Foreign:
     cause: str
 
 
-Found = Piece | Problem | Foreign
+ReadResult = Piece | Problem | Foreign
 _Read = Cells | Problem | Foreign
 
 
@@ -59,7 +59,9 @@ class Pass:
         found = (sniff_layout(file, self._request.schema) for file in files if file.format == "csv")
         return [layout for layout in dict.fromkeys(found) if layout]
 
-    def jobs(self, wanted: dict[File, Checkpoint | None]) -> Iterator[Callable[[], list[Found]]]:
+    def jobs(
+        self, wanted: dict[File, Checkpoint | None]
+    ) -> Iterator[Callable[[], list[ReadResult]]]:
         """Small files in groups, since each array operation has a fixed cost; others by blocks."""
         small: list[File] = []
         held, done, total = 0, 0, sum(file.size for file in wanted) or 1
@@ -78,14 +80,14 @@ class Pass:
             done += file.size
         yield self._small_job(small)
 
-    def _small_job(self, files: Sequence[File]) -> Callable[[], list[Found]]:
+    def _small_job(self, files: Sequence[File]) -> Callable[[], list[ReadResult]]:
         if files and files[0].path in self._sample_ids:
             # This is all Python, so threads would only fight over the interpreter lock.
             return partial(self._score, list(self._read_json(files)))
         return partial(self._score, self._read_small(files))
 
-    def _score(self, reading: Iterable[_Read]) -> list[Found]:
-        found: list[Found] = []
+    def _score(self, reading: Iterable[_Read]) -> list[ReadResult]:
+        found: list[ReadResult] = []
         for read in reading:
             found += make_pieces(read, self._request.details) if isinstance(read, Cells) else [read]
         return found
@@ -95,11 +97,11 @@ class Pass:
             return self._read_json([file])
         reading: Iterable[Cells | Problem]
         if file.format == "parquet":
-            from llmmob_tui.reading.typed import read_parquet
+            from llmmob_tui.reading.arrow.typed import read_parquet
 
             reading = read_parquet(file, self._request)
         elif file.format == "jsonl":
-            from llmmob_tui.reading.json_lines import read_json_lines
+            from llmmob_tui.reading.json.lines import read_json_lines
 
             reading = read_json_lines(file, self._request, resume)
         else:
@@ -107,7 +109,7 @@ class Pass:
         return guarded(file.path, reading, file.path in self._request.growing)
 
     def _read_json(self, files: Sequence[File]) -> Iterator[_Read]:
-        from llmmob_tui.reading.records import RecordRows, read_json_file
+        from llmmob_tui.reading.json.records import RecordRows, read_json_file
 
         rows = RecordRows(self._request)
         for file in files:

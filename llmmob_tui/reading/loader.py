@@ -8,20 +8,27 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-from llmmob_tui import progress
-from llmmob_tui.errors import LlmmobError, Problem
+from llmmob_tui.model.problems import LlmmobError, Problem
+from llmmob_tui.model.run import Run
 from llmmob_tui.reading.assembly import assemble
 from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.content import BLOCK_SIZE, read_blocks
 from llmmob_tui.reading.discovery import Listing
 from llmmob_tui.reading.files import File, original_stem, split_name
-from llmmob_tui.reading.jobs import Foreign, Found, Pass, block_size_for, guarded, keep_freed_memory
+from llmmob_tui.reading.jobs import (
+    Foreign,
+    Pass,
+    ReadResult,
+    block_size_for,
+    guarded,
+    keep_freed_memory,
+)
 from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.reading.parts import Piece, make_pieces
-from llmmob_tui.reading.repeated_files import find_repeated_files
-from llmmob_tui.run import Run
-from llmmob_tui.wording import counted
+from llmmob_tui.reading.samples.repeated_files import find_repeated_files
+from llmmob_tui.support import progress
+from llmmob_tui.support.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +42,7 @@ class _Contents:
 
     file: File
     growing: bool
-    found: list[Found] = field(default_factory=list)
+    found: list[ReadResult] = field(default_factory=list)
     settled: bool = False
 
 
@@ -102,7 +109,7 @@ def _build(all_contents: Sequence[_Contents], remarks: Sequence[Problem], name: 
     return assemble(kept, [*problems, *remarks, *repeats])
 
 
-def _still_whole(old: _Contents, file: File) -> list[Found]:
+def _still_whole(old: _Contents, file: File) -> list[ReadResult]:
     """What was read up to the last checkpoint, if the file has only been added to since."""
     if (
         file.is_packed
@@ -114,8 +121,8 @@ def _still_whole(old: _Contents, file: File) -> list[Found]:
     checkpoints = [mark for mark in marks if mark]
     try:
         for mark in checkpoints:
-            size = len(mark.seam)
-            if next(read_blocks(file, mark.offset - size, size), b"") != mark.seam:
+            size = len(mark.tail)
+            if next(read_blocks(file, mark.offset - size, size), b"") != mark.tail:
                 return []
     except UnreadableError:
         return []
@@ -159,11 +166,11 @@ class Loader:
         return _build(list(contents.values()), listing.remarks, listing.path)
 
 
-def load_frame(frame: "pd.DataFrame", schema: Schema) -> Run:
-    from llmmob_tui.reading.typed import read_frame
+def load_dataframe(frame: "pd.DataFrame", schema: Schema) -> Run:
+    from llmmob_tui.reading.arrow.typed import read_dataframe
 
     name = "DataFrame"
     contents = _Contents(File(name, 0, 0, 0, 0), growing=False)
-    for read in guarded(name, read_frame(frame, name, Request(schema, True)), growing=False):
+    for read in guarded(name, read_dataframe(frame, name, Request(schema, True)), growing=False):
         contents.found += make_pieces(read, details=True) if isinstance(read, Cells) else [read]
     return _build([contents], (), name)

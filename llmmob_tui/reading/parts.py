@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from llmmob_tui import columnar
-from llmmob_tui.columnar import Ints, Mask, Strings
-from llmmob_tui.errors import Problem
-from llmmob_tui.ids import clean_id, is_rounded_number
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Ints, Mask, Strings
+from llmmob_tui.model.ids import clean_id, is_rounded_number
+from llmmob_tui.model.problems import Problem
+from llmmob_tui.model.run import Lists
+from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, cleaned, recode
+from llmmob_tui.reading.answers.cell import Form, read_truth
+from llmmob_tui.reading.answers.column import parse_column
 from llmmob_tui.reading.cells import Cells, Checkpoint
 from llmmob_tui.reading.files import user_in_name
 from llmmob_tui.reading.limits import MAX_LIST_ITEMS, MAX_NESTING
-from llmmob_tui.reading.prediction import Form, read_truth
-from llmmob_tui.reading.prediction_column import parse_column
-from llmmob_tui.run import Lists
-from llmmob_tui.vocabulary import NOTHING, Vocabulary, cleaned, recode
-from llmmob_tui.wording import excerpt
+from llmmob_tui.support.wording import excerpt
 
 _TOTALS = frozenset({"total", "totals", "grand total", "sum", "mean", "average"})
 _REFUSALS = {

@@ -6,10 +6,10 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from llmmob_tui.errors import LlmmobError, Problem, describe
+from llmmob_tui.model.problems import LlmmobError, Problem, describe
 from llmmob_tui.reading.content import decode
+from llmmob_tui.reading.json.records import parse_json
 from llmmob_tui.reading.limits import UnreadableError
-from llmmob_tui.reading.records import parse_json
 from llmmob_tui.review.review import tags_in
 from llmmob_tui.review.store import FORMAT_VERSION, Mark, Store
 

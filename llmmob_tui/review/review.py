@@ -10,13 +10,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from llmmob_tui import columnar
 from llmmob_tui.analysis.pairing import sample_keys
-from llmmob_tui.columnar import Ints
-from llmmob_tui.errors import LlmmobError
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.run import Run
+from llmmob_tui.model.vocabulary import Vocabulary
 from llmmob_tui.review.store import Mark, Store
-from llmmob_tui.run import Run
-from llmmob_tui.vocabulary import Vocabulary
 
 
 def tag_name(typed: str) -> str:

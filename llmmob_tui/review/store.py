@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from llmmob_tui.errors import LlmmobError, describe
-from llmmob_tui.folders import user_folder
+from llmmob_tui.model.problems import LlmmobError, describe
+from llmmob_tui.settings.folders import user_folder
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"LMob")

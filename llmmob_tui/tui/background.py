@@ -9,9 +9,9 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.worker import Worker, get_current_worker
 
-from llmmob_tui import progress
-from llmmob_tui.errors import LlmmobError
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.safe import safe_line
+from llmmob_tui.support import progress
 
 Result = TypeVar("Result")
 _REPORT_SECONDS = 0.25

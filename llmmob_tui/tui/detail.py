@@ -11,10 +11,10 @@ from llmmob_tui.analysis.claims import CLAIMS, unsupported_claims
 from llmmob_tui.analysis.mentions import find_mentions
 from llmmob_tui.output.safe import safe_line, safe_text
 from llmmob_tui.output.table import Row
+from llmmob_tui.support.wording import WEEKDAYS, clock, listed
+from llmmob_tui.tables.checks import short_location
+from llmmob_tui.tables.samples import ranked_list, review_text, sample_rows
 from llmmob_tui.tui.widgets.canvas import styled
-from llmmob_tui.views.findings import short_location
-from llmmob_tui.views.samples import ranked_list, review_text, sample_rows
-from llmmob_tui.wording import WEEKDAYS, clock, listed
 from llmmob_tui.workspace.open_run import OpenRun
 
 # Marking places takes time, and the cursor must not wait for a reason of a megabyte.

@@ -5,12 +5,12 @@ import re
 from functools import partial
 from pathlib import Path
 
-from llmmob_tui.errors import LlmmobError
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.formats import FORMAT_OF_SUFFIX, render, write_file
 from llmmob_tui.output.table import Table
+from llmmob_tui.support.wording import counted
 from llmmob_tui.tui.background import Job, tell, warn
 from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question
-from llmmob_tui.wording import counted
 
 _HINT = f"The suffix picks the format: {' '.join(FORMAT_OF_SUFFIX)}"
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from textual.message import Message
 
-from llmmob_tui.errors import LlmmobError
-from llmmob_tui.summary import Summary
+from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.summary import Summary
 from llmmob_tui.workspace.sources import Source
 
 

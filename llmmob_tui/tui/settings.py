@@ -3,7 +3,7 @@
 import contextlib
 from pathlib import Path
 
-from llmmob_tui.folders import user_folder
+from llmmob_tui.settings.folders import user_folder
 
 
 def _theme_file() -> Path:

@@ -8,8 +8,8 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.message import Message
 
-from llmmob_tui.errors import LlmmobError
 from llmmob_tui.filters.matching import complete
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.tui.background import Job, warn
 from llmmob_tui.tui.messages import RunRead
 from llmmob_tui.tui.panes.compare import ComparePane

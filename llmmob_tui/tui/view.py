@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from llmmob_tui.analysis.scores import tally
-from llmmob_tui.columnar import Ints
-from llmmob_tui.workspace.comparing import select_beside
+from llmmob_tui.model.columnar import Ints
 from llmmob_tui.workspace.open_run import OpenRun
+from llmmob_tui.workspace.paired_runs import select_beside
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,24 +7,24 @@ from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-from llmmob_tui.errors import LlmmobError, Problem
 from llmmob_tui.metrics import Metric
-from llmmob_tui.options import Options
+from llmmob_tui.model.problems import LlmmobError, Problem
+from llmmob_tui.model.summary import Interval, Summary
 from llmmob_tui.reading import cache
 from llmmob_tui.reading.columns import result_schema
 from llmmob_tui.reading.content import lines_around
 from llmmob_tui.reading.discovery import Listing, list_dataset, list_run
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import UnreadableError
-from llmmob_tui.summary import Interval, Summary
-from llmmob_tui.wording import listed
+from llmmob_tui.settings.options import Options
+from llmmob_tui.support.wording import listed
 from llmmob_tui.workspace.sources import Source, baseline_depth, find_sources
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from llmmob_tui.model.run import Run
     from llmmob_tui.reading.loader import Loader
-    from llmmob_tui.run import Run
     from llmmob_tui.workspace.datasets import Datasets
     from llmmob_tui.workspace.open_run import OpenRun
 
@@ -138,11 +138,11 @@ class Workspace:
 
         return OpenRun(self, source, self.load(source, details=details))
 
-    def open_frame(self, frame: "pd.DataFrame", name: str) -> "OpenRun":
-        from llmmob_tui.reading.loader import load_frame
+    def open_dataframe(self, frame: "pd.DataFrame", name: str) -> "OpenRun":
+        from llmmob_tui.reading.loader import load_dataframe
         from llmmob_tui.workspace.open_run import OpenRun
 
-        return OpenRun(self, Source(Path(), name), load_frame(frame, self.schema))
+        return OpenRun(self, Source(Path(), name), load_dataframe(frame, self.schema))
 
     @staticmethod
     def lines_around(path: str, line: int) -> dict[int, str]:

@@ -11,13 +11,13 @@ import numpy as np
 from llmmob_tui.analysis.attachment import Attachment
 from llmmob_tui.analysis.baselines import baseline_run, rank_places
 from llmmob_tui.analysis.prompts import Prompts, prompts_of
-from llmmob_tui.errors import LlmmobError
-from llmmob_tui.options import Options
+from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.run import Lists, Run
 from llmmob_tui.reading import cache
+from llmmob_tui.reading.csv.stays import read_dataset
 from llmmob_tui.reading.discovery import datasets_beside, datasets_in, list_dataset
 from llmmob_tui.reading.files import File
-from llmmob_tui.reading.stays import read_dataset
-from llmmob_tui.run import Lists, Run
+from llmmob_tui.settings.options import Options
 from llmmob_tui.workspace.sources import BASELINES, SLOW_BASELINE, Source, baseline_depth
 
 _fitting = Lock()

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from llmmob_tui import progress
-from llmmob_tui.errors import LlmmobError
 from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
-from llmmob_tui.summary import Interval, Summary
+from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.summary import Interval, Summary
+from llmmob_tui.support import progress
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.sources import Source
 

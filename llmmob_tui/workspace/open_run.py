@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from llmmob_tui.analysis.checks import Finding, findings
+from llmmob_tui.analysis.checks import CheckResult, findings
 from llmmob_tui.analysis.scores import summarise
 from llmmob_tui.analysis.study import Study
-from llmmob_tui.columnar import Ints
-from llmmob_tui.errors import LlmmobError, Problem
 from llmmob_tui.filters.matching import Scope, select
 from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
+from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.problems import LlmmobError, Problem
+from llmmob_tui.model.run import Run
+from llmmob_tui.model.summary import Summary
 from llmmob_tui.review.review import Review
 from llmmob_tui.review.store import Store
-from llmmob_tui.run import Run
-from llmmob_tui.summary import Summary
 from llmmob_tui.workspace.sources import Source, baselines_of
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ class OpenRun:
         rank = self.run.rank[rows]
         return rows[(rank == 0) | (rank > within)] if within else rows
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[CheckResult]:
         found = findings(self.study, self.problems)
         return [
             item

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from llmmob_tui.errors import LlmmobError, Problem
-from llmmob_tui.ids import natural_key
+from llmmob_tui.model.ids import natural_key
+from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.discovery import list_dataset, list_run, walk
 

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from llmmob_tui.errors import LlmmobError
-from llmmob_tui.summary import Summary
+from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.summary import Summary
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.sources import Source, sources_under
 
 _BATCH_SECONDS = 0.2
 
 
-class Found(NamedTuple):
+class Walked(NamedTuple):
     sources: list[Source]
     """All that are known."""
     finished: bool
@@ -33,7 +33,7 @@ class Survey:
         self._states: dict[Source, int] = {}
         self._walked = False
 
-    def walk(self) -> Iterator[Found]:
+    def walk(self) -> Iterator[Walked]:
         """Looks for runs, and reports whenever the list has changed."""
         seen: dict[Source, None] = {}
         due = 0.0
@@ -43,11 +43,11 @@ class Survey:
                 if found not in self._sources and time.monotonic() > due:
                     self._sources = self._sources | seen
                     due = time.monotonic() + _BATCH_SECONDS
-                    yield Found(list(self._sources), finished=False)
+                    yield Walked(list(self._sources), finished=False)
         self._sources, before = seen, self._sources
         if before != seen or due or not self._walked:
             self._walked = True
-            yield Found(list(seen), finished=True)
+            yield Walked(list(seen), finished=True)
 
     def score(self, sources: Iterable[Source]) -> Iterator[Scored]:
         """Scores those of the runs whose files changed since they were last scored."""

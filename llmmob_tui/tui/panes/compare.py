@@ -10,10 +10,18 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 
-from llmmob_tui.analysis.comparison import FEWEST_USERS_TO_TEST
-from llmmob_tui.errors import LlmmobError
+from llmmob_tui.analysis.differences import FEWEST_USERS_TO_TEST
 from llmmob_tui.metrics import ACC_1
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.safe import safe_line
+from llmmob_tui.support.wording import quoted
+from llmmob_tui.tables.changes import (
+    changed_samples_table,
+    comparison_table,
+    pairing_text,
+    user_changes_table,
+)
+from llmmob_tui.tables.runs import TOO_FEW_USERS
 from llmmob_tui.tui.detail import Detail
 from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.messages import DrillDown
@@ -22,16 +30,8 @@ from llmmob_tui.tui.panes.sample_pane import SamplePane
 from llmmob_tui.tui.view import View
 from llmmob_tui.tui.widgets.canvas import Lines, rule, styled
 from llmmob_tui.tui.widgets.row_table import RowTable
-from llmmob_tui.views.comparisons import (
-    changed_samples_table,
-    comparison_table,
-    pairing_text,
-    user_changes_table,
-)
-from llmmob_tui.views.runs import TOO_FEW_USERS
-from llmmob_tui.wording import quoted
-from llmmob_tui.workspace.comparing import Comparison, compare
 from llmmob_tui.workspace.open_run import OpenRun
+from llmmob_tui.workspace.paired_runs import Comparison, compare
 
 
 def _headline(compared: Comparison) -> list[Text]:

@@ -7,12 +7,12 @@ from functools import partial
 from textual.app import ComposeResult
 
 from llmmob_tui.output.table import Table
+from llmmob_tui.queries.evaluation import evaluate_whole
+from llmmob_tui.tables.runs import first_accuracy
 from llmmob_tui.tui.messages import RunChosen
 from llmmob_tui.tui.panes.pane import Pane, Update
 from llmmob_tui.tui.widgets.canvas import Lines
 from llmmob_tui.tui.widgets.row_table import Order, RowTable
-from llmmob_tui.views.evaluation import evaluate_whole
-from llmmob_tui.views.runs import first_accuracy
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.sources import SLOW_BASELINE, Source
 

@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 
+from llmmob_tui.tables.samples import samples_table
 from llmmob_tui.tui.detail import Detail
 from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.panes.pane import NO_MATCH, Update
@@ -16,7 +17,6 @@ from llmmob_tui.tui.panes.sample_pane import SamplePane
 from llmmob_tui.tui.view import View
 from llmmob_tui.tui.widgets.canvas import Lines, rule
 from llmmob_tui.tui.widgets.row_table import RowTable
-from llmmob_tui.views.samples import samples_table
 from llmmob_tui.workspace.open_run import OpenRun
 
 

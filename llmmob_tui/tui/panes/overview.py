@@ -9,11 +9,14 @@ from textual.app import ComposeResult
 from textual.widget import Widget
 
 from llmmob_tui.analysis import statistics
-from llmmob_tui.errors import LlmmobError
 from llmmob_tui.metrics import Tally
+from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.summary import Interval
 from llmmob_tui.output.safe import safe_line
 from llmmob_tui.output.table import Row, Table
-from llmmob_tui.summary import Interval
+from llmmob_tui.tables import charts
+from llmmob_tui.tables.checks import checks_table
+from llmmob_tui.tables.overview import baseline_tally, metrics_table
 from llmmob_tui.tui.background import Job
 from llmmob_tui.tui.messages import DrillDown
 from llmmob_tui.tui.panes.pane import NO_MATCH, Pane, Update, as_markdown
@@ -21,9 +24,6 @@ from llmmob_tui.tui.text_screen import TextScreen
 from llmmob_tui.tui.view import View
 from llmmob_tui.tui.widgets.canvas import styled
 from llmmob_tui.tui.widgets.dashboard import Block, Dashboard
-from llmmob_tui.views import charts
-from llmmob_tui.views.findings import findings_table
-from llmmob_tui.views.overview import baseline_tally, metrics_table
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.sources import SLOW_BASELINE
 
@@ -32,7 +32,7 @@ _MOST_FINDINGS = 30
 
 def _findings_block(view: View) -> list[Block]:
     found = view.opened.findings()
-    table = findings_table([(view.opened.name, finding) for finding in found[:_MOST_FINDINGS]])
+    table = checks_table([(view.opened.name, finding) for finding in found[:_MOST_FINDINGS]])
     more = [f"{len(found):,} in all; `llmmob check` lists them."] * (len(found) > _MOST_FINDINGS)
     return [Block(replace(table, columns=table.columns[:-1], notes=more), wraps=True)] * bool(found)
 

@@ -8,7 +8,7 @@ from typing import ClassVar
 from textual.containers import Vertical
 from textual.widget import Widget
 
-from llmmob_tui.errors import LlmmobError
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.formats import render
 from llmmob_tui.output.table import Table
 from llmmob_tui.tui.background import Job

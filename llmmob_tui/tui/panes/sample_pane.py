@@ -9,7 +9,7 @@ from textual import events
 from textual.binding import BindingType
 from textual.timer import Timer
 
-from llmmob_tui.errors import LlmmobError
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.review.review import Review, tags_in
 from llmmob_tui.tui.background import tell, warn
 from llmmob_tui.tui.detail import Detail

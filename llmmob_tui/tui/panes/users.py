@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from textual.app import ComposeResult
 
+from llmmob_tui.support.wording import quoted
+from llmmob_tui.tables.groups import AT_MOST, users_table
 from llmmob_tui.tui.messages import DrillDown
 from llmmob_tui.tui.panes.pane import NO_MATCH, Pane, Update
 from llmmob_tui.tui.view import View
 from llmmob_tui.tui.widgets.canvas import Lines
 from llmmob_tui.tui.widgets.row_table import Order, RowTable
-from llmmob_tui.views.groups import AT_MOST, users_table
-from llmmob_tui.wording import quoted
 
 
 class UsersPane(Pane):

@@ -13,8 +13,8 @@ from textual.suggester import Suggester
 from textual.widget import Widget
 from textual.widgets import Input, Label
 
-from llmmob_tui.errors import LlmmobError
 from llmmob_tui.filters.syntax import FilterError
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.safe import safe_line
 from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.widgets.canvas import Lines, styled

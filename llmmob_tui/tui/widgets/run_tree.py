@@ -14,15 +14,15 @@ from textual.message import Message
 from textual.widgets import Tree
 from textual.widgets.tree import TreeNode
 
-from llmmob_tui.errors import LlmmobError
 from llmmob_tui.metrics import ACC_1
+from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.summary import Summary
 from llmmob_tui.output.safe import safe_line
-from llmmob_tui.summary import Summary
 from llmmob_tui.tui.background import Job, warn
 from llmmob_tui.tui.keys import key
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.sources import SLOW_BASELINE, Source, in_order
-from llmmob_tui.workspace.survey import Found, Scored, Survey
+from llmmob_tui.workspace.survey import Scored, Survey, Walked
 
 _FOLLOW_SECONDS = 2.0
 _REST_PER_SECOND_OF_WORK = 5
@@ -92,8 +92,8 @@ class RunTree(Tree[Entry]):
         self._follow()
         self.set_interval(_FOLLOW_SECONDS / 4, self._follow)
 
-    def _run_when_due(self, job: Job, work: Callable[[], Iterable[Found | Scored]]) -> None:
-        def timed() -> Iterable[Found | Scored]:
+    def _run_when_due(self, job: Job, work: Callable[[], Iterable[Walked | Scored]]) -> None:
+        def timed() -> Iterable[Walked | Scored]:
             started = time.monotonic()
             yield from work()
             # On a large or slow disk, following it must stay a small part of the work.
@@ -119,15 +119,15 @@ class RunTree(Tree[Entry]):
         if wanted:
             self._run_when_due(self._scoring, lambda: self._survey.score(unselected))
 
-    def _receive(self, update: Found | Scored) -> None:
-        if isinstance(update, Found):
+    def _receive(self, update: Walked | Scored) -> None:
+        if isinstance(update, Walked):
             self.walked |= update.finished
             self._rebuild(in_order(update.sources))
             self._selected = self.current.source
             self._follow()
         else:
             self.show_result(update.source, update.result)
-        if isinstance(update, Found) or update.changed:
+        if isinstance(update, Walked) or update.changed:
             self.post_message(self.Changed())
 
     def show_result(self, source: Source, result: Summary | LlmmobError) -> None:

@@ -1,0 +1,1 @@
+"""The data that every layer shares: runs, datasets, ids and problems."""

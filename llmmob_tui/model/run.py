@@ -1,0 +1,146 @@
+"""A run: its samples as columns, and the problems met while reading them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Ints, Mask, TextColumn
+from llmmob_tui.model.problems import Problem
+from llmmob_tui.model.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Lists:
+    """One list of place codes for each sample, end to end, so a long list widens nothing else."""
+
+    items: Ints
+    offsets: Ints
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    def take(self, rows: Ints) -> "Lists":
+        lengths = self.offsets[rows + 1] - self.offsets[rows]
+        items = self.items[columnar.ranges(self.offsets[rows], lengths)]
+        return Lists(items, columnar.offsets_of(lengths))
+
+    def rows_of(self, slots: Ints) -> Ints:
+        return self.offsets.searchsorted(slots, "right") - 1
+
+    def any(self, marked: Mask) -> Mask:
+        """Which lists have a marked item."""
+        found = np.zeros(len(self.offsets) - 1, np.bool_)
+        found[self.rows_of(np.flatnonzero(marked))] = True
+        return found
+
+    def first(self) -> Ints:
+        first = np.full(len(self.offsets) - 1, -1, np.int32)
+        filled = self.lengths > 0
+        first[filled] = self.items[self.offsets[:-1][filled]]
+        return first
+
+    def rank_of(self, truth: Ints) -> Ints:
+        """The first slot, from 1, that holds each list's true place, or 0."""
+        slots = np.flatnonzero(self.items == np.repeat(truth, self.lengths))
+        rows = self.rows_of(slots)
+        earliest = np.diff(rows, prepend=-1) > 0
+        rank = np.zeros(len(truth), np.int32)
+        rank[rows[earliest]] = (slots - self.offsets[rows] + 1)[earliest]
+        return rank
+
+
+@dataclass(frozen=True)
+class Details:
+    """What scoring does not need, and is read only on request."""
+
+    lists: Lists
+    repaired: Mask
+    texts: Mapping[str, TextColumn]
+    """`reason`; `written`, the cell of a repaired or unreadable answer; maybe `prompt`, `reply`."""
+    extras: Mapping[str, TextColumn]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Arrays have one item a sample, in file order. `user`, `truth` and `first` hold codes."""
+
+    users: Vocabulary
+    places: Vocabulary
+    user: Ints
+    truth: Ints
+    first: Ints
+    rank: Ints
+    length: Ints
+    """Slots in the list; 0 for no answer."""
+    line: Ints
+    files: tuple[str, ...]
+    file_offsets: Ints
+    """The row at which each file's samples start, and the number of rows."""
+    names: TextColumn | None = None
+    """Sample names, where the source has them. They replace the position in a sample's key."""
+    given_position: Ints | None = None
+    problems: tuple[Problem, ...] = ()
+    loaded_details: Details | None = None
+
+    def __len__(self) -> int:
+        return len(self.rank)
+
+    @property
+    def details(self) -> Details:
+        assert self.loaded_details is not None, "the run was opened for scores only"
+        return self.loaded_details
+
+    @cached_property
+    def complete(self) -> bool:
+        return not any(problem.left_out for problem in self.problems)
+
+    @cached_property
+    def depth(self) -> int:
+        """The length of the longest list."""
+        return int(self.length.max())
+
+    @cached_property
+    def position(self) -> Ints:
+        """Each sample's position, from 0, among its user's rows."""
+        if self.given_position is not None:
+            return self.given_position
+        gaps = self._gaps()
+        if not len(gaps):
+            return columnar.occurrence(self.user)
+        with_gaps = columnar.occurrence(np.insert(self.user, gaps, self.user[gaps]))
+        return np.delete(with_gaps, gaps + np.arange(len(gaps)))
+
+    def _gaps(self) -> Ints:
+        """The row after each sample that was left out, if its neighbours show whose it was."""
+        spans = dict(zip(self.files, pairwise(self.file_offsets.tolist()), strict=True))
+        gaps = []
+        for problem in self.problems:
+            if problem.is_sample and problem.line and problem.file in spans:
+                start, stop = spans[problem.file]
+                row = start + int(self.line[start:stop].searchsorted(problem.line, "right"))
+                if row < stop and (row == start or self.user[row] == self.user[row - 1]):
+                    gaps.append(row)
+        return np.sort(np.array(gaps, np.int64))
+
+    def count_users(self, rows: Ints | slice) -> int:
+        return int(np.count_nonzero(np.bincount(self.user[rows])))
+
+    def file_of(self, rows: Ints) -> Ints:
+        return self.file_offsets.searchsorted(rows, "right") - 1
+
+    def location(self, row: int) -> tuple[str, int]:
+        return self.files[self.file_of(np.array([row]))[0]], int(self.line[row])
+
+    def sample_key(self, row: int) -> str:
+        """What tells this sample from the same user's others."""
+        return (self.names[row] if self.names else "") or str(self.position[row])
+
+    def predictions(self, rows: Ints) -> list[list[str | None]]:
+        lists = self.details.lists.take(rows)
+        labels, edges = self.places.labels(lists.items), lists.offsets.tolist()
+        return [labels[start:end] for start, end in pairwise(edges)]

@@ -1,0 +1,97 @@
+"""Ids as small integers, so that everything after reading is array arithmetic."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Ints, Strings
+from llmmob_tui.model.ids import clean_id, natural_key
+
+NOTHING = -1
+"""The code of a slot that holds no place."""
+
+
+def _fold_case(labels: Strings) -> Strings:
+    if columnar.buffers_of(labels)[1].max(initial=0) < ord("A"):
+        return labels
+    foreign = np.flatnonzero(~columnar.to_numpy(columnar.call("string_is_ascii", labels)))
+    folded = [label.casefold() for label in columnar.take(labels, foreign).to_pylist()]
+    return columnar.patched(columnar.call("ascii_lower", labels), foreign, folded)
+
+
+def cleaned(cells: Strings, clean: Callable[[str], str]) -> tuple[Strings, Ints]:
+    """`clean` of each distinct cell, and each cell's index. Plain numbers need no cleaning."""
+    spellings, index = columnar.distinct(cells)
+    others = np.flatnonzero(~columnar.is_decimal(spellings))
+    labels = [clean(text) for text in columnar.take(spellings, others).to_pylist()]
+    return columnar.patched(spellings, others, labels), index
+
+
+def recode(codes: Ints, new_codes: Ints) -> Ints:
+    """`new_codes[codes]`, with NOTHING left as it is."""
+    return np.append(new_codes, np.int32(NOTHING)).take(codes)
+
+
+class Vocabulary:
+    """Distinct ids. Letter case does not tell two apart, and the first spelling is kept."""
+
+    def __init__(self, labels: Strings) -> None:
+        self.array = labels
+
+    @classmethod
+    def merge(cls, groups: Sequence[Strings]) -> tuple["Vocabulary", list[Ints]]:
+        """One vocabulary for several arrays of cleaned ids, and the codes of each array."""
+        labels = columnar.concat(groups)
+        folded = _fold_case(labels)
+        keys, codes = columnar.distinct(folded)
+        spellings = keys
+        if folded is not labels:
+            first = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+            spellings = columnar.take(labels, first)
+        named = np.diff(columnar.buffers_of(keys)[0]) > 0
+        if not named.all():
+            codes = np.where(named, np.cumsum(named) - 1, NOTHING).astype(np.int32)[codes]
+            spellings = columnar.take(spellings, np.flatnonzero(named))
+        edges = np.cumsum([len(group) for group in groups[:-1]], dtype=np.int64)
+        return cls(spellings), np.split(codes, edges)
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __getitem__(self, code: int | np.integer[Any]) -> str:
+        label: str = self.array[int(code)].as_py()
+        return label
+
+    def labels(self, codes: Ints) -> list[str | None]:
+        found = columnar.take(self.array, np.maximum(codes, 0)).to_pylist()
+        for index in np.flatnonzero(codes == NOTHING).tolist():
+            found[index] = None
+        return list(found)
+
+    def translate(self, other: "Vocabulary") -> Ints:
+        """Our code for each id of `other`, or NOTHING."""
+        _, (_, codes) = Vocabulary.merge([self.array, other.array])
+        return np.where(codes < len(self), codes, NOTHING).astype(np.int32)
+
+    def find(self, typed: Sequence[str]) -> Ints:
+        """The codes of those typed ids that exist."""
+        codes = self.translate(Vocabulary(columnar.strings([clean_id(text) for text in typed])))
+        return np.extract(codes != NOTHING, codes)
+
+    def code(self, typed: str) -> int | None:
+        return next(map(int, self.find([typed])), None)
+
+    @cached_property
+    def sort_rank(self) -> Ints:
+        """Each code's position in natural order."""
+        if columnar.is_decimal(self.array).all():
+            by_text = columnar.to_numpy(columnar.call("array_sort_indices", self.array))
+            lengths = np.diff(columnar.buffers_of(self.array)[0])
+            order = by_text[np.argsort(lengths[by_text], kind="stable")]
+        else:
+            keys = [natural_key(label) for label in self.array.to_pylist()]
+            order = np.array(sorted(range(len(keys)), key=keys.__getitem__))
+        return np.argsort(order).astype(np.int32)

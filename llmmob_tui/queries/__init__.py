@@ -1,0 +1,1 @@
+"""The questions that the commands and the API both ask. Each answer is a table."""

@@ -1,0 +1,105 @@
+"""CSV and TSV: well-formed rows by `scanning`, and from the first doubt on by `recovery`."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.problems import Problem
+from llmmob_tui.reading.cells import Cells, Checkpoint, Request
+from llmmob_tui.reading.columns import Schema
+from llmmob_tui.reading.content import (
+    CutArchiveError,
+    decode,
+    join_blocks,
+    read_blocks,
+    split_lines,
+)
+from llmmob_tui.reading.csv.dialect import Dialect
+from llmmob_tui.reading.csv.header import LONGEST_HEADER, Siblings, dialect_of_header, find_dialect
+from llmmob_tui.reading.csv.recovery import RowReader
+from llmmob_tui.reading.csv.scanning import CellIndex, index_cells
+from llmmob_tui.reading.files import File
+from llmmob_tui.reading.limits import MAX_CELL
+
+
+def plain_header(data: bytes, schema: Schema) -> tuple[Dialect, int] | None:
+    """The dialect and the header's size, if the file starts as a script would write it."""
+    size = data.find(b"\n", 0, LONGEST_HEADER) + 1
+    header = data[:size]
+    if not size or b"\0" in header or b"\r" in header[:-2] or not columnar.is_utf8(header):
+        return None
+    dialect = dialect_of_header(header.decode(), schema)
+    return (dialect, size) if dialect and not dialect.spaced else None
+
+
+def indexed_cells(
+    found: CellIndex, dialect: Dialect, request: Request, line: Ints, counts: dict[str, int]
+) -> Cells:
+    roles, extras = (
+        {name: found.column(index) for name, index in wanted.items()}
+        for wanted in dialect.layout.wanted(request.details)
+    )
+    return Cells(roles, line, list(counts), list(counts.values()), extras)
+
+
+def _read_carefully(
+    file: File, blocks: Iterator[bytes], request: Request, known: tuple[Dialect, int] | Siblings
+) -> Iterator[Cells | Problem]:
+    data, cut = join_blocks(blocks)
+    lines = split_lines(decode(data), from_start=not isinstance(known, tuple))
+    del data
+    if isinstance(known, tuple):
+        dialect, first_line = known
+    else:
+        dialect, header = find_dialect(lines, request.schema, known)
+        if header is None:
+            names = ", ".join(dialect.layout.header)
+            yield Problem(file.path, 1, f"has no header; read as {names}", left_out=False)
+        # Rows above a header come from a headless file that was joined on; titles are skipped.
+        above = (index for index in range(header or 0) if dialect.is_sample(lines[index]))
+        start = next(above, 0 if header is None else header + 1)
+        lines, first_line = lines[start:], start + 1
+    reader = RowReader(lines, first_line, file.path, dialect, request.details)
+    yield from reader.read(growing=file.path in request.growing)
+    if cut:
+        raise cut
+
+
+def read_delimited(
+    file: File, request: Request, siblings: Siblings, resume: Checkpoint | None = None
+) -> Iterator[Cells | Problem]:
+    blocks = read_blocks(file, size=request.block_size)
+    held = next(blocks, b"")
+    start = plain_header(held, request.schema)
+    if start is None:
+        yield from _read_carefully(file, chain([held], blocks), request, siblings)
+        return
+    dialect, offset = start
+    held, line = held[offset:], 2
+    if resume:
+        blocks, held = read_blocks(file, resume.offset, request.block_size), b""
+        offset, line = resume.offset, resume.line
+    cut = None
+    try:
+        for block in chain([b""], blocks):
+            held += block
+            found = index_cells(held, dialect)
+            # An unfinished last row is judged by the rows before it, so they stay with it.
+            is_last = not file.is_packed and offset + len(held) >= file.size
+            if found is None or len(held) - found.size > (0 if is_last else MAX_CELL):
+                break
+            lines = line + found.lines_before(np.append(found.starts, found.size))
+            offset, line = offset + found.size, int(lines[-1])
+            if rows := len(found.starts):
+                cells = indexed_cells(found, dialect, request, lines[:-1], {file.path: rows})
+                yield cells.ending_at(Checkpoint.after(found.data.data, offset, line))
+            held = held[found.size :]
+    except CutArchiveError as error:
+        cut = error
+    if held:
+        yield from _read_carefully(file, chain([held], blocks), request, (dialect, line))
+    if cut:
+        raise cut

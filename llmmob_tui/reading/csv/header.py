@@ -1,0 +1,104 @@
+"""Finds the header of a delimited file, or the columns of one that has none."""
+
+import csv
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from llmmob_tui.reading.columns import Layout, Schema, layout_of, names_columns, simplify
+from llmmob_tui.reading.csv.dialect import Dialect, is_list_or_number
+from llmmob_tui.reading.limits import UnreadableError
+
+_DELIMITERS = ",;\t|"
+_LINES_ABOVE_HEADER = 50
+LONGEST_HEADER = 1 << 16
+_LLM_MOB_HEADER = ("user_id", "ground_truth", "prediction", "reason")
+
+Siblings = Callable[[], Sequence[Layout]]
+"""The layouts of the run's other files, asked for only when a file has no header."""
+
+
+def _header_cells(line: str, delimiter: str) -> tuple[str, ...]:
+    line = line[:LONGEST_HEADER].lstrip("\ufeff").replace("\r", "").replace("\n", "")
+    return tuple(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
+
+
+@lru_cache(maxsize=256)
+def dialect_of_header(line: str, schema: Schema) -> Dialect | None:
+    """The dialect, if this line is a header with every column that is needed."""
+    for delimiter in _DELIMITERS:
+        if delimiter in line and names_columns(cells := _header_cells(line, delimiter), schema):
+            return Dialect(delimiter, layout_of(cells, schema), schema, f"{delimiter} " in line)
+    return None
+
+
+def _delimiter_of(line: str) -> str:
+    return max(_DELIMITERS, key=lambda mark: len(_header_cells(line, mark)))
+
+
+def _by_numbers(lines: Sequence[str], schema: Schema) -> tuple[Dialect, bool]:
+    """The dialect where the user numbered the columns, and whether the first line is a header."""
+    delimiter = _delimiter_of(lines[0])
+    first = _header_cells(lines[0], delimiter)
+    numbered = tuple(f"column {number + 1}" for number in range(len(first)))
+    has_header = not any(is_list_or_number(cell) or any(map(str.isdigit, cell)) for cell in first)
+    layout = layout_of(first if has_header else numbered, schema)
+    return Dialect(delimiter, layout, schema), has_header
+
+
+def _fits_named_places(line: str, dialect: Dialect) -> bool:
+    """Without a list or a number to go by, only the user's id tells a row from a header."""
+    cells, user = dialect.split(line)[0], dialect.layout.roles.get("user")
+    if user is None or len(cells) != dialect.width or not dialect.resembles_row(line):
+        return False
+    return any(map(str.isdigit, cells[user]))
+
+
+def _without_header(line: str, schema: Schema, siblings: Sequence[Layout]) -> Dialect | None:
+    """The layout of the other files, or else LLM-Mob's, if the first line is a row of it."""
+    delimiter = _delimiter_of(line)
+    known = [Dialect(delimiter, layout, schema) for layout in siblings]
+    fitting = [dialect for dialect in known if dialect.is_sample(line)]
+    fitting = fitting or [dialect for dialect in known if _fits_named_places(line, dialect)]
+    if len({tuple(sorted(dialect.layout.roles.items())) for dialect in fitting}) > 1:
+        cause = "has no header, and the other files order their columns in several ways; add one"
+        raise UnreadableError(cause, 1)
+    if fitting or schema.mapped or not schema.is_results:
+        return fitting[0] if fitting else None
+    usual = Dialect(delimiter, layout_of(_LLM_MOB_HEADER, schema), schema)
+    return usual if usual.is_sample(line) else None
+
+
+def find_dialect(
+    lines: Sequence[str], schema: Schema, siblings: Siblings = tuple
+) -> tuple[Dialect, int | None]:
+    """The dialect of a file and the index of its header line, which is None if it has none."""
+    top = lines[:_LINES_ABOVE_HEADER]
+    for index, line in enumerate(top):
+        if dialect := dialect_of_header(line[:LONGEST_HEADER], schema):
+            return dialect, index
+    filled = [line for line in top if line.strip()]
+    if not filled:
+        raise UnreadableError("is empty")
+    if schema.is_numbered:
+        dialect, has_header = _by_numbers(filled, schema)
+        return dialect, top.index(filled[0]) if has_header else None
+    if dialect := _without_header(filled[0], schema, siblings()):
+        return dialect, None
+    raise _what_is_wrong(filled, schema)
+
+
+def _what_is_wrong(filled: Sequence[str], schema: Schema) -> UnreadableError:
+    """What is wrong with the line that is most like a header."""
+    rows = [_header_cells(line, mark) for line in filled for mark in _DELIMITERS]
+    known = {simplify(name) for _, names in schema.names for name in names}
+    likeliest = max(rows, key=lambda cells: len(known.intersection(map(simplify, cells))))
+    if not known.intersection(map(simplify, likeliest)):
+        likeliest = max(rows[: len(_DELIMITERS)], key=len)
+        if not "".join(likeliest).isprintable() or "\ufffd" in filled[0]:
+            return UnreadableError("is not a text file")
+        if any(map(is_list_or_number, likeliest)):
+            return UnreadableError(
+                "has no header; add one, or number the columns: --columns truth=2,prediction=3", 1
+            )
+    layout_of(likeliest, schema)
+    return UnreadableError("has no header that can be read", 1)

@@ -1,0 +1,150 @@
+"""Finds the rows and cells of well-formed CSV with array operations, and declines anything else.
+
+Arrow's CSV reader gives no line numbers, and accepts cut files and stray quotes in silence. Both
+need the position of every quote and line end. With those known, cells are slices, and the reasons,
+which are nine tenths of the bytes, are never parsed for a score.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Bytes, Ints, Mask, Strings
+from llmmob_tui.reading.csv.dialect import Dialect
+from llmmob_tui.reading.limits import MAX_CELL
+
+_QUOTE, _LF, _CR, _SPACE = b'"\n\r '
+LONGEST_FIRST_CELL = 40
+_STRETCH = 1 << 18
+
+
+@dataclass(frozen=True)
+class CellIndex:
+    data: Bytes
+    edges: Ints
+    """Per row: the byte before it, each separator, and its end."""
+    line_ends: Ints
+    row_ends: Ints
+    """The line ends that are outside quotes."""
+    has_doubled_quotes: bool
+
+    @property
+    def size(self) -> int:
+        """The bytes that whole rows take up. What follows is the start of another row."""
+        return int(self.row_ends[-1]) + 1 if len(self.row_ends) else 0
+
+    @property
+    def starts(self) -> Ints:
+        return self.edges[:, 0] + 1
+
+    def lines_before(self, positions: Ints) -> Ints:
+        return self.line_ends.searchsorted(positions).astype(np.int32)
+
+    def initials(self, index: int) -> Bytes:
+        """The first byte of each cell of a column, inside its quotes."""
+        starts = self.edges[:, index] + 1
+        return self.data[np.where(self.data[starts] == _QUOTE, starts + 1, starts)]
+
+    def column(self, index: int, rows: Ints | slice = slice(None)) -> Strings:
+        starts, ends = self.edges[rows, index] + 1, self.edges[rows, index + 1]
+        quoted = self.data[starts] == _QUOTE
+        cells = columnar.slices(self.data, starts + quoted, ends - quoted)
+        return columnar.replace(cells, '""', '"') if self.has_doubled_quotes else cells
+
+
+def _quotes_and_line_ends(data: Bytes) -> tuple[Ints, Ints]:
+    """The only pass over all the bytes, in stretches that stay in the processor's cache."""
+    found, scratch = [np.empty(0, np.int64)], np.empty(_STRETCH, np.uint8)
+    for start in range(0, len(data), _STRETCH):
+        stretch = data[start : start + _STRETCH]
+        # Quote and LF differ in two bits, so one test finds both, and little else.
+        masked = np.bitwise_or(stretch, _QUOTE ^ _LF, out=scratch[: len(stretch)])
+        candidates = np.equal(masked, _QUOTE | _LF, out=masked.view(np.bool_))
+        found.append(candidates.nonzero()[0] + start)
+    positions = np.concatenate(found)
+    characters = data.take(positions)
+    return positions[characters == _QUOTE], positions[characters == _LF]
+
+
+def _is_one_of(characters: Bytes, *allowed: int) -> Mask:
+    table = np.zeros(256, np.bool_)
+    table[list(allowed)] = True
+    return table.take(characters)
+
+
+def _may_hide_rows(data: Bytes, inner_line_ends: Ints, delimiter: int) -> bool:
+    """Whether a line inside quotes starts as a row does: one word, a separator, no space."""
+    at = inner_line_ends
+    for _ in range(LONGEST_FIRST_CELL + 1):
+        if not len(at):
+            break
+        at = at + 1
+        characters = data[at]
+        separated = characters == delimiter
+        if (data[at[separated] + 1] > _SPACE).any():
+            return True
+        at = at[(characters > _SPACE) & ~separated]
+    return False
+
+
+def _holds_header(found: CellIndex, dialect: Dialect, columns: list[int]) -> bool:
+    valued = [_is_one_of(found.initials(index), *b"0123456789[") for index in columns]
+    worded = np.flatnonzero(~(valued[0] | valued[1]))
+    if not len(worded):
+        return False
+    names = "|".join(r"[\W_]*".join(name) for name in dialect.column_names)
+    pattern = rf"^\W*({names})\W*$"
+    return any(columnar.matches(found.column(index, worded), pattern).any() for index in columns)
+
+
+def _holds_blank_row(found: CellIndex, dialect: Dialect, column: int) -> bool:
+    filler = b' \t\r\n"' + dialect.delimiter.encode()
+    spans = found.edges[_is_one_of(found.initials(column), *filler)][:, [0, -1]].tolist()
+    return any(not found.data[a + 1 : b].tobytes().strip(filler) for a, b in spans)
+
+
+def index_cells(block: bytes | memoryview, dialect: Dialect) -> CellIndex | None:
+    """The whole rows at the start of `block`, or None unless they are all beyond doubt."""
+    data, delimiter = np.frombuffer(block, np.uint8), ord(dialect.delimiter)
+    quotes, line_ends = _quotes_and_line_ends(data)
+    quotes_before = quotes.searchsorted(line_ends)
+    inside = (quotes_before & 1).astype(np.bool_)
+    row_ends = line_ends[~inside]
+    if not len(row_ends):
+        return CellIndex(
+            data, np.empty((0, dialect.width + 1), np.int64), line_ends, row_ends, False
+        )
+    size = int(row_ends[-1]) + 1
+    data, quotes = data[:size], quotes[: quotes_before[~inside][-1]]
+    opening, closing = quotes[0::2], quotes[1::2]
+    # At the very start, index -1 is the last line end, which stands in for the one before.
+    before_opening = data[opening - 1]
+    if not (
+        _is_one_of(before_opening, delimiter, _LF, _QUOTE).all()
+        and _is_one_of(data[closing + 1], delimiter, _LF, _CR, _QUOTE).all()
+        and not _may_hide_rows(data, line_ends[inside & (line_ends < size)], delimiter)
+        and columnar.is_utf8(data)
+    ):
+        return None
+
+    gap_starts = np.append(0, closing + 1)
+    unquoted = columnar.ranges(gap_starts, np.append(opening, size) - gap_starts)
+    characters = data[unquoted]
+    if (data[unquoted[characters == _CR] + 1] != _LF).any():
+        return None
+    separators = unquoted[characters == delimiter]
+    before, ends = np.append(-1, row_ends[:-1]), row_ends - (data[row_ends - 1] == _CR)
+    filled = ends > before + 1
+    if len(separators) != filled.sum() * (dialect.width - 1):
+        return None
+    edges = np.column_stack(
+        [before[filled], separators.reshape(-1, dialect.width - 1), ends[filled]]
+    )
+    widths = np.diff(edges)
+    if widths.min(initial=1) < 1 or widths.max(initial=0) > MAX_CELL:
+        return None
+    found = CellIndex(data, edges, line_ends, row_ends, bool((before_opening == _QUOTE).any()))
+    needed = [dialect.layout.roles[role] for role in dialect.schema.required[:2]]
+    doubtful = _holds_header(found, dialect, needed) or _holds_blank_row(found, dialect, needed[0])
+    return None if doubtful else found

@@ -1,0 +1,90 @@
+"""Reads many small CSV files as one block, since each array operation has a fixed cost."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from llmmob_tui.reading.cells import Cells, Request
+from llmmob_tui.reading.csv.delimited import indexed_cells, plain_header
+from llmmob_tui.reading.csv.dialect import Dialect
+from llmmob_tui.reading.csv.header import LONGEST_HEADER
+from llmmob_tui.reading.csv.scanning import index_cells
+from llmmob_tui.reading.files import File
+from llmmob_tui.reading.limits import UnreadableError
+
+
+class _Body(NamedTuple):
+    """Where a file's rows lie in the block. Its header is overwritten with blank lines."""
+
+    file: File
+    dialect: Dialect
+    start: int
+    end: int
+
+
+def _read_into(room: memoryview, file: File) -> bool:
+    """Whether the file has the size that it was listed with. `room` has a byte to spare."""
+    try:
+        with open(file.path, "rb", buffering=0) as raw:
+            return raw.readinto(room) == file.size
+    except OSError:
+        return False
+
+
+def _together(block: memoryview, bodies: Sequence[_Body], request: Request) -> Cells | None:
+    dialect, base, end = bodies[0].dialect, bodies[0].start, bodies[-1].end
+    found = index_cells(block[base:end], dialect)
+    if found is None or found.size != end - base:
+        return None
+    starts, ends = (np.array([body[2:] for body in bodies]) - base).T
+    # A quote left open in one file must not be closed by one in the next.
+    if (found.row_ends[found.row_ends.searchsorted(ends - 1)] != ends - 1).any():
+        return None
+    counts = found.starts.searchsorted(ends) - found.starts.searchsorted(starts)
+    if not counts.all():
+        return None
+    line = found.lines_before(found.starts) - np.repeat(found.lines_before(starts), counts) + 2
+    paths = [body.file.path for body in bodies]
+    return indexed_cells(
+        found, dialect, request, line, dict(zip(paths, counts.tolist(), strict=True))
+    )
+
+
+def _by_halves(
+    block: memoryview, bodies: Sequence[_Body], request: Request
+) -> Iterator[Cells | File]:
+    """Around a doubtful file, the others stay together."""
+    if len(bodies) == 1:
+        yield bodies[0].file
+    elif cells := _together(block, bodies, request):
+        yield cells
+    else:
+        yield from _by_halves(block, bodies[: len(bodies) // 2], request)
+        yield from _by_halves(block, bodies[len(bodies) // 2 :], request)
+
+
+def read_small_files(files: Sequence[File], request: Request) -> Iterator[Cells | File]:
+    """The cells of the well-formed files, and the files that have to be read alone."""
+    block = np.empty(sum(file.size for file in files) + 1, np.uint8).data
+    bodies, at, header, plain = [], 0, b"", None
+    for file in files:
+        end = at + file.size
+        if not _read_into(block[at : end + 1], file):
+            yield file
+            continue
+        if not (header and block[at:end][: len(header)] == header):
+            try:
+                plain = plain_header(bytes(block[at:end][:LONGEST_HEADER]), request.schema)
+            except UnreadableError:
+                plain = None
+            header = bytes(block[at : at + plain[1]]) if plain else b""
+        if plain and file.size > len(header) and block[end - 1] == ord("\n"):
+            block[at : at + len(header)] = b"\n" * len(header)
+            bodies.append(_Body(file, plain[0], at + len(header), end))
+            at = end
+        else:
+            yield file
+    for _, alike in groupby(bodies, lambda body: body.dialect):
+        yield from _by_halves(block, list(alike), request)

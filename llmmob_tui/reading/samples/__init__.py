@@ -1,0 +1,1 @@
+"""Which rows are the same sample, so that each counts once."""

@@ -1,0 +1,1 @@
+"""Options, the project file, and the user's own folders."""

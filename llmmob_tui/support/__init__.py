@@ -1,0 +1,1 @@
+"""Progress reports and wording, which know nothing of runs."""

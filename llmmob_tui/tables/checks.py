@@ -1,0 +1,32 @@
+"""What `llmmob check` found."""
+
+from collections.abc import Sequence
+from os.path import basename
+
+from llmmob_tui.analysis.checks import CheckResult
+from llmmob_tui.output.table import Column, Row, Table, text_column
+
+_FIELDS = ("run", "severity", "check", "count", "message", "file", "line", "filter")
+
+
+def short_location(file: str | None, line: int | None) -> str:
+    return basename(file or "") + (f":{line}" if line else "")
+
+
+def _row(run: str, finding: CheckResult) -> Row:
+    values = vars(finding) | {"run": run, "severity": "fault" if finding.is_fault else "remark"}
+    return {field: values[field] for field in _FIELDS}
+
+
+def checks_table(found: Sequence[tuple[str, CheckResult]]) -> Table:
+    """`found` holds each finding with its run's name."""
+    runs = list(dict.fromkeys(run for run, _ in found))
+    columns = [
+        *([text_column("Run", "run")] if len(runs) > 1 else []),
+        text_column("Level", "severity"),
+        Column("First at", lambda row: short_location(row["file"], row["line"])),
+        text_column("Finding", "message", stretch=2),
+        text_column("Filter", "filter", stretch=1),
+    ]
+    rows, groups = [_row(*item) for item in found], [runs.index(run) for run, _ in found]
+    return Table.of_rows("Findings", columns, rows, fields=_FIELDS, groups=groups)

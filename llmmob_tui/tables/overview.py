@@ -1,0 +1,77 @@
+"""A run's metrics with their intervals, beside the baselines' on the same samples."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from llmmob_tui.analysis.pairing import pair
+from llmmob_tui.analysis.scores import summarise, tally
+from llmmob_tui.metrics import Tally
+from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.summary import Interval
+from llmmob_tui.output.table import Cell, Column, Row, Table, interval_text, score_text, text_column
+from llmmob_tui.support.wording import counted
+from llmmob_tui.tables.runs import TOO_FEW_USERS
+from llmmob_tui.tables.samples import notes_on
+from llmmob_tui.workspace.open_run import OpenRun
+from llmmob_tui.workspace.sources import BASELINES, Source
+
+NO_DATASET = "No dataset: --data FOLDER adds the prompts, kinds of miss and baselines."
+
+
+def baseline_tally(opened: OpenRun, rows: Ints, baseline: Source) -> Tally | None:
+    run = opened.workspace.load(baseline, details=False)
+    pairing = pair(run, opened.run)
+    shared = pairing.a_rows[opened.scope().only(rows)[pairing.b_rows]]
+    return tally(run, shared) if len(shared) else None
+
+
+def _score(name: str, row: Row) -> Cell:
+    if row[name] is None:
+        return Cell("…")
+    rivals = [
+        value for key, value in row.items() if key in ("run", *BASELINES) and value is not None
+    ]
+    return Cell(score_text(row[name]), best=len(rivals) > 1 and row[name] >= max(rivals))
+
+
+def metrics_table(
+    opened: OpenRun,
+    rows: Ints,
+    intervals: Mapping[str, Interval] | None,
+    baselines: Mapping[str, Tally | None],
+) -> Table:
+    """`intervals` and each baseline are None while they are being computed."""
+    summary = summarise(opened.run, rows)
+    figures = [
+        {"metric": metric.label, "run": summary.tally.score(metric)}
+        | {"interval": (intervals or {}).get(metric.name)}
+        | {name: found and found.score(metric) for name, found in baselines.items()}
+        | {"complete": opened.run.complete}
+        for metric in opened.shown_metrics
+    ]
+    columns = [
+        text_column("Metric", "metric"),
+        Column("This run", partial(_score, "run"), numeric=True),
+        Column(
+            "95% interval".rjust(16),
+            lambda row: "…" if intervals is None else interval_text(row["interval"]),
+            True,
+        ),
+        *(
+            Column(name + "†" * BASELINES[name].uses_target_time, partial(_score, name), True)
+            for name in baselines
+        ),
+    ]
+    notes = [
+        f"{counted(len(rows), 'sample')}, {counted(summary.users, 'user')}, "
+        f"{summary.unanswered:,} unanswered.",
+        *notes_on(opened.run),
+        *([TOO_FEW_USERS] if intervals == {} else []),
+        *(
+            ["Baselines are on the same samples. † uses the target's time; _wot runs do not."]
+            if baselines
+            else []
+        ),
+        *([NO_DATASET] if opened.study.attachment is None and not opened.dataset_error else []),
+    ]
+    return Table.of_rows(f"Scores of {opened.name}", columns, figures, notes=notes)
