@@ -14,9 +14,9 @@ from llmmob_tui.analysis.prompts import prompts_for_period
 from llmmob_tui.model.dataset import TRAIN, VALID
 from llmmob_tui.reading.csv.stays import read_dataset
 from llmmob_tui.reading.discovery import list_dataset
-from llmmob_tui.settings.options import DEFAULT_CONTEXT, DEFAULT_HISTORY
+from llmmob_tui.settings.options import Options
 
-LENGTHS = DEFAULT_HISTORY, DEFAULT_CONTEXT
+LENGTHS = Options.history, Options.context
 
 for folder in sys.argv[1:]:
     dataset = read_dataset(list_dataset(Path(folder)))

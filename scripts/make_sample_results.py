@@ -11,7 +11,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from llmmob_tui.settings.options import DEFAULT_CONTEXT, DEFAULT_HISTORY
+from llmmob_tui.settings.options import Options
 from llmmob_tui.support.wording import WEEKDAYS, clock
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.sources import baselines_of
@@ -140,7 +140,7 @@ def main(root):
         "# Synthetic sample results\n\n"
         "Everything here is **synthetic**: no real person, place or language model is behind it.\n"
         "`scripts/make_sample_results.py` simulates the stays, and writes answers and reasons\n"
-        f"from templates, for prompts of {DEFAULT_HISTORY} history and {DEFAULT_CONTEXT} context "
+        f"from templates, for prompts of {Options.history} history and {Options.context} context "
         "stays. The layout is LLM-Mob's.\n",
         encoding="utf-8",
     )

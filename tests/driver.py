@@ -3,8 +3,8 @@
 import asyncio
 import contextlib
 import time
+from pathlib import Path
 
-from llmmob_tui.settings.options import Options
 from llmmob_tui.tui.app import LlmmobApp
 from llmmob_tui.workspace.core import Workspace
 
@@ -46,7 +46,7 @@ class Driver:
 
 @contextlib.asynccontextmanager
 async def running(path, size=(120, 40), **options):
-    async with LlmmobApp(Workspace(Options(**options)), path).run_test(
+    async with LlmmobApp(Workspace(Path(path), **options), path).run_test(
         size=size, notifications=True
     ) as pilot:
         yield Driver(pilot)

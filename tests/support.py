@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from llmmob_tui.settings.options import Options
 from llmmob_tui.workspace.core import Workspace
 
 PROJECT = Path(__file__).parents[1]
@@ -51,7 +50,7 @@ def write_run(folder, rows):
 
 
 def open_run(path, **options):
-    workspace = Workspace(Options(**options))
+    workspace = Workspace(Path(path), **options)
     return workspace.open(workspace.find_one(Path(path)))
 
 

@@ -82,7 +82,7 @@ def test_baselines_rank_as_a_plain_loop_does(name):
 
 
 def test_no_truth_and_no_later_stay_reaches_the_learned_baseline():
-    prompts = Workspace().datasets.prompts(DATASET)
+    prompts = Workspace().datasets_at(DATASET).prompts(DATASET)
     data, rng = prompts.dataset, np.random.default_rng(0)
     probes = np.flatnonzero(prompts.position == 3)
     since = np.arange(len(data.user)) - prompts.target[probes][data.user]

@@ -9,7 +9,7 @@ GEOLIFE = SHARED / "llm-mob" / "results" / "geolife"
 
 
 def test_every_run(expected, llmmob):
-    result = llmmob("eval", SHARED, "--format", "json")
+    result = llmmob("eval", SHARED / "llm-mob", SHARED / "llama", "--format", "json")
     assert (result.status, {row["run"] for row in result.json}) == (0, set(expected["runs"]))
     for row in result.json:
         for key, value in expected["runs"][row["run"]].items():

@@ -14,7 +14,7 @@ from llmmob_tui.api.dataframes import samples_frame, table_frame
 from llmmob_tui.model.problems import IncompleteRunWarning, LlmmobError, Problem
 from llmmob_tui.queries import others as queries
 from llmmob_tui.queries.evaluation import Outcome, evaluate_slices, evaluate_whole
-from llmmob_tui.settings.options import Options
+from llmmob_tui.settings.keys import KEYS
 from llmmob_tui.support.wording import listed
 from llmmob_tui.tables.groups import users_table
 from llmmob_tui.tables.places import places_table
@@ -34,6 +34,11 @@ class Settings(TypedDict, total=False):
     data: PathLike
     history: int
     context: int
+    truth: PathLike
+    extract: str
+    places: PathLike
+    factors: str
+    reviewer: str
     cache: bool
 
 
@@ -41,23 +46,17 @@ def _path(path: PathLike) -> Path:
     return Path(os.path.expanduser(path))
 
 
-def _workspace(settings: Settings) -> Workspace:
-    if unknown := set(settings) - set(Settings.__annotations__):
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    default = Options()
-    cutoffs = settings.get("k", default.cutoffs)
-    if isinstance(cutoffs, str):
-        raise TypeError("k is a number or a list of numbers")
-    return Workspace(
-        Options(
-            cutoffs=tuple(map(int, cutoffs if isinstance(cutoffs, Iterable) else [cutoffs])),
-            columns={role: str(name) for role, name in settings.get("columns", {}).items()},
-            data=_path(data) if (data := settings.get("data")) else None,
-            history=settings.get("history", default.history),
-            context=settings.get("context", default.context),
-            cache=settings.get("cache", default.cache),
-        )
-    )
+def _workspace(root: RunLike, settings: Settings) -> Workspace:
+    given = {}
+    for name, value in settings.items():
+        if name not in Settings.__annotations__:
+            raise TypeError(f"unexpected keyword argument {name!r}")
+        try:
+            if value is not None:
+                given[name] = KEYS[name].convert(value) if name in KEYS else value
+        except ValueError as error:
+            raise LlmmobError(f"{name}: {error}") from None
+    return Workspace(Path() if isinstance(root, pd.DataFrame) else _path(root), **given)
 
 
 def _warn(problems: Sequence[Problem], failures: Sequence[str] = ()) -> None:
@@ -91,7 +90,7 @@ def _openers(
 
 
 def _samples(runs: RunLike, where: str, wrong_at: int | None, settings: Settings) -> pd.DataFrame:
-    openers, problems = _openers(_workspace(settings), runs)
+    openers, problems = _openers(_workspace(runs, settings), runs)
     frames, failures = [], []
     for opener in openers:
         try:
@@ -133,7 +132,7 @@ def evaluate(
 
     `ci` adds `acc@1_low`, `acc@1_high` and so on: 95% intervals from resampling users.
     """
-    workspace = _workspace(settings)
+    workspace = _workspace(path, settings)
     if isinstance(path, pd.DataFrame) or where or by:
         openers, problems = _openers(workspace, path)
         outcome = evaluate_slices(workspace, openers, where=where, by=by, intervals=ci)
@@ -145,13 +144,13 @@ def evaluate(
 
 def users(run: RunLike, *, where: str = "", **settings: Unpack[Settings]) -> pd.DataFrame:
     """Every metric for each user of one run."""
-    opened = _open(_workspace(settings), run)
+    opened = _open(_workspace(run, settings), run)
     return _frame(Outcome(users_table(opened, opened.select(where)), opened.problems))
 
 
 def places(run: RunLike, *, where: str = "", **settings: Unpack[Settings]) -> pd.DataFrame:
     """Support, precision, recall and F1 of the first guess for each place of one run."""
-    opened = _open(_workspace(settings), run)
+    opened = _open(_workspace(run, settings), run)
     return _frame(Outcome(places_table(opened, opened.select(where)), opened.problems))
 
 
@@ -159,7 +158,7 @@ def compare(
     a: RunLike, *others: RunLike, where: str = "", **settings: Unpack[Settings]
 ) -> pd.DataFrame:
     """One row for each of the others against `a`. `p` has Holm's correction across them."""
-    workspace = _workspace(settings)
+    workspace = _workspace(a, settings)
     given = [
         _open(workspace, run, f"DataFrame {number}")
         if isinstance(run, pd.DataFrame)
@@ -174,9 +173,9 @@ def compare(
 
 def check(path: PathLike, **settings: Unpack[Settings]) -> pd.DataFrame:
     """One row for each fault or remark about the runs at or below `path`."""
-    return _frame(queries.check(_workspace(settings), [_path(path)])[0])
+    return _frame(queries.check(_workspace(path, settings), [_path(path)])[0])
 
 
 def baselines(dataset: PathLike, *, ci: bool = False, **settings: Unpack[Settings]) -> pd.DataFrame:
     """The scores of the four baselines on a dataset folder."""
-    return _frame(queries.baselines(_workspace(settings), _path(dataset), intervals=ci))
+    return _frame(queries.baselines(_workspace(dataset, settings), _path(dataset), intervals=ci))

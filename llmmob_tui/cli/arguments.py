@@ -2,14 +2,15 @@
 
 import argparse
 import os
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from llmmob_tui.metrics import DEFAULT_CUTOFFS
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.formats import FORMATS
-from llmmob_tui.settings.options import DEFAULT_CONTEXT, DEFAULT_HISTORY, MAPPABLE_COLUMNS, Options
+from llmmob_tui.settings.keys import KEYS, whole_number
+from llmmob_tui.settings.project_file import NAME
 from llmmob_tui.version import __version__
 
 _COMMANDS = {
@@ -64,54 +65,30 @@ class _Parser(argparse.ArgumentParser):
         raise LlmmobError(f"{message} (see {self.prog} --help)")
 
 
-def _count(text: str) -> int:
-    if not (text.isascii() and text.strip().isdecimal() and len(text) < 10):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number below a billion")
-    return int(text)
+def _checked(convert: Callable[[str], object]) -> Callable[[str], object]:
+    def check(text: str) -> object:
+        try:
+            return convert(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return check
 
 
-def _cutoffs(text: str) -> tuple[int, ...]:
-    return tuple(_count(word) for word in text.replace(",", " ").split())
-
-
-def _column_pairs(text: str) -> list[tuple[str, str]]:
-    pairs = [pair.partition("=") for pair in text.split(",")]
-    if not all(name.strip() for _, _, name in pairs):
-        raise argparse.ArgumentTypeError("write it as truth=NAME,prediction=NAME")
-    return [(role.strip().lower(), name.strip()) for role, _, name in pairs]
+_count = _checked(whole_number)
 
 
 def _add_reading_options(parser: _Parser) -> None:
-    add = parser.add_argument_group("reading and scoring").add_argument
-    add(
-        "--k",
-        type=_cutoffs,
-        default=DEFAULT_CUTOFFS,
-        metavar="K,...",
-        help="cut-offs (default: 1,5,10)",
-    )
-    add(
-        "--columns",
-        type=_column_pairs,
-        action="extend",
-        default=[],
-        metavar="ROLE=NAME,...",
-        help=f"columns with unusual names, by name or number; roles: {', '.join(MAPPABLE_COLUMNS)}",
-    )
-    add(
-        "--data",
-        type=Path,
-        metavar="FOLDER",
-        help="the dataset (default: found beside the results)",
-    )
-    for name, default in (("history", DEFAULT_HISTORY), ("context", DEFAULT_CONTEXT)):
-        add(
-            f"--{name}",
-            type=_count,
-            default=default,
-            metavar="N",
-            help=f"{name} stays in a prompt (default: {default})",
-        )
+    add = parser.add_argument_group(f"reading and scoring (also keys of {NAME})").add_argument
+    for name, key in KEYS.items():
+        if key.metavar:
+            add(
+                f"--{name}",
+                action="append",
+                type=_checked(key.convert),
+                metavar=key.metavar,
+                help=key.help,
+            )
     add("--no-cache", action="store_true", help="neither read nor write the cache")
 
 
@@ -241,7 +218,9 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     return parser.parse_intermixed_args(words, argparse.Namespace(command=command or "app"))
 
 
-def options_of(given: argparse.Namespace) -> Options:
-    return Options(
-        given.k, dict(given.columns), given.data, given.history, given.context, not given.no_cache
-    )
+def settings_of(given: argparse.Namespace) -> dict[str, Any]:
+    """The last of each option, but every `--columns`."""
+    values = {name: getattr(given, name, None) for name in KEYS}
+    settings = {name: found[-1] for name, found in values.items() if found}
+    settings["columns"] = dict(ChainMap(*reversed(values["columns"] or [])))
+    return settings | {"cache": not getattr(given, "no_cache", False)}

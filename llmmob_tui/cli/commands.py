@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from llmmob_tui.cli import console
-from llmmob_tui.cli.arguments import options_of
+from llmmob_tui.cli.arguments import settings_of
 from llmmob_tui.cli.tuning import tune_for_the_app
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.formats import render, write_file
@@ -28,7 +28,9 @@ class Commands:
 
     def __init__(self, given: Namespace, progress_line: console.ProgressLine) -> None:
         self._given, self._progress_line = given, progress_line
-        self._workspace = Workspace(options_of(given) if "k" in given else None)
+        named = (getattr(given, name, None) for name in ("path", "run", "a", "dataset"))
+        root = next(filter(None, [*named, *getattr(given, "paths", [])]), None)
+        self._workspace = Workspace(root, **settings_of(given))
 
     def run(self) -> int:
         command: Callable[[], int] = getattr(self, f"_{self._given.command}")

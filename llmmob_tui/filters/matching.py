@@ -17,7 +17,7 @@ from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.review.review import Review, tag_name
-from llmmob_tui.support.wording import WEEKDAYS, quoted
+from llmmob_tui.support.wording import WEEKDAYS, quoted, suggestion
 
 
 @dataclass(frozen=True)
@@ -166,7 +166,7 @@ def _match_term(scope: Scope, term: Term) -> Mask:
     elif extra_column(scope.study, name):
         match = partial(_facet, name)
     else:
-        advice = values.suggestion(name, _field_names(scope))
+        advice = suggestion(name, _field_names(scope))
         raise LlmmobError(f"no field {name!r}; {advice} (quote text that holds a colon)")
     matched: Mask = np.logical_or.reduce([match(scope, value) for value in term.values])
     return ~matched if term.negated else matched

@@ -3,7 +3,6 @@
 import operator
 import re
 from collections.abc import Sequence
-from difflib import get_close_matches
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +14,7 @@ from llmmob_tui.model.columnar import Floats, Ints, Mask, Strings, TextColumn
 from llmmob_tui.model.problems import LlmmobError, describe
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.support import progress
-from llmmob_tui.support.wording import listed
+from llmmob_tui.support.wording import suggestion
 
 _NUMBER = r"-?(?:[0-9]*\.)?[0-9]+"
 _COMPARISON = re.compile(rf"(>=|<=|>|<|=)({_NUMBER})|({_NUMBER})\.\.({_NUMBER})")
@@ -79,8 +78,3 @@ def choose(what: str, text: str, choices: Sequence[str]) -> str:
     if len(exact or fitting) == 1:
         return (exact or fitting)[0]
     raise LlmmobError(f"no {what} {text!r}; {suggestion(text, choices)}")
-
-
-def suggestion(text: str, choices: Sequence[str]) -> str:
-    close = get_close_matches(text, choices, 1)
-    return f"did you mean {close[0]}?" if close else f"choose from {listed(choices, 30)}"

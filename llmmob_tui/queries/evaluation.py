@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from llmmob_tui.model.problems import LlmmobError, Problem
+from llmmob_tui.model.source import Source
 from llmmob_tui.output.table import Table, text_column
 from llmmob_tui.support import progress
 from llmmob_tui.tables.runs import runs_table
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.leaderboard import Standing, all_metrics, leaderboard
-from llmmob_tui.workspace.sources import Source
 
 if TYPE_CHECKING:
     from llmmob_tui.workspace.open_run import OpenRun
@@ -41,7 +41,7 @@ def evaluate_whole(
     board = leaderboard(workspace, sources, intervals=intervals, grouped=ranked)
     _require_any(board.standings, board.failures)
     problems = [problem for item in board.standings for problem in item.summary.problems]
-    return Outcome(runs_table(board.standings, workspace.options.cutoffs), problems, board.failures)
+    return Outcome(runs_table(board.standings, workspace.options.k), problems, board.failures)
 
 
 def slice_standing(opened: "OpenRun", where: str, *, intervals: bool) -> Standing:
@@ -52,7 +52,7 @@ def slice_standing(opened: "OpenRun", where: str, *, intervals: bool) -> Standin
         raise LlmmobError(f"no sample of {opened.name} matches the filter")
     standing = Standing(opened.source, scores.summarise(opened.run, rows))
     if intervals:
-        metrics = all_metrics(opened.workspace.options.cutoffs, opened.run.depth)
+        metrics = all_metrics(opened.workspace.options.k, opened.run.depth)
         standing.intervals = statistics.intervals(opened.run, rows, metrics)
     return standing
 
@@ -104,5 +104,5 @@ def evaluate_slices(
             except LlmmobError as error:
                 failures.append(str(error))
     _require_any([*standings, *tables], failures)
-    table = _stacked(tables) if by else runs_table(standings, workspace.options.cutoffs)
+    table = _stacked(tables) if by else runs_table(standings, workspace.options.k)
     return Outcome(table.with_notes(f"Filter: {where}") if where else table, problems, failures)

@@ -13,7 +13,7 @@ from llmmob_tui.tables.checks import checks_table
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.open_run import OpenRun
 from llmmob_tui.workspace.paired_runs import compare
-from llmmob_tui.workspace.sources import baselines_of
+from llmmob_tui.workspace.sources import baselines_of, require_datasets
 
 
 def check(workspace: Workspace, paths: Sequence[Path]) -> tuple[Outcome, bool]:
@@ -47,7 +47,7 @@ def check(workspace: Workspace, paths: Sequence[Path]) -> tuple[Outcome, bool]:
 
 
 def baselines(workspace: Workspace, folder: Path, *, intervals: bool) -> Outcome:
-    datasets = workspace.datasets.folders_in(folder)
+    datasets = require_datasets(folder)
     prefixes = {path: f"{path.name}/" if len(datasets) > 1 else "" for path in datasets}
     sources = [source for path, prefix in prefixes.items() for source in baselines_of(path, prefix)]
     return evaluate_whole(workspace, sources, intervals=intervals, ranked=True)

@@ -84,7 +84,7 @@ def _settings(workspace: Workspace) -> str:
     options = workspace.options
     mapped = "".join(f" Column {name} is the {role}." for role, name in options.columns.items())
     return (
-        f"llmmob-tui {__version__}. Cut-offs {', '.join(map(str, options.cutoffs))}. "
+        f"llmmob-tui {__version__}. Cut-offs {', '.join(map(str, options.k))}. "
         "A sample without an answer counts as wrong. "
         "F1 is of the first guess, weighted by support. "
         f"Intervals and tests resample users with seed {SEED}. Prompts are rebuilt with "

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 from llmmob_tui.reading.limits import (
@@ -11,6 +11,7 @@ from llmmob_tui.reading.limits import (
     NotResultsError,
     UnreadableError,
 )
+from llmmob_tui.settings.options import Options
 from llmmob_tui.support.wording import listed
 
 # Where a file has several names of one role, the earliest here wins.
@@ -50,6 +51,7 @@ class Schema:
     required: tuple[str, ...]
     mapped: tuple[tuple[str, str], ...] = ()
     skips_exports: bool = False
+    options: Options = field(default_factory=Options)
 
     @classmethod
     def of(
@@ -80,8 +82,13 @@ class Schema:
         return {role: int(name) - 1 for role, name in self.mapped if re.fullmatch(r"\d{1,3}", name)}
 
 
-def result_schema(mapped: Mapping[str, str]) -> Schema:
-    return Schema.of(_RESULT_NAMES, ("truth", "prediction"), mapped)
+def result_schema(options: Options) -> Schema:
+    """Equal options give the same object, so that what is cached by schema is found again."""
+    schema = Schema.of(_RESULT_NAMES, ("truth", "prediction"), options.columns)
+    return _schemas.setdefault(repr(options), replace(schema, options=options))
+
+
+_schemas: dict[str, Schema] = {}
 
 
 STAY_SCHEMA = Schema.of(_STAY_NAMES, tuple(_STAY_NAMES), {})

@@ -1,38 +1,55 @@
-"""The settings that decide how runs are read and scored."""
+"""The settings that decide how runs are read and scored, once all their sources are merged."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from pathlib import Path
 
 from llmmob_tui.metrics import DEFAULT_CUTOFFS
 from llmmob_tui.model.problems import LlmmobError
 
-MAPPABLE_COLUMNS = ("user", "truth", "prediction", "reason", "sample")
-DEFAULT_HISTORY = 40
-DEFAULT_CONTEXT = 5
 MAX_PROMPT_STAYS = 1000
 
 
 @dataclass(frozen=True)
 class Options:
-    cutoffs: tuple[int, ...] = DEFAULT_CUTOFFS
+    """`settings.keys.KEYS` says what each means, and where it can be given."""
+
+    k: tuple[int, ...] = DEFAULT_CUTOFFS
     columns: Mapping[str, str] = field(default_factory=dict)
     data: Path | None = None
-    history: int = DEFAULT_HISTORY
-    context: int = DEFAULT_CONTEXT
+    history: int = 40
+    context: int = 5
+    ignore: tuple[str, ...] = ()
+    encoding: str | None = None
+    truth: Path | None = None
+    extract: str | None = None
+    places: Path | None = None
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    factors: str | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    codebook: Mapping[str, str] = field(default_factory=dict)
+    reviewer: str | None = None
     cache: bool = True
+    project: Path | None = None
+    """The project file that applies, if there is one."""
 
     def __post_init__(self) -> None:
-        if not self.cutoffs or min(self.cutoffs) < 1:
-            raise LlmmobError("cut-offs are whole numbers from 1, such as 1,5,10")
-        object.__setattr__(self, "cutoffs", tuple(sorted(set(self.cutoffs))))
-        if unknown := sorted(set(self.columns) - set(MAPPABLE_COLUMNS)):
-            known = ", ".join(MAPPABLE_COLUMNS)
-            raise LlmmobError(f"cannot map a column to {unknown[0]!r}: choose from {known}")
-        if self.data and not self.data.is_dir():
-            raise LlmmobError(f"{self.data}: no such folder")
-        if self.history < 0 or self.context < 1 or self.history + self.context > MAX_PROMPT_STAYS:
-            raise LlmmobError(
-                "history is 0 or more stays and context is 1 or more, "
-                f"{MAX_PROMPT_STAYS:,} at most together"
-            )
+        if self.history + self.context > MAX_PROMPT_STAYS:
+            raise LlmmobError(f"history and context are {MAX_PROMPT_STAYS:,} stays at most")
+
+    @property
+    def side_files(self) -> list[Path]:
+        """Files outside a run that its scores depend on."""
+        return [path for path in (self.truth, self.places) if path]
+
+    def ignores(self, path: str) -> bool:
+        """A pattern matches a name at any depth or, with a slash, a path from the project file."""
+        if not (self.ignore and self.project):
+            return False
+        relative = Path(os.path.relpath(path, self.project.parent))
+        return any(
+            fnmatch(relative.as_posix() if "/" in pattern else relative.name, pattern.lstrip("/"))
+            for pattern in (pattern.removeprefix("./").rstrip("/") for pattern in self.ignore)
+        )

@@ -1,7 +1,7 @@
 """Small pieces of English that many messages need."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
@@ -30,3 +30,10 @@ def quoted(value: str) -> str:
     if re.fullmatch(r"\w[\w-]*", value) and value.lower() not in ("none", "any"):
         return value
     return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def suggestion(text: str, choices: Sequence[str]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(text, choices, 1)
+    return f"did you mean {close[0]}?" if close else f"choose from {listed(choices, 30)}"

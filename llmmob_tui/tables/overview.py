@@ -7,13 +7,14 @@ from llmmob_tui.analysis.pairing import pair
 from llmmob_tui.analysis.scores import summarise, tally
 from llmmob_tui.metrics import Tally
 from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Interval
 from llmmob_tui.output.table import Cell, Column, Row, Table, interval_text, score_text, text_column
 from llmmob_tui.support.wording import counted
 from llmmob_tui.tables.runs import TOO_FEW_USERS
 from llmmob_tui.tables.samples import notes_on
 from llmmob_tui.workspace.open_run import OpenRun
-from llmmob_tui.workspace.sources import BASELINES, Source
+from llmmob_tui.workspace.sources import BASELINES
 
 NO_DATASET = "No dataset: --data FOLDER adds the prompts, kinds of miss and baselines."
 

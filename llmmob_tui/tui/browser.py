@@ -12,6 +12,7 @@ from textual.screen import Screen
 from textual.timer import Timer
 from textual.widget import Widget
 
+from llmmob_tui.model.source import Source
 from llmmob_tui.tui.background import Busy, Job, tell
 from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.messages import DrillDown, RunChosen, RunRead
@@ -20,7 +21,7 @@ from llmmob_tui.tui.widgets.header import TABS, Header
 from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question
 from llmmob_tui.tui.widgets.run_tree import RunTree
 from llmmob_tui.workspace.core import Workspace
-from llmmob_tui.workspace.sources import WHAT_IS_A_RUN, Source
+from llmmob_tui.workspace.sources import WHAT_IS_A_RUN
 
 if TYPE_CHECKING:
     from llmmob_tui.tui.stage import Stage

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from textual.message import Message
 
 from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Summary
-from llmmob_tui.workspace.sources import Source
 
 
 @dataclass

@@ -10,6 +10,7 @@ from textual.message import Message
 
 from llmmob_tui.filters.matching import complete
 from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.source import Source
 from llmmob_tui.tui.background import Job, warn
 from llmmob_tui.tui.messages import RunRead
 from llmmob_tui.tui.panes.compare import ComparePane
@@ -23,7 +24,6 @@ from llmmob_tui.tui.view import View
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.live import LiveRun
 from llmmob_tui.workspace.open_run import OpenRun
-from llmmob_tui.workspace.sources import Source
 
 _POLL_SECONDS = 1.0
 _REST_PER_SECOND_OF_WORK = 3

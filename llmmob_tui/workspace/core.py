@@ -3,22 +3,25 @@
 import json
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from llmmob_tui.metrics import Metric
 from llmmob_tui.model.problems import LlmmobError, Problem
+from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Interval, Summary
 from llmmob_tui.reading import cache
-from llmmob_tui.reading.columns import result_schema
+from llmmob_tui.reading.columns import Schema, result_schema
 from llmmob_tui.reading.content import lines_around
 from llmmob_tui.reading.discovery import Listing, list_dataset, list_run
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.settings.options import Options
+from llmmob_tui.settings.project_file import options_at
 from llmmob_tui.support.wording import listed
-from llmmob_tui.workspace.sources import Source, baseline_depth, find_sources
+from llmmob_tui.workspace.sources import baseline_depth, find_sources, require_datasets
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,25 +33,32 @@ if TYPE_CHECKING:
 
 
 class Workspace:
-    def __init__(self, options: Options | None = None) -> None:
-        self.options = options or Options()
-        self.schema = result_schema(self.options.columns)
-        self._datasets: Datasets | None = None
-        self._loaders: dict[Path, tuple[Lock, Loader]] = {}
+    def __init__(self, root: Path | None = None, **given: Any) -> None:
+        """`given` overrides each run's project file. That of `root` decides how tables look."""
+        self._given = given
+        self.options = self.options_at(root)
+        self._loaders: dict[tuple[Path, Schema], tuple[Lock, Loader]] = {}
         self.runs_remembered = 1
         """How many runs' scored rows stay in memory, so that only changed files are read again."""
 
-    @property
-    def datasets(self) -> "Datasets":
+    def options_at(self, path: Path | None) -> Options:
+        options = options_at(path, self._given)
+        if options.data:
+            require_datasets(options.data)
+        return options
+
+    def schema_at(self, path: Path) -> Schema:
+        return result_schema(self.options_at(path))
+
+    def datasets_at(self, path: Path) -> "Datasets":
         from llmmob_tui.workspace.datasets import Datasets
 
-        self._datasets = self._datasets or Datasets(self.options)
-        return self._datasets
+        return Datasets(self.options_at(path))
 
     def find(
         self, paths: Sequence[Path], *, baselines: bool = False
     ) -> tuple[list[Source], list[Problem]]:
-        return find_sources(paths, self.schema, baselines=baselines)
+        return find_sources(paths, self.schema_at, baselines=baselines)
 
     def require(self, path: Path) -> None:
         if not os.path.exists(path):
@@ -64,25 +74,19 @@ class Workspace:
     def listing(self, source: Source) -> Listing:
         if source.baseline:
             return Listing(str(source.path), list_dataset(source.path.parent) or ())
-        return list_run(source.path, self.schema)
+        return list_run(source.path, self.schema_at(source.path))
 
     def cached(self, what: str, listings: Sequence[Listing], compute: Callable[[], Any]) -> Any:
         """A JSON value that depends on these runs' files and on nothing else but `what`."""
         if not self.options.cache:
             return compute()
         runs = [(item.path, os.path.abspath(item.path), item.remarks) for item in listings]
-        options = self.options
-        subject = ascii(
-            (
-                what,
-                runs,
-                self.schema.mapped,
-                options.history,
-                options.context,
-                baseline_depth(options.cutoffs),
-            )
-        )
-        entry = cache.Entry(subject, [file for item in listings for file in item.files])
+        options = [self.options_at(Path(item.path)) for item in listings]
+        files = [file for item in listings for file in item.files]
+        files += [File.at(str(path)) for own in options for path in own.side_files]
+        # Cut-offs are applied afterwards, but for the length of a baseline's lists.
+        options = [replace(own, k=(baseline_depth(own.k),)) for own in options]
+        entry = cache.Entry(ascii((what, runs, options)), files)
         if stored := entry.get():
             return json.loads(stored)
         if (value := compute()) is not None:
@@ -91,18 +95,17 @@ class Workspace:
 
     def load(self, source: Source, *, details: bool, listing: Listing | None = None) -> "Run":
         if source.baseline:
-            return self.datasets.baseline(source)
+            return self.datasets_at(source.path).baseline(source)
         from llmmob_tui.reading.loader import Loader
 
         listing = listing or self.listing(source)
+        schema = self.schema_at(source.path)
         if details:
-            return Loader(self.schema, details=True).load(listing)
-        lock, loader = self._loaders.get(source.path) or (
-            Lock(),
-            Loader(self.schema, details=False),
-        )
-        others = [item for item in self._loaders.items() if item[0] != source.path]
-        self._loaders = dict([*others, (source.path, (lock, loader))][-self.runs_remembered :])
+            return Loader(schema, details=True).load(listing)
+        key = source.path, schema
+        lock, loader = self._loaders.get(key) or (Lock(), Loader(schema, details=False))
+        others = [item for item in self._loaders.items() if item[0] != key]
+        self._loaders = dict([*others, (key, (lock, loader))][-self.runs_remembered :])
         with lock:
             return loader.load(listing)
 
@@ -142,7 +145,7 @@ class Workspace:
         from llmmob_tui.reading.loader import load_dataframe
         from llmmob_tui.workspace.open_run import OpenRun
 
-        return OpenRun(self, Source(Path(), name), load_dataframe(frame, self.schema))
+        return OpenRun(self, Source(Path(), name), load_dataframe(frame, self.schema_at(Path())))
 
     @staticmethod
     def lines_around(path: str, line: int) -> dict[int, str]:

@@ -3,6 +3,7 @@
 import io
 import os
 from functools import lru_cache
+from importlib.metadata import version
 from pathlib import Path
 from threading import Lock
 
@@ -13,12 +14,19 @@ from llmmob_tui.analysis.baselines import baseline_run, rank_places
 from llmmob_tui.analysis.prompts import Prompts, prompts_of
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.run import Lists, Run
+from llmmob_tui.model.source import Source
 from llmmob_tui.reading import cache
 from llmmob_tui.reading.csv.stays import read_dataset
-from llmmob_tui.reading.discovery import datasets_beside, datasets_in, list_dataset
+from llmmob_tui.reading.discovery import datasets_beside, list_dataset
 from llmmob_tui.reading.files import File
 from llmmob_tui.settings.options import Options
-from llmmob_tui.workspace.sources import BASELINES, SLOW_BASELINE, Source, baseline_depth
+from llmmob_tui.workspace.sources import (
+    BASELINES,
+    NOT_A_DATASET,
+    SLOW_BASELINE,
+    baseline_depth,
+    require_datasets,
+)
 
 _fitting = Lock()
 
@@ -36,7 +44,10 @@ def _ranking(name: str, files: tuple[File, ...], history: int, context: int, kee
     prompts = _prompts(files, history, context)
     if name != SLOW_BASELINE or not keep:
         return rank_places(name, prompts, history, context)
-    entry = cache.Entry(ascii((name, os.path.abspath(files[0].path), history, context)), files)
+    entry = cache.Entry(
+        ascii((name, os.path.abspath(files[0].path), history, context, version("scikit-learn"))),
+        files,
+    )
     if stored := entry.get():
         with np.load(io.BytesIO(stored), allow_pickle=False) as arrays:
             return Lists(arrays["items"], arrays["offsets"])
@@ -52,9 +63,6 @@ def _files(folder: Path) -> tuple[File, ...]:
     raise LlmmobError(f"{folder}: {NOT_A_DATASET}")
 
 
-NOT_A_DATASET = "is not a dataset, which has NAME_train.csv, NAME_valid.csv and NAME_test.csv"
-
-
 class Datasets:
     def __init__(self, options: Options) -> None:
         self._options = options
@@ -62,18 +70,12 @@ class Datasets:
     def prompts(self, folder: Path) -> Prompts:
         return _prompts(_files(folder), self._options.history, self._options.context)
 
-    def folders_in(self, folder: Path) -> list[Path]:
-        if found := datasets_in(folder) or datasets_in(folder / "data"):
-            return found
-        cause = NOT_A_DATASET if os.path.exists(folder) else "no such folder"
-        raise LlmmobError(f"{folder}: {cause}")
-
     def attach(self, source: Source, run: Run) -> Attachment | None:
         """The dataset that the run agrees with. Ids alone coincide too often to go by a few."""
         if source.baseline:
             return Attachment.of(run, self.prompts(source.path.parent))
         named = self._options.data
-        folders = self.folders_in(named) if named else datasets_beside(source.path)
+        folders = require_datasets(named) if named else datasets_beside(source.path)
         in_path = [part.lower() for part in Path(os.path.abspath(source.path)).parts]
         expected = [folder for folder in folders if folder.name.lower() in in_path]
         for folder in sorted(folders, key=lambda folder: folder not in expected):
@@ -101,7 +103,7 @@ class Datasets:
                 ranked = _ranking(*key)
         else:
             ranked = _ranking(*key)
-        depth = baseline_depth(options.cutoffs)
+        depth = baseline_depth(options.k)
         reason = f"The {name} baseline {BASELINES[name].rule}."
         return baseline_run(
             self.prompts(source.path.parent), ranked, depth, str(source.path), reason

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
 from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Interval, Summary
 from llmmob_tui.support import progress
 from llmmob_tui.workspace.core import Workspace
-from llmmob_tui.workspace.sources import Source
 
 # A few truths may differ within one test set: the paper's own geolife/top1 has 23 of 3,459.
 _SHARE_OF_ONE_TEST_SET = 0.9
@@ -87,7 +87,7 @@ def leaderboard(
             try:
                 standing = Standing(source, workspace.summary(source))
                 if intervals:
-                    metrics = all_metrics(workspace.options.cutoffs, standing.summary.depth)
+                    metrics = all_metrics(workspace.options.k, standing.summary.depth)
                     standing.intervals = workspace.intervals(source, metrics)
             except LlmmobError as error:
                 board.failures.append(str(error))

@@ -2,11 +2,11 @@
 
 import time
 
+from llmmob_tui.model.source import Source
 from llmmob_tui.reading.discovery import Listing
 from llmmob_tui.reading.loader import Loader
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.open_run import OpenRun
-from llmmob_tui.workspace.sources import Source
 
 PATIENCE_SECONDS = 60.0
 """How long after a file last changed its half-written row is waited for."""
@@ -15,7 +15,7 @@ PATIENCE_SECONDS = 60.0
 class LiveRun:
     def __init__(self, workspace: Workspace, source: Source) -> None:
         self._workspace, self.source = workspace, source
-        self._loader = Loader(workspace.schema, details=True, resumes=True)
+        self._loader = Loader(workspace.schema_at(source.path), details=True, resumes=True)
         self._listing: Listing | None = None
         self._changed_at: dict[str, float] = {}
         self._growing = frozenset[str]()

@@ -13,10 +13,11 @@ from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.run import Run
+from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Summary
 from llmmob_tui.review.review import Review
 from llmmob_tui.review.store import Store
-from llmmob_tui.workspace.sources import Source, baselines_of
+from llmmob_tui.workspace.sources import baselines_of
 
 if TYPE_CHECKING:
     from llmmob_tui.workspace.core import Workspace
@@ -32,16 +33,18 @@ class OpenRun:
 
     @property
     def metrics(self) -> list[Metric]:
-        return metrics_at(self.workspace.options.cutoffs)
+        return metrics_at(self.workspace.options.k)
 
     @property
     def shown_metrics(self) -> list[Metric]:
-        return reachable_metrics(self.workspace.options.cutoffs, self.run.depth)
+        return reachable_metrics(self.workspace.options.k, self.run.depth)
 
     @cached_property
     def study(self) -> Study:
         try:
-            return Study(self.run, self.workspace.datasets.attach(self.source, self.run))
+            return Study(
+                self.run, self.workspace.datasets_at(self.source.path).attach(self.source, self.run)
+            )
         except LlmmobError as error:
             return Study(self.run, dataset_error=str(error))
 
@@ -53,7 +56,7 @@ class OpenRun:
     @property
     def problems(self) -> list[Problem]:
         """Those of the files and, once it was looked for, of the dataset."""
-        named = self.workspace.options.data is not None
+        named = self.workspace.options_at(self.source.path).data is not None
         cause = f"the dataset is not used: {self.dataset_error}"
         return [
             *self.run.problems,

@@ -14,10 +14,11 @@ from llmmob_tui.filters.syntax import parse
 from llmmob_tui.metrics import ACC_1, Metric, reachable_metrics
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.source import Source
 from llmmob_tui.support.wording import counted
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.open_run import OpenRun
-from llmmob_tui.workspace.sources import BASELINES, Source, named_apart
+from llmmob_tui.workspace.sources import BASELINES, named_apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,7 @@ class Comparison:
 
 
 def _shown(a: OpenRun, b: OpenRun) -> list[Metric]:
-    return reachable_metrics(b.workspace.options.cutoffs, min(a.run.depth, b.run.depth))
+    return reachable_metrics(b.workspace.options.k, min(a.run.depth, b.run.depth))
 
 
 def _compare(a: OpenRun, b: OpenRun, where: str, metrics: Sequence[Metric]) -> Comparison:

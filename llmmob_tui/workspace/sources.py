@@ -1,20 +1,22 @@
 """The runs that paths stand for, and their names."""
 
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from llmmob_tui.model.ids import natural_key
 from llmmob_tui.model.problems import LlmmobError, Problem
+from llmmob_tui.model.source import Source
 from llmmob_tui.reading.columns import Schema
-from llmmob_tui.reading.discovery import list_dataset, list_run, walk
+from llmmob_tui.reading.discovery import datasets_in, list_dataset, list_run, walk
 
 WHAT_IS_A_RUN = (
     "a run is a folder of CSV, TSV, JSON, JSON Lines or Parquet files "
     "with ground_truth and prediction columns"
 )
+NOT_A_DATASET = "is not a dataset, which has NAME_train.csv, NAME_valid.csv and NAME_test.csv"
+SchemaAt = Callable[[Path], Schema]
 
 
 class Baseline(NamedTuple):
@@ -35,15 +37,6 @@ BASELINES = {
 SLOW_BASELINE = "learned"
 
 
-@dataclass(frozen=True)
-class Source:
-    """A run that can be opened. A baseline's path is its name inside the dataset's folder."""
-
-    path: Path
-    name: str
-    baseline: str | None = None
-
-
 def baseline_depth(cutoffs: Sequence[int]) -> int:
     """A baseline lists ten places, as a top-10 run does, unless a cut-off needs more."""
     return max(10, *cutoffs)
@@ -51,6 +44,12 @@ def baseline_depth(cutoffs: Sequence[int]) -> int:
 
 def baselines_of(dataset: Path, prefix: str = "") -> list[Source]:
     return [Source(dataset / name, prefix + name, name) for name in BASELINES]
+
+
+def require_datasets(folder: Path) -> list[Path]:
+    if found := datasets_in(folder) or datasets_in(folder / "data"):
+        return found
+    raise LlmmobError(f"{folder}: {NOT_A_DATASET if os.path.exists(folder) else 'no such folder'}")
 
 
 def _absolute(path: Path) -> Path:
@@ -62,7 +61,9 @@ def name_under(root: Path, path: Path) -> str:
     return _absolute(path).name if relative == "." else Path(relative).as_posix()
 
 
-def sources_under(root: Path, schema: Schema, *, baselines: bool) -> Iterator[Source | Problem]:
+def sources_under(
+    root: Path, schema_at: SchemaAt, *, baselines: bool
+) -> Iterator[Source | Problem]:
     """Everything that can be scored at or below a path, as it is found."""
     if root.name in BASELINES and not os.path.exists(root) and list_dataset(root.parent):
         yield Source(root, root.name, root.name)
@@ -71,7 +72,7 @@ def sources_under(root: Path, schema: Schema, *, baselines: bool) -> Iterator[So
     elif not root.is_dir():
         yield Source(root, root.name)
     else:
-        for found in walk(root, schema):
+        for found in walk(root, schema_at(root)):
             if isinstance(found, Problem):
                 yield found
             elif found.kind == "run":
@@ -80,11 +81,11 @@ def sources_under(root: Path, schema: Schema, *, baselines: bool) -> Iterator[So
                 yield from baselines_of(found.path, name_under(root, found.path) + "/")
 
 
-def _explain_nothing(path: Path, schema: Schema) -> Source | Problem:
+def _explain_nothing(path: Path, schema_at: SchemaAt) -> Source | Problem:
     if list_dataset(path):
         return Problem(str(path), None, "is a dataset, not a run; try `llmmob baselines`")
     # Reading the files gives the best account of what is wrong with them.
-    if list_run(path, schema).files:
+    if list_run(path, schema_at(path)).files:
         return Source(path, path.name)
     skipped = "folders of logs, checkpoints and backups count only when named"
     return Problem(str(path), None, f"no runs here; {WHAT_IS_A_RUN}, and {skipped}")
@@ -106,13 +107,13 @@ def named_apart(sources: Sequence[Source], roots: Sequence[Path]) -> list[Source
 
 
 def find_sources(
-    paths: Sequence[Path], schema: Schema, *, baselines: bool = False
+    paths: Sequence[Path], schema_at: SchemaAt, *, baselines: bool = False
 ) -> tuple[list[Source], list[Problem]]:
     sources: dict[str, Source] = {}
     problems, roots = [], []
     for path in paths:
-        found = list(sources_under(path, schema, baselines=baselines))
-        found = found or [_explain_nothing(path, schema)]
+        found = list(sources_under(path, schema_at, baselines=baselines))
+        found = found or [_explain_nothing(path, schema_at)]
         problems += [item for item in found if isinstance(item, Problem)]
         for source in in_order([item for item in found if isinstance(item, Source)]):
             sources.setdefault(os.path.realpath(source.path), source)

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Summary
 from llmmob_tui.workspace.core import Workspace
-from llmmob_tui.workspace.sources import Source, sources_under
+from llmmob_tui.workspace.sources import sources_under
 
 _BATCH_SECONDS = 0.2
 
@@ -37,7 +38,7 @@ class Survey:
         """Looks for runs, and reports whenever the list has changed."""
         seen: dict[Source, None] = {}
         due = 0.0
-        for found in sources_under(self._root, self._workspace.schema, baselines=True):
+        for found in sources_under(self._root, self._workspace.schema_at, baselines=True):
             if isinstance(found, Source):
                 seen[found] = None
                 if found not in self._sources and time.monotonic() > due:

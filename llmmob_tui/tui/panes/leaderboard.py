@@ -6,6 +6,7 @@ from functools import partial
 
 from textual.app import ComposeResult
 
+from llmmob_tui.model.source import Source
 from llmmob_tui.output.table import Table
 from llmmob_tui.queries.evaluation import evaluate_whole
 from llmmob_tui.tables.runs import first_accuracy
@@ -14,14 +15,14 @@ from llmmob_tui.tui.panes.pane import Pane, Update
 from llmmob_tui.tui.widgets.canvas import Lines
 from llmmob_tui.tui.widgets.row_table import Order, RowTable
 from llmmob_tui.workspace.core import Workspace
-from llmmob_tui.workspace.sources import SLOW_BASELINE, Source
+from llmmob_tui.workspace.sources import SLOW_BASELINE
 
 
 class LeaderboardPane(Pane):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        first = f"Acc@{workspace.options.cutoffs[0]}"
+        first = f"Acc@{workspace.options.k[0]}"
         self._runs, self._notes = RowTable(order=Order(first, descending=True)), Lines()
         self._waiting: Sequence[Source] | None = None
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from rich.cells import cell_len
 from rich.text import Text
 
+from llmmob_tui.model.source import Source
 from llmmob_tui.output.safe import safe_line
 from llmmob_tui.tui.widgets.canvas import Lines, styled
-from llmmob_tui.workspace.sources import Source
 
 if TYPE_CHECKING:
     from llmmob_tui.tui.stage import Stage

@@ -1,0 +1,76 @@
+"""`llmmob.toml` states what the content of result files cannot."""
+
+import os
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from llmmob_tui.model.problems import LlmmobError, Problem, describe
+from llmmob_tui.settings.keys import KEYS
+from llmmob_tui.settings.options import Options
+from llmmob_tui.support.wording import suggestion
+
+NAME = "llmmob.toml"
+
+
+def nearest(path: Path) -> Path | None:
+    """The project file at or above a path."""
+    folder = os.path.abspath(path)
+    while not os.path.isfile(candidate := os.path.join(folder, NAME)):
+        if folder == (folder := os.path.dirname(folder)):
+            return None
+    return Path(candidate)
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return path.read_bytes().decode("utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise LlmmobError(f"{path}: cannot be read: {describe(error)}") from error
+
+
+def _line_of(key: str, text: str) -> int | None:
+    found = re.search(rf"""^[ \t]*\[*[ \t]*["']?{re.escape(key)}["']?[ \t]*[=.\]]""", text, re.M)
+    return text.count("\n", 0, found.start()) + 1 if found else None
+
+
+@lru_cache(maxsize=64)
+def _parse(path: Path, text: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        content = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise LlmmobError(f"{path}: is not valid TOML: {error}") from None
+    values = {}
+    for key, given in content.items():
+        try:
+            if key not in KEYS:
+                raise ValueError(f"no such key; {suggestion(key, list(KEYS))}")
+            value = KEYS[key].convert(given)
+        except ValueError as error:
+            problem = Problem(str(path), _line_of(key, text), f"{key}: {error}")
+            raise LlmmobError(str(problem)) from None
+        values[key] = path.parent / value if isinstance(value, Path) else value
+    return values
+
+
+def options_at(path: Path | None, given: Mapping[str, Any]) -> Options:
+    """The project file's settings for a path, overridden by the converted values in `given`."""
+    project = None if path is None else nearest(path)
+    stated = _parse(project, _text_of(project)) if project else {}
+    columns = {**stated.get("columns", {}), **given.get("columns", {})}
+    return Options(**{**stated, **given, "columns": columns}, project=project)
+
+
+def with_entries(path: Path, table: str, entries: Mapping[str, str]) -> str:
+    """The text of a project file with entries set in one table, and all else as it was."""
+    import tomlkit
+
+    text = _text_of(path) if path.exists() else ""
+    _parse(path, text)
+    document = tomlkit.parse(text)
+    document.setdefault(table, tomlkit.table()).update(entries)
+    return tomlkit.dumps(document)
