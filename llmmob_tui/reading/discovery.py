@@ -10,11 +10,9 @@ from typing import Literal, NamedTuple
 
 from llmmob_tui.model.ids import natural_key
 from llmmob_tui.model.problems import LlmmobError, Problem, describe
-from llmmob_tui.reading.columns import Layout, Schema, layout_of
-from llmmob_tui.reading.content import decode, read_blocks, split_lines
-from llmmob_tui.reading.csv.header import find_dialect
-from llmmob_tui.reading.files import File, is_side_file, result_names
-from llmmob_tui.reading.limits import MissingColumnError, UnreadableError
+from llmmob_tui.reading.columns import Schema
+from llmmob_tui.reading.files import File, result_names
+from llmmob_tui.reading.formats import holds_results
 from llmmob_tui.support import progress
 
 SPLITS = ("train", "valid", "test")
@@ -23,10 +21,12 @@ _NEVER_RESULTS = frozenset(
     {"__pycache__", "__macosx", "node_modules", "site-packages"}
     | {"backup", "backups", "checkpoint", "checkpoints", "logs"}
 )
-_JSON_KEY = re.compile(r'"([^"\\]{1,60})"\s*:')
+_SIDE_NAME = re.compile(
+    r"(?:^|[ _-])(?:summary|metrics|stats|statistics|scores|counts|report|log|config|args|params"
+    r"|settings|errors|misses|test_?set)\.[a-z.]+$",
+    re.IGNORECASE,
+)
 _SIDE_FILE = "is skipped: going by its name, it is a summary or settings"
-_HEAD_SIZE = 1 << 14
-_JSON_HEAD_SIZE = 1 << 20
 _MOST_FILES_SNIFFED = 24
 _LEVELS_TO_DATA = 5
 
@@ -45,42 +45,15 @@ class Discovered(NamedTuple):
     path: Path
 
 
-def _head(file: File, size: int) -> str:
-    return decode(next(read_blocks(file, size=size), b"")[:size])
-
-
-def sniff_layout(file: File, schema: Schema) -> Layout | None:
-    """The layout in a delimited file's header, if it has one."""
-    try:
-        dialect, header = find_dialect(split_lines(_head(file, _HEAD_SIZE)), schema)
-    except UnreadableError:
-        return None
-    return None if header is None else dialect.layout
-
-
-def _holds_results(file: File, schema: Schema) -> bool:
-    """True also for a file that lacks only one column: it is a run, and its error will say so."""
-    try:
-        if file.format == "csv":
-            find_dialect(split_lines(_head(file, _HEAD_SIZE)), schema)
-        elif file.format == "parquet":
-            from llmmob_tui.reading.arrow.typed import parquet_columns
-
-            layout_of(parquet_columns(file), schema)
-        else:
-            keys = dict.fromkeys(_JSON_KEY.findall(_head(file, _JSON_HEAD_SIZE)))
-            layout_of(tuple(keys)[:200], schema)
-    except MissingColumnError:
-        return file.format != "json"
-    except UnreadableError:
-        return False
-    return True
+def is_side_file(name: str) -> bool:
+    """Whether the name is that of a summary, settings, or a selection from the results."""
+    return _SIDE_NAME.search(name) is not None
 
 
 def _any_results(folder: str, names: Sequence[str], schema: Schema) -> bool:
     schema = schema.for_folder
     spread = sorted(names)[:: -(-len(names) // _MOST_FILES_SNIFFED) or 1]
-    return any(_holds_results(File.at(os.path.join(folder, name)), schema) for name in spread)
+    return any(holds_results(File.at(os.path.join(folder, name)), schema) for name in spread)
 
 
 def dataset_files(names: Sequence[str]) -> dict[str, str] | None:

@@ -23,11 +23,6 @@ _COPY_MARK = re.compile(
     r"| \(\d+\)$|^(?:backup|copy of|checkpoint)[ ._-]",
     re.IGNORECASE,
 )
-_SIDE_NAME = re.compile(
-    r"(?:^|[ _-])(?:summary|metrics|stats|statistics|scores|counts|report|log|config|args|params"
-    r"|settings|errors|misses|test_?set)\.[a-z.]+$",
-    re.IGNORECASE,
-)
 _FINE_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
 
 
@@ -85,11 +80,6 @@ def result_names(entries: Sequence[os.DirEntry[str]]) -> tuple[list[str], list[s
         if regular or not os.path.exists(entry):
             (samples if suffix == ".json" else tables).append(entry.name)
     return tables, samples
-
-
-def is_side_file(name: str) -> bool:
-    """Whether the name is that of a summary, settings, or a selection from the results."""
-    return _SIDE_NAME.search(name) is not None
 
 
 def original_stem(stem: str) -> str:

@@ -13,8 +13,8 @@ from llmmob_tui.reading.content import BLOCK_SIZE
 from llmmob_tui.reading.csv.delimited import read_delimited
 from llmmob_tui.reading.csv.header import Siblings
 from llmmob_tui.reading.csv.small_files import read_small_files
-from llmmob_tui.reading.discovery import sniff_layout
 from llmmob_tui.reading.files import File, sample_ids_in_names
+from llmmob_tui.reading.formats import sniff_layout
 from llmmob_tui.reading.limits import MIB, NotResultsError, UnreadableError
 from llmmob_tui.reading.parts import Piece, make_pieces
 from llmmob_tui.support import progress
