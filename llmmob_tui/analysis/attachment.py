@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from llmmob_tui.analysis.pairing import match_keys, sample_keys
 from llmmob_tui.analysis.prompts import Prompts
 from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.keys import match_keys, sample_keys
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import recode
 

@@ -5,23 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from llmmob_tui.model import columnar
-from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.keys import match_keys, sample_keys
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import Vocabulary
-
-
-def sample_keys(user: Ints, within_user: Ints) -> Ints:
-    """One number for each (user, position). Negative where the user is unknown."""
-    return (user.astype(np.int64) << 32) + within_user
-
-
-def match_keys(keys: Ints, among: Ints) -> Ints:
-    """The index in `among` of each key, or -1."""
-    if not len(among):
-        return np.full(len(keys), -1)
-    order = np.argsort(among, kind="stable")
-    nearest = order[np.minimum(among[order].searchsorted(keys), len(among) - 1)]
-    return np.where((among[nearest] == keys) & (keys >= 0), nearest, -1)
 
 
 def _keys(a: Run, b: Run) -> tuple[Ints, Ints]:
@@ -48,6 +35,10 @@ class Pairing:
     truth_differs: int
     only_in_a: int
     only_in_b: int
+    certain: Mask
+    """For each pair, whether it is one sample. The others are right only in their user's sums."""
+    doubtful: int = 0
+    """Rows of B that are in A too, but whose partner cannot be told. They are not paired."""
 
     @property
     def is_chance(self) -> bool:
@@ -62,4 +53,11 @@ def pair(a: Run, b: Run) -> Pairing:
     same_truth = a.places.translate(b.places)[b.truth[keyed]] == a.truth[partner[keyed]]
     b_rows = keyed[same_truth]
     shared = len(keyed)
-    return Pairing(partner[b_rows], b_rows, shared - len(b_rows), len(a) - shared, len(b) - shared)
+    return Pairing(
+        partner[b_rows],
+        b_rows,
+        shared - len(b_rows),
+        len(a) - shared,
+        len(b) - shared,
+        np.ones(len(b_rows), np.bool_),
+    )

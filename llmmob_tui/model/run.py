@@ -1,14 +1,14 @@
 """A run: its samples as columns, and the problems met while reading them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from llmmob_tui.model import columnar
-from llmmob_tui.model.columnar import Ints, Mask, TextColumn
+from llmmob_tui.model.columnar import Floats, Ints, Mask, TextColumn
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.vocabulary import Vocabulary
 
@@ -86,6 +86,12 @@ class Run:
     given_position: Ints | None = None
     problems: tuple[Problem, ...] = ()
     loaded_details: Details | None = None
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    """What all its files state beside their rows, such as the model or a stored score."""
+    has_users: bool = True
+    """False where the files name no users. All samples then share one nameless user."""
+    measures: Mapping[str, Floats] = field(default_factory=dict)
+    """Further numbers for each sample, such as `km`. NaN where a sample has none."""
 
     def __len__(self) -> int:
         return len(self.rank)

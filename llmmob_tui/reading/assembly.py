@@ -110,4 +110,9 @@ def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
         given_position=position,
         problems=tuple(problems),
         loaded_details=details,
+        metadata={
+            name: value
+            for name, value in parts[0].metadata.items()
+            if all(part.metadata.get(name) == value for part in parts)
+        },
     )

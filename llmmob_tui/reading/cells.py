@@ -47,6 +47,8 @@ class Cells:
     """How many of the rows come from each path."""
     extras: Mapping[str, Strings] = field(default_factory=dict)
     checkpoint: Checkpoint | None = None
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    """What a document states beside its table, such as the model or a stored score."""
 
     def ending_at(self, checkpoint: Checkpoint) -> "Cells":
         return replace(self, checkpoint=checkpoint)

@@ -38,6 +38,7 @@ class Part:
     lists: Lists | None
     texts: Mapping[str, Strings]
     extras: Mapping[str, Strings]
+    metadata: Mapping[str, str]
 
 
 class Piece(NamedTuple):
@@ -138,6 +139,8 @@ def make_pieces(cells: Cells, details: bool) -> list[Piece | Problem]:
         labels = columnar.take(labels, np.flatnonzero(used[:-1]))
         renumbered = (np.cumsum(used[:-1]) - 1).astype(np.int32)
         numbers |= {name: recode(numbers[name], renumbered) for name in ("truth", "first")}
-    part = Part(users.array, labels, numbers, lists if details else None, texts, extras)
+    part = Part(
+        users.array, labels, numbers, lists if details else None, texts, extras, cells.metadata
+    )
     spans = zip(cells.paths, edges[:-1].tolist(), edges[1:].tolist(), strict=True)
     return found + [Piece(path, part, a, b, cells.checkpoint) for path, a, b in spans]

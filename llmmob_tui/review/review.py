@@ -10,9 +10,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from llmmob_tui.analysis.pairing import sample_keys
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.keys import sample_keys
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import Vocabulary
