@@ -36,3 +36,18 @@ class Problem:
 def describe(error: Exception) -> str:
     """An error's cause, without the number and the path that an OSError adds."""
     return str(getattr(error, "strerror", None) or error).partition("\n")[0]
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """One line of `llmmob check`."""
+
+    check: str
+    is_fault: bool
+    count: int
+    message: str
+    file: str | None = None
+    line: int | None = None
+    """Of the first case."""
+    filter: str | None = None
+    """Selects the samples, where they are in the run."""

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from llmmob_tui.analysis.checks import CheckResult, of_problems
-from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.analysis.checks import of_problems
+from llmmob_tui.model.problems import CheckResult, LlmmobError
 from llmmob_tui.queries.evaluation import Outcome, evaluate_whole
 from llmmob_tui.support import progress
 from llmmob_tui.support.wording import counted

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from llmmob_tui.analysis.checks import CheckResult, findings
+from llmmob_tui.analysis.checks import findings
 from llmmob_tui.analysis.scores import summarise
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.matching import Scope, select
 from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
 from llmmob_tui.model.columnar import Ints
-from llmmob_tui.model.problems import LlmmobError, Problem
+from llmmob_tui.model.problems import CheckResult, LlmmobError, Problem
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Summary
