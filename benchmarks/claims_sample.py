@@ -36,7 +36,7 @@ def main(folder, seed):
             for opened, row in rng.sample(flagged, min(FLAGS_READ, len(flagged))):
                 run = opened.run
                 reason = run.details.texts["reason"][row]
-                claims = unsupported_claims(reason, opened.study.prompt(row))
+                claims = unsupported_claims(reason, opened.prompt(row))
                 claim = rng.choice([claim for claim in claims if claim.kind == kind])
                 key = f"{opened.name} {run.users[run.user[row]]}/{run.position[row]}"
                 print(key, sentence_with(reason, claim))

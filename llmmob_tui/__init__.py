@@ -10,16 +10,29 @@ from llmmob_tui.model.problems import IncompleteRunWarning, LlmmobError
 from llmmob_tui.version import __version__
 
 if TYPE_CHECKING:
-    from llmmob_tui.api import baselines, check, compare, evaluate, load, misses, places, users
+    from llmmob_tui.api import (
+        Settings,
+        baselines,
+        check,
+        compare,
+        evaluate,
+        fields,
+        load,
+        misses,
+        places,
+        users,
+    )
 
 __all__ = [
     "IncompleteRunWarning",
     "LlmmobError",
+    "Settings",
     "__version__",
     "baselines",
     "check",
     "compare",
     "evaluate",
+    "fields",
     "load",
     "misses",
     "places",

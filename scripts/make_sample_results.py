@@ -11,10 +11,10 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from llmmob_tui.model.baselines import baselines_of
 from llmmob_tui.settings.options import Options
 from llmmob_tui.support.wording import WEEKDAYS, clock
 from llmmob_tui.workspace.core import Workspace
-from llmmob_tui.workspace.sources import baselines_of
 
 SEED = 7
 USERS = 20
@@ -133,7 +133,7 @@ def main(root):
     rng, dataset = random.Random(SEED), root / "data" / NAME
     write_dataset(dataset, rng)
     # A baseline is a run over every test sample, so it serves to list them with their prompts.
-    study = Workspace().open(baselines_of(dataset)[0]).study
+    study = Workspace().open(baselines_of(dataset)[0])
     for name, depth, time_weight in (("top1", 1, 1.6), ("top10", 10, 1.2), ("top10_wot", 10, 0)):
         write_run(root / "results" / NAME / name, rng, study, depth, time_weight)
     (root / "README.md").write_text(

@@ -13,7 +13,7 @@ from tests.test_output import HOSTILE
 ROWS = [
     (1, 17, [17, 3], "A hit at home"),
     (1, 3, [17, 3], "Second best at night"),
-    (1, 9, [17, 3], "Never listed"),
+    (1, 9, [17, 3, *range(21, 29)], "Never listed"),
     (2, 5, [1, 2, 3, 4, 6, 5], "Sixth at night"),
 ]
 
@@ -49,7 +49,7 @@ async def test_the_tree_shows_scores_and_moving_shows_the_run(two_runs):
     async with running(two_runs) as app:
         await app.sees("small 0.250 4", "tuned 0.250 4", "Leaderboard", "No intervals")
         await app.press("j")
-        await app.sees("Acc@5 0.5000", "Acc@6 0.7500")
+        await app.sees("Acc@5 0.5000", "Acc@10 0.7500")
         await app.press("j", "2")
         await app.sees("Tuned on 17")
 
@@ -83,7 +83,7 @@ async def test_wrong_at_cycles(run):
         for label, count in (
             ("Wrong at 1", 3),
             ("Wrong at 5", 2),
-            ("Wrong at 6", 1),
+            ("Wrong at 10", 1),
             ("All samples", 4),
         ):
             await app.sees(label, f"of {count} ")

@@ -6,6 +6,7 @@ import pytest
 
 import llmmob_tui
 from llmmob_tui.cli import arguments
+from llmmob_tui.cli.commands import COMMANDS
 from tests.support import COMMAND, RUNS, SAMPLES, let_clock_tick, write_run
 
 
@@ -72,7 +73,7 @@ def test_a_wrong_call_gets_one_line(llmmob, words, cause):
     assert cause in result.err
 
 
-@pytest.mark.parametrize("command", arguments._COMMANDS)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_the_examples_in_the_help_are_valid_calls(llmmob, command):
     examples = llmmob(command, "--help").out.split("examples:\n")[1].split("\n\n")[0].splitlines()
     assert {

@@ -7,6 +7,7 @@ import pytest
 
 import llmmob_tui
 from llmmob_tui.analysis.baselines import rank_places
+from llmmob_tui.analysis.kinds import ceiling
 from llmmob_tui.analysis.prompts import prompts_of
 from llmmob_tui.model.dataset import TEST
 from llmmob_tui.workspace.core import Workspace
@@ -40,7 +41,7 @@ def tiny(tmp_path):
 
 
 def test_the_prompt_is_rebuilt(tiny):
-    prompt = open_run(tiny, **LENGTHS).study.prompt(0)
+    prompt = open_run(tiny, **LENGTHS).prompt(0)
     assert [stay.place for stay in prompt.history] == ["2", "2", "3"]
     assert [stay.place for stay in prompt.context] == ["3", "4"]
     assert prompt.target == ("3", 6, 20)
@@ -49,7 +50,7 @@ def test_the_prompt_is_rebuilt(tiny):
 def test_kinds_with_and_without_the_dataset(tiny):
     kinds = llmmob_tui.load(tiny, **LENGTHS)["kind"].tolist()
     assert kinds == ["hit", "not-in-prompt", "new-place", "overlooked"]
-    assert open_run(tiny, **LENGTHS).study.ceiling(np.arange(4)) == 0.5
+    assert ceiling(open_run(tiny, **LENGTHS), np.arange(4)) == 0.5
     (tiny.parents[2] / "data").rename(tiny.parents[2] / "elsewhere")
     assert llmmob_tui.load(tiny)["kind"].tolist() == ["hit", *["not-listed"] * 3]
     assert (
@@ -76,7 +77,7 @@ def by_a_plain_loop(name, prompt):
 
 @pytest.mark.parametrize("name", ["most-frequent", "same-time", "markov"])
 def test_baselines_rank_as_a_plain_loop_does(name):
-    study = open_run(DATASET / name).study
+    study = open_run(DATASET / name)
     rows = np.arange(len(study.run))
     assert study.run.predictions(rows) == [by_a_plain_loop(name, study.prompt(row)) for row in rows]
 
@@ -109,7 +110,7 @@ def test_the_baselines_command(llmmob):
 
 def test_a_prompt_is_attached_only_where_the_truth_agrees(tiny):
     write_run(tiny, [(1, 3, 3, ""), (1, 1, 3, ""), (1, 7, 3, ""), (1, 2, 3, ""), (1, 2, 3, "")])
-    study = open_run(tiny).study
+    study = open_run(tiny)
     assert [study.prompt(row) is not None for row in range(5)] == [True, False, True, True, False]
     faults = llmmob_tui.check(tiny).query("severity == 'fault'")
     assert dict(zip(faults["check"], faults["count"], strict=True)) == {

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from llmmob_tui.filters.matching import FIELDS, complete
+from llmmob_tui.filters.matching import FIELDS, complete, select
 from llmmob_tui.filters.syntax import FilterError
 from llmmob_tui.support.wording import quoted
 from tests.support import HEADER, RUNS, csv_text, open_run, write
@@ -18,7 +18,7 @@ ROWS = [
 
 
 @pytest.fixture
-def opened(tmp_path):
+def study(tmp_path):
     return open_run(
         write(tmp_path / "1.csv", csv_text(ROWS, HEADER.strip() + ",cluster,Run Time\n"))
     )
@@ -55,8 +55,8 @@ def opened(tmp_path):
         ("user:99", []),
     ],
 )
-def test_selection(opened, text, rows):
-    assert opened.select(text).tolist() == rows
+def test_selection(study, text, rows):
+    assert select(study, text).tolist() == rows
 
 
 @pytest.mark.parametrize(
@@ -72,12 +72,12 @@ def test_selection(opened, text, rows):
         ("hour:8", "hour:8", "needs the dataset"),
         ("kind:overlooked", "kind:overlooked", "needs the dataset"),
         ("rank>5", "rank>5", "write rank:>5"),
-        ("change:fixed", "change:fixed", "only in a comparison"),
+        ("change:fixed", "change:fixed", "needs a comparison"),
     ],
 )
-def test_a_mistake_is_explained_and_located(opened, text, culprit, message):
+def test_a_mistake_is_explained_and_located(study, text, culprit, message):
     with pytest.raises(FilterError, match=message.replace("?", r"\?")) as error:
-        opened.select(text)
+        select(study, text)
     assert text[error.value.start : error.value.end] == culprit
 
 
@@ -90,26 +90,26 @@ def test_a_mistake_is_explained_and_located(opened, text, culprit, message):
         ("zz", None),
     ],
 )
-def test_completion(opened, typed, completed):
-    assert complete(opened.scope(), typed) == completed
+def test_completion(study, typed, completed):
+    assert complete(study, typed) == completed
 
 
 def test_claims_select_samples_whose_reason_makes_one():
-    opened = open_run(RUNS / "top10")
-    rows = opened.select("claim:recent")
-    assert 0 < len(rows) < len(opened.select('"recently visited"'))
+    study = open_run(RUNS / "top10")
+    rows = select(study, "claim:recent")
+    assert 0 < len(rows) < len(select(study, '"recently visited"'))
     for row in rows:
-        named = opened.run.details.texts["reason"][row].split("visited place ")[1].split(".")[0]
-        assert named not in [stay.place for stay in opened.study.prompt(row).context]
+        named = study.run.details.texts["reason"][row].split("visited place ")[1].split(".")[0]
+        assert named not in [stay.place for stay in study.prompt(row).context]
 
 
 WORDS = st.sampled_from([*(f"{name}:" for name in FIELDS), *" -!\"'/\\,>.(1aé", "..", "none"])
 
 
 @given(st.lists(WORDS, max_size=6).map("".join))
-def test_any_text_selects_or_is_explained(opened, text):
+def test_any_text_selects_or_is_explained(study, text):
     with contextlib.suppress(FilterError):
-        assert set(opened.select(text).tolist()) <= {0, 1, 2, 3}
+        assert set(select(study, text).tolist()) <= {0, 1, 2, 3}
 
 
 @given(st.text("a1 \"'\\/,:-<", min_size=1, max_size=6).map(lambda text: f"x{text}y"))
@@ -117,4 +117,4 @@ def test_a_drill_down_finds_any_id(tmp_path_factory, user):
     path = write(
         tmp_path_factory.mktemp("run") / "1.csv", csv_text([("other", 1, 1, ""), (user, 1, 1, "")])
     )
-    assert open_run(path).select(f"user:{quoted(user)}").tolist() == [1]
+    assert select(open_run(path), f"user:{quoted(user)}").tolist() == [1]

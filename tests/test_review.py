@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from llmmob_tui import LlmmobError
+from llmmob_tui.filters.matching import select
 from llmmob_tui.review.review import tags_in
 from llmmob_tui.review.store import default_path
 from tests.support import PROJECT, open_run, write, write_run
@@ -133,6 +134,6 @@ def test_a_bad_import_changes_nothing(llmmob, tmp_path, content):
 
 
 def test_a_tag_is_found_however_its_accents_are_typed(run):
-    opened = open_run(run)
-    opened.review.change(0, tags=tags_in("Cafe\u0301"))
-    assert opened.select("tag:cafe\u0301").tolist() == opened.select("tag:café").tolist() == [0]
+    study = open_run(run)
+    study.review.change(0, tags=tags_in("Cafe\u0301"))
+    assert select(study, "tag:cafe\u0301").tolist() == select(study, "tag:café").tolist() == [0]

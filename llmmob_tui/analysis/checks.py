@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from llmmob_tui.analysis.attachment import Attachment
-from llmmob_tui.analysis.flags import FLAGS, flagged, usual_length
+from llmmob_tui.analysis.flags import FLAGS, flagged
 from llmmob_tui.analysis.replays import replays
+from llmmob_tui.analysis.scores import usual_length
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.problems import CheckResult, Problem
 from llmmob_tui.support import progress
@@ -41,10 +42,10 @@ def _missing(attached: Attachment) -> Iterator[CheckResult]:
             )
 
 
-def findings(study: Study, problems: Iterable[Problem]) -> list[CheckResult]:
+def check_results(study: Study) -> list[CheckResult]:
     """Faults first."""
-    run = study.run
-    found = list(of_problems(problems))
+    run, attached = study.run, study.attachment
+    found = list(of_problems(study.problems))
     for done, (name, flag) in enumerate(FLAGS.items()):
         progress.report("Checking", done / len(FLAGS))
         rows = np.flatnonzero(flagged(study, name))
@@ -56,6 +57,11 @@ def findings(study: Study, problems: Iterable[Problem]) -> list[CheckResult]:
             found.append(
                 CheckResult(name, flag.is_fault, len(rows), message, *location, f"is:{name}")
             )
-    if study.attachment:
-        found += [*replays(run, study.attachment), *_missing(study.attachment)]
+    if attached:
+        missing = (
+            m
+            for m in _missing(attached)
+            if m.check != "missing-users" or not study.is_one_users_file
+        )
+        found += [*replays(run, attached), *missing]
     return sorted(found, key=lambda finding: not finding.is_fault)

@@ -31,6 +31,7 @@ def changes(a: Run, b: Run, pairing: Pairing) -> Ints:
 
 @dataclass(frozen=True)
 class Difference:
+    metric: Metric
     a: float
     b: float
     interval: Interval | None
@@ -46,15 +47,20 @@ class Difference:
     def verdict(self) -> str:
         if self.p >= SIGNIFICANCE_LEVEL:
             return "no clear difference"
-        return "better" if self.difference > 0 else "worse"
+        return "better" if self.metric.merit(self.difference) > 0 else "worse"
 
 
 def differences(
     a: Run, b: Run, a_rows: Ints, b_rows: Ints, metrics: Sequence[Metric]
 ) -> dict[str, Difference]:
-    before, after = tally(a, a_rows).scores(metrics), tally(b, b_rows).scores(metrics)
+    before, after = tally(a, a_rows), tally(b, b_rows)
     intervals, p = paired_test((a, a_rows), (b, b_rows), metrics)
-    return {n: Difference(before[n], after[n], intervals.get(n), p[n], p[n]) for n in before}
+    return {
+        m.name: Difference(
+            m, before.score(m), after.score(m), intervals.get(m.name), p[m.name], p[m.name]
+        )
+        for m in metrics
+    }
 
 
 def corrected(family: Sequence[dict[str, Difference]]) -> list[dict[str, Difference]]:

@@ -2,21 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from llmmob_tui.analysis import duplicates
-from llmmob_tui.analysis.facets import extra_column, facet
+from llmmob_tui.analysis.fields.columns import labels_in
+from llmmob_tui.analysis.scores import usual_length
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.columnar import Ints, Mask
-from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import NOTHING, recode
+from llmmob_tui.reading.columns import simplify
 
 _ROWS_AT_ONCE = 20_000
 _YES, _NO = ("true", "1", "yes"), ("false", "0", "no")
-_twins: WeakKeyDictionary[Run, Ints] = WeakKeyDictionary()
-_masks: WeakKeyDictionary[Study, dict[str, Mask]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -25,10 +23,6 @@ class Flag:
     meaning: str
     """Follows a count of samples. `{usual}` is the usual length of a list."""
     is_fault: bool = False
-
-
-def usual_length(run: Run) -> int:
-    return int(np.bincount(run.length, minlength=2)[1:].argmax()) + 1
 
 
 def _none(study: Study) -> Mask:
@@ -47,10 +41,11 @@ def _repeats(study: Study) -> Mask:
 
 def _hit_disagrees(study: Study) -> Mask:
     """A `hit` column does not say its cut-off, so it is held to the one that it fits best."""
-    if not extra_column(study, "hit"):
+    name = next((name for name in study.run.details.extras if simplify(name) == "hit"), None)
+    if name is None:
         return _none(study)
-    column, rank = facet(study, "hit"), study.run.rank
-    yes, no = (np.isin(column.codes, column.values.find(words)) for words in (_YES, _NO))
+    column, rank = labels_in(study, name), study.run.rank
+    yes, no = (np.isin(column.codes, column.names.find(words)) for words in (_YES, _NO))
     claimed, denied = (np.bincount(rank[said], minlength=study.run.depth + 2) for said in (yes, no))
     cutoff = 1 + int(np.cumsum(denied[1:] - claimed[1:]).argmin())
     within = (rank >= 1) & (rank <= cutoff)
@@ -63,19 +58,17 @@ def _confirmed(study: Study) -> Mask:
     return study.attachment.agrees if study.attachment else _none(study)
 
 
-def _twin(run: Run) -> Ints:
-    if run not in _twins:
-        _twins[run] = duplicates.equal_rows(run)
-    return _twins[run]
+def _twin(study: Study) -> Ints:
+    return study.cached(_twin, lambda: duplicates.equal_rows(study.run))
 
 
 def _twice(study: Study) -> Mask:
-    return duplicates.present_twice(study.run, _twin(study.run)) & ~_confirmed(study)
+    return duplicates.present_twice(study.run, _twin(study)) & ~_confirmed(study)
 
 
 def _identical(study: Study) -> Mask:
     has_reason = study.run.details.texts["reason"].lengths() > 0
-    return (_twin(study.run) >= 0) & has_reason & ~_confirmed(study) & ~flagged(study, "twice")
+    return (_twin(study) >= 0) & has_reason & ~_confirmed(study) & ~flagged(study, "twice")
 
 
 def _truth_differs(study: Study) -> Mask:
@@ -121,7 +114,4 @@ FLAGS = {
 
 
 def flagged(study: Study, name: str) -> Mask:
-    known = _masks.setdefault(study, {})
-    if name not in known:
-        known[name] = FLAGS[name].find(study)
-    return known[name]
+    return study.cached(FLAGS[name], lambda: FLAGS[name].find(study))

@@ -1,74 +1,125 @@
-"""A run with its dataset, if one is known, and what follows from the two."""
+"""The one handle on a run: it joins the run with its dataset, reviews and settings."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+import copy
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, TypeVar
 
 import numpy as np
 
 from llmmob_tui.analysis.attachment import Attachment, Prompt
+from llmmob_tui.analysis.datasets import Datasets
+from llmmob_tui.analysis.scores import summarise
+from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
+from llmmob_tui.model.baselines import baselines_of
 from llmmob_tui.model.columnar import Ints, Mask
-from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.run import Run
-from llmmob_tui.support import progress
+from llmmob_tui.model.source import Source
+from llmmob_tui.model.summary import Summary
+from llmmob_tui.model.values import Values
+from llmmob_tui.review.review import Review
+from llmmob_tui.review.store import Store
+from llmmob_tui.settings.options import Options
 
-KINDS = (
-    "hit",
-    "ranked-lower",
-    "overlooked",
-    "not-in-prompt",
-    "new-place",
-    "not-listed",
-    "no-answer",
-)
+Result = TypeVar("Result")
 
 
-@dataclass(frozen=True, eq=False)
 class Study:
-    run: Run
-    attachment: Attachment | None = None
-    dataset_error: str | None = None
-    """Why the dataset that was named, or found beside the run, could not be used."""
-    _claims: dict[str, Mask] = field(default_factory=dict, repr=False)
+    """Whatever is derived from the run is computed on first use, and kept here."""
 
-    def require_dataset(self, what: str) -> Attachment:
-        if self.attachment is None:
-            why = f": {self.dataset_error}" if self.dataset_error else "; name it with --data"
-            raise LlmmobError(f"{what} needs the dataset{why}")
-        return self.attachment
+    def __init__(self, source: Source, run: Run, options: Options) -> None:
+        self.source, self.run, self.options = source, run, options
+        self.datasets = Datasets(options)
+        self.supplied: dict[str, Values] = {}
+        """The values of fields that other runs decide, such as `change`."""
+        self._known: dict[Hashable, tuple[object, Any]] = {}
+
+    def cached(
+        self, key: Hashable, compute: Callable[[], Result], version: object = None
+    ) -> Result:
+        """`compute`'s result, computed again only once `version` is another object."""
+        known = self._known.get(key)
+        if known is None or known[0] is not version:
+            known = self._known[key] = version, compute()
+        result: Result = known[1]
+        return result
+
+    def supplying(self, **values: Values) -> "Study":
+        """This study, caches and all, with the values of some more fields."""
+        other = copy.copy(self)
+        other.supplied = self.supplied | values
+        return other
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    @property
+    def metrics(self) -> list[Metric]:
+        return metrics_at(self.options.k, self.run.measures)
+
+    @property
+    def shown_metrics(self) -> list[Metric]:
+        return reachable_metrics(self.options.k, self.summary.depth, self.run.measures)
+
+    @property
+    def summary(self) -> Summary:
+        return self.cached("summary", lambda: summarise(self.run))
+
+    @property
+    def review(self) -> Review:
+        return self.cached("review", lambda: Review(Store(), self.run, self.name))
+
+    @property
+    def attachment(self) -> Attachment | None:
+        def attach() -> Attachment | None:
+            try:
+                return self.datasets.attach(self.source, self.run)
+            except LlmmobError as error:
+                self._known["dataset error"] = None, str(error)
+                return None
+
+        return self.cached("attachment", attach)
+
+    @property
+    def dataset_error(self) -> str | None:
+        """Why the dataset could not be used, once it has been looked for."""
+        error: str | None = self._known.get("dataset error", (None, None))[1]
+        return error
+
+    @property
+    def problems(self) -> list[Problem]:
+        """Those of the files and, once it was looked for, of the dataset."""
+        cause = f"the dataset is not used: {self.dataset_error}"
+        unused = Problem(self.name, None, cause, left_out=self.options.data is not None)
+        return [*self.run.problems, *[unused] * bool(self.dataset_error)]
 
     def prompt(self, row: int) -> Prompt | None:
         return self.attachment.prompt(row) if self.attachment else None
 
-    @cached_property
-    def kind(self) -> Ints:
-        """Each sample's index in KINDS."""
-        run = self.run
-        fits = {"no-answer": run.length == 0, "hit": run.rank == 1, "ranked-lower": run.rank > 1}
-        if attached := self.attachment:
-            fits["overlooked"] = attached.per_row(attached.prompts.truth_in_prompt) == 1
-            fits["not-in-prompt"] = attached.per_row(attached.prompts.truth_seen_before) == 1
-            fits["new-place"] = attached.agrees
-        codes = [np.int8(KINDS.index(kind)) for kind in [*fits, "not-listed"]]
-        return np.select(list(fits.values()), codes[:-1], codes[-1])
+    @property
+    def is_one_users_file(self) -> bool:
+        return len(self.run.users) == 1 and self.source.path.is_file()
 
-    def ceiling(self, rows: Ints) -> float | None:
-        """The share of samples whose truth was in the prompt, among those with a prompt."""
-        if not (attached := self.attachment) or not attached.agrees[rows].any():
-            return None
-        samples = attached.sample[rows[attached.agrees[rows]]]
-        return float(attached.prompts.truth_in_prompt[samples].mean())
+    @property
+    def expected_samples(self) -> int | None:
+        """The size of the dataset's test set, if the run has yet to reach it."""
+        attached = None if self.is_one_users_file else self.attachment
+        return len(attached.prompts) if attached and len(self.run) < len(attached.prompts) else None
 
-    def claims(self) -> dict[str, Mask]:
-        """For each kind of unsupported claim, the samples that make one. Reads every reason."""
-        from llmmob_tui.analysis.claims import CLAIMS, unsupported_claims
+    def baselines(self) -> list[Source]:
+        return baselines_of(self.attachment.prompts.dataset.path) if self.attachment else []
 
-        if not self._claims:
-            found = {kind: np.zeros(len(self.run), np.bool_) for kind in CLAIMS}
-            reasons = self.run.details.texts["reason"]
-            for row in np.flatnonzero(self.attachment.agrees).tolist() if self.attachment else ():
-                progress.report("Checking claims", row / len(self.run))
-                if (reason := reasons[row]) and (prompt := self.prompt(row)):
-                    for claim in unsupported_claims(reason, prompt):
-                        found[claim.kind][row] = True
-            self._claims.update(found)
-        return self._claims
+    def baseline(self, source: Source) -> "Study":
+        """One of `baselines`."""
+        return Study(source, self.datasets.baseline(source), self.options)
+
+    def wrong(self, rows: Ints, within: int | None) -> Ints:
+        """Those of the rows whose truth is not in the first slots. With no cut-off, all."""
+        rank = self.run.rank[rows]
+        return rows[(rank == 0) | (rank > within)] if within else rows
+
+    def mask(self, rows: Iterable[int]) -> Mask:
+        mask = np.zeros(len(self.run), np.bool_)
+        mask[rows if isinstance(rows, np.ndarray) else list(rows)] = True
+        return mask

@@ -8,6 +8,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from llmmob_tui.cli import arguments, console
+from llmmob_tui.cli.call import Call
+from llmmob_tui.cli.command import Command
+from llmmob_tui.cli.commands import COMMANDS
 from llmmob_tui.cli.tuning import tune_for_start_up
 from llmmob_tui.model.problems import LlmmobError, describe
 from llmmob_tui.support import progress
@@ -19,10 +22,9 @@ def main(words: Sequence[str]) -> int:
     progress_line = console.ProgressLine()
     try:
         given = arguments.parse(words)
-        from llmmob_tui.cli.commands import Commands
-
         with contextlib.closing(progress_line), progress.watching(progress_line):
-            return Commands(given, progress_line).run()
+            command: Command = COMMANDS[given.command]
+            return command.run(Call(given, progress_line))
     except SystemExit as leaving:
         return int(leaving.code or 0)
     except KeyboardInterrupt:
@@ -41,6 +43,11 @@ def main(words: Sequence[str]) -> int:
 def run() -> NoReturn:
     """The console script."""
     tune_for_start_up()
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    if sys.stdout is None:
+        console.say("standard output is closed")
+        os._exit(2)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
     status = main(sys.argv[1:])

@@ -20,6 +20,9 @@ Bytes: TypeAlias = NDArray[np.uint8]
 Strings: TypeAlias = pa.StringArray
 """Never holds nulls: a missing cell is the empty string."""
 
+Rows: TypeAlias = Ints | slice
+EVERY_ROW = slice(None)
+
 _WORD_BYTES = 8
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(_WORD_BYTES)], np.uint64)
 
@@ -115,6 +118,12 @@ def to_numpy(array: pa.Array) -> NDArray[Any]:
     return bits[array.offset : array.offset + len(array)].view(np.bool_)
 
 
+def with_nulls(array: pa.Array, known: Mask) -> pa.Array:
+    """A freshly made array, with nulls where it is not `known`."""
+    bits = pa.py_buffer(np.packbits(known, bitorder="little"))
+    return pa.Array.from_buffers(array.type, len(array), [bits, *array.buffers()[1:]])
+
+
 def take(array: pa.Array, indices: Ints) -> pa.Array:
     return call("array_take", array, to_arrow(indices))
 
@@ -184,11 +193,16 @@ class TextColumn:
         taken = [take(chunk, rows[a:b] - start) for chunk, start, a, b in spans if b > a]
         return TextColumn(taken or [blanks(0)])
 
-    def texts(self, rows: Ints) -> list[str]:
+    def arrow(self, rows: Ints) -> pa.ChunkedArray:
         """The given rows, in any order."""
+        if (np.diff(rows) > 0).all():
+            whole = len(rows) == self._offsets[-1]
+            return pa.chunked_array((self if whole else self.take(rows)).chunks)
         wanted, inverse = np.unique(rows, return_inverse=True)
-        found = [text for chunk in self.take(wanted).chunks for text in chunk.to_pylist()]
-        return [found[index] for index in inverse.tolist()]
+        return call("take", pa.chunked_array(self.take(wanted).chunks), to_arrow(inverse))
+
+    def texts(self, rows: Ints) -> list[str]:
+        return list(self.arrow(rows).to_pylist())
 
     def lengths(self) -> Ints:
         return np.concatenate([np.diff(buffers_of(chunk)[0]) for chunk in self.chunks])

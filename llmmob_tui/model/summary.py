@@ -1,5 +1,6 @@
 """A run in a few numbers: enough to print its scores at any cut-off, and small enough to cache."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -15,13 +16,22 @@ FEWEST_USERS = 10
 class Summary:
     tally: Tally
     users: int
+    """0 where the files name none."""
     unanswered: int
     depth: int
+    """The length of list that the cut-offs follow."""
     problems: tuple[Problem, ...]
+    metadata: Mapping[str, str]
 
     @property
     def complete(self) -> bool:
         return not any(problem.left_out for problem in self.problems)
+
+    @property
+    def accuracy_answered(self) -> float | None:
+        """Acc@1 without the unanswered samples, as some papers give it, if only some are."""
+        answered = self.tally.samples - self.unanswered
+        return self.tally.rank_counts.get(1, 0) / answered if answered and self.unanswered else None
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -29,6 +39,7 @@ class Summary:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Summary":
         counts = {int(rank): count for rank, count in stored["tally"]["rank_counts"].items()}
-        tally = Tally(counts, stored["tally"]["f1"])
+        tally = Tally(**stored["tally"] | {"rank_counts": counts})
         problems = tuple(Problem(**problem) for problem in stored["problems"])
-        return cls(tally, stored["users"], stored["unanswered"], stored["depth"], problems)
+        values: dict[str, Any] = stored | {"tally": tally, "problems": problems}
+        return cls(**values)

@@ -78,8 +78,9 @@ class Vocabulary:
 
     def find(self, typed: Sequence[str]) -> Ints:
         """The codes of those typed ids that exist."""
-        codes = self.translate(Vocabulary(columnar.strings([clean_id(text) for text in typed])))
-        return np.extract(codes != NOTHING, codes)
+        spellings = [spelling for text in typed for spelling in (text, clean_id(text))]
+        codes = self.translate(Vocabulary(columnar.strings(spellings)))
+        return np.array(list(dict.fromkeys(codes[codes != NOTHING].tolist())), np.int32)
 
     def code(self, typed: str) -> int | None:
         return next(map(int, self.find([typed])), None)

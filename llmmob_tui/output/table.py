@@ -1,5 +1,6 @@
 """A table that makes its rows on demand, so that a million cost no more than a page."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -10,7 +11,13 @@ Row = dict[str, Any]
 """The object that JSON gets. Keys that start with `_` serve the columns, and are not exported."""
 
 PAGE = 1000
-INCOMPLETE = "Incomplete: a file or row was left out, so this covers only part of the run."
+
+
+class Alert(str):
+    """A note that must not be overlooked."""
+
+
+INCOMPLETE = Alert("Incomplete: a file or row was left out, so this covers only part of the run.")
 
 
 class Cell(NamedTuple):
@@ -22,6 +29,7 @@ class Cell(NamedTuple):
     """Stars of significance."""
     bar: float | None = None
     emphasis: tuple[int, int] | None = None
+    is_fault: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,8 @@ class Column:
     """Gives numbers that can be indexed by row id."""
     descending: bool = False
     """The direction in which it is first sorted."""
+    holds_names: bool = False
+    """Its cells are names that differ somewhere, and keep that part when they are shortened."""
 
     def cell(self, row: Row) -> Cell:
         rendered = self.render(row)
@@ -105,7 +115,7 @@ class Table:
 
 
 def score_text(value: float | None) -> str:
-    return "" if value is None else f"{value:.4f}"
+    return "" if value is None or math.isnan(value) else f"{value:.4f}"
 
 
 def interval_text(interval: Sequence[float] | None, *, signed: bool = False) -> str:

@@ -1,16 +1,18 @@
 """The page for a colleague without a terminal."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from llmmob_tui.analysis.checks import check_results
 from llmmob_tui.analysis.statistics import SEED
+from llmmob_tui.filters.matching import select
 from llmmob_tui.metrics import ACC_1
 from llmmob_tui.output import html
 from llmmob_tui.output.table import Table, bar_column
-from llmmob_tui.queries.evaluation import Outcome, evaluate_whole
+from llmmob_tui.queries.evaluation import evaluate_whole
+from llmmob_tui.queries.outcome import Outcome
 from llmmob_tui.support import progress
 from llmmob_tui.support.wording import listed
 from llmmob_tui.tables import charts
@@ -58,26 +60,26 @@ def _comparisons(workspace: Workspace, standings: Sequence[Standing]) -> Iterato
 
 
 def _run_section(workspace: Workspace, standing: Standing, *, is_open: bool) -> str:
-    opened = workspace.open(standing.source)
-    rows, misses = opened.select(), opened.select(wrong_at=1)
+    study = workspace.open(standing.source)
+    rows, misses = select(study), select(study, wrong_at=1)
     drawn = np.random.default_rng(SEED).choice(
         misses, min(_MISSES_SHOWN, len(misses)), replace=False
     )
     tables = [
-        chart(opened, rows)
+        chart(study, rows)
         for chart in (charts.rank_chart, charts.kind_chart, charts.user_spread_chart)
     ]
-    tables += charts.time_charts(opened, rows)
+    tables += charts.time_charts(study, rows)
     body = html.side_by_side(html.table_html(table, caption=False) for table in tables)
-    if found := [(opened.name, finding) for finding in opened.findings()]:
+    if found := [(study.name, finding) for finding in check_results(study)]:
         more = [f"{len(found):,} findings in all."] if len(found) > _FINDINGS_SHOWN else []
         body += html.table_html(checks_table(found[:_FINDINGS_SHOWN]).with_notes(*more))
     if len(misses):
-        sample = samples_table(opened, np.sort(drawn), review=False)
+        sample = samples_table(study, np.sort(drawn), review=False)
         body += html.table_html(
             sample.with_notes(f"{len(drawn)} of {len(misses):,} misses, at random.")
         )
-    return html.folded(opened.name, body, is_open=is_open)
+    return html.folded(study.name, body, is_open=is_open)
 
 
 def _settings(workspace: Workspace) -> str:
@@ -112,4 +114,4 @@ def report(workspace: Workspace, paths: Sequence[Path]) -> tuple[str, Outcome]:
         with progress.step(done, len(runs)):
             parts.append(_run_section(workspace, standing, is_open=done == 0))
     parts += [html.element("h2", "Settings"), html.element("p", _settings(workspace))]
-    return html.page(title, parts), replace(outcome, problems=[*unreadable, *outcome.problems])
+    return html.page(title, parts), outcome.after(unreadable)

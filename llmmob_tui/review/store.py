@@ -99,7 +99,7 @@ class Store:
             if write and not self.path.exists():
                 self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
                 self.path.touch(0o600)
-            connection = sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None)
+            connection = sqlite3.connect(self.path, timeout=_WAIT_SECONDS, isolation_level=None)
             with closing(connection) as database:
                 database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 self._prepare(database)

@@ -7,7 +7,7 @@ import numpy as np
 
 from llmmob_tui.analysis.differences import BROKEN, CHANGES, FEWEST_USERS_TO_TEST, FIXED, Difference
 from llmmob_tui.metrics import ACC_1
-from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.columnar import Floats, Ints
 from llmmob_tui.output.table import (
     INCOMPLETE,
     Cell,
@@ -23,10 +23,10 @@ from llmmob_tui.tables.runs import TOO_FEW_USERS
 from llmmob_tui.tables.samples import (
     find_sample,
     key_columns,
-    rank_order,
     rank_text,
     ranked_list,
     sample_rows,
+    sort_key,
 )
 from llmmob_tui.workspace.paired_runs import Comparison
 
@@ -78,7 +78,10 @@ def pairing_text(compared: Comparison) -> str:
 
 
 def _side(key: str, row: Row) -> Cell:
-    return Cell(score_text(row[key]), best=row[key] >= max(row["a"], row["b"]))
+    return Cell(
+        score_text(row[key]),
+        best=row["_metric"].merit(row[key] - row["b" if key == "a" else "a"]) >= 0,
+    )
 
 
 def _difference(row: Row) -> Cell:
@@ -91,7 +94,7 @@ def comparison_table(comparisons: Sequence[Comparison]) -> Table:
     for number, compared in enumerate(comparisons):
         for index, metric in enumerate(compared.shown_metrics):
             name = compared.b.name + " (incomplete)" * (not compared.b.run.complete)
-            labels = {"run": "" if index else name, "metric": metric.label}
+            labels = {"run": "" if index else name, "metric": metric.label, "_metric": metric}
             rows.append(labels | _fields(compared.differences[metric.name]))
             groups.append(number)
     columns = [
@@ -187,23 +190,23 @@ def changed_samples_table(compared: Comparison, *, changed_only: bool = True) ->
             for row, a, b in zip(rows, before, sample_rows(compared.b, rows), strict=True)
         ]
 
-    def a_ranks() -> Ints:
-        ranks = np.zeros(len(compared.b.run), np.int64)
-        ranks[b_rows] = rank_order(compared.a.run)[compared.a_rows]
+    def a_ranks() -> Floats:
+        ranks = np.zeros(len(compared.b.run))
+        ranks[b_rows] = sort_key(compared.a, "rank")()[compared.a_rows]
         return ranks
 
     def answer(side: str, row: Row) -> Cell:
         return ranked_list(row[f"{side}_prediction"], row[f"{side}_rank"])
 
     columns = [
-        *key_columns(compared.b.run),
+        *key_columns(compared.b),
         text_column("Change", "change", sort_key=lambda: compared.changes),
         Column("A", lambda row: rank_text(row["a_rank"]), True, sort_key=a_ranks),
         Column(
             "B",
             lambda row: rank_text(row["b_rank"]),
             True,
-            sort_key=partial(rank_order, compared.b.run),
+            sort_key=sort_key(compared.b, "rank"),
         ),
         Column("A answers", partial(answer, "a"), stretch=1),
         Column("B answers", partial(answer, "b"), stretch=1),

@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from llmmob_tui.analysis.facets import facet
+from llmmob_tui.analysis.fields.registry import values_of
+from llmmob_tui.analysis.grouping import group_by
+from llmmob_tui.analysis.kinds import KINDS, ceiling, kinds
 from llmmob_tui.analysis.scores import score_groups
-from llmmob_tui.analysis.study import KINDS
+from llmmob_tui.analysis.study import Study
 from llmmob_tui.metrics import ACC_1
 from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.values import Labels, Numbers
 from llmmob_tui.output.table import (
     Column,
     Row,
@@ -21,7 +24,6 @@ from llmmob_tui.output.table import (
 )
 from llmmob_tui.support.wording import WEEKDAYS, quoted
 from llmmob_tui.tables.samples import notes_on
-from llmmob_tui.workspace.open_run import OpenRun
 
 _DEEPEST_RANK = 10
 _ACCURACY_BINS = 5
@@ -35,8 +37,10 @@ class _Bar(NamedTuple):
     accuracy: float | None = None
 
 
-def _chart(opened: OpenRun, title: str, unit: str, bars: Sequence[_Bar], *notes: str) -> Table:
-    total = sum(bar.size for bar in bars) or 1
+def _chart(
+    study: Study, title: str, unit: str, bars: Sequence[_Bar], *notes: str, total: int = 0
+) -> Table:
+    total = total or sum(bar.size for bar in bars) or 1
     scored = any(bar.accuracy is not None for bar in bars)
     key = "acc@1" if scored else "share"
     rows: list[Row] = [
@@ -45,7 +49,7 @@ def _chart(opened: OpenRun, title: str, unit: str, bars: Sequence[_Bar], *notes:
             unit: bar.size,
             key: bar.accuracy if scored else bar.size / total,
             "filter": bar.filter,
-            "complete": opened.run.complete,
+            "complete": study.run.complete,
         }
         for bar in bars
     ]
@@ -58,69 +62,73 @@ def _chart(opened: OpenRun, title: str, unit: str, bars: Sequence[_Bar], *notes:
         else Column("Share", lambda row: f"{row[key]:.1%}", True),
         bar_column(lambda row: row[key] / longest),
     ]
-    return Table.of_rows(title, columns, rows, notes=[*notes, *notes_on(opened.run)])
+    return Table.of_rows(title, columns, rows, notes=[*notes, *notes_on(study.run)])
 
 
-def rank_chart(opened: OpenRun, rows: Ints) -> Table:
-    depth = min(max(opened.run.depth, 1), _DEEPEST_RANK)
-    counts = np.bincount(np.minimum(opened.run.rank[rows], depth + 1), minlength=depth + 2).tolist()
+def rank_chart(study: Study, rows: Ints) -> Table:
+    depth = min(study.summary.depth, _DEEPEST_RANK)
+    counts = np.bincount(np.minimum(study.run.rank[rows], depth + 1), minlength=depth + 2).tolist()
     bars = [_Bar(str(rank), counts[rank], f"rank:{rank}") for rank in range(1, depth + 1)]
     if counts[-1]:
         bars.append(_Bar(f"{depth + 1} or lower", counts[-1], f"rank:>{depth} -rank:none"))
     return _chart(
-        opened, "Rank of the truth", "samples", [*bars, _Bar("not listed", counts[0], "rank:none")]
+        study, "Rank of the truth", "samples", [*bars, _Bar("not listed", counts[0], "rank:none")]
     )
 
 
-def kind_chart(opened: OpenRun, rows: Ints) -> Table:
-    counts = np.bincount(opened.study.kind[rows], minlength=len(KINDS)).tolist()
+def kind_chart(study: Study, rows: Ints) -> Table:
+    counts = np.bincount(kinds(study)[rows], minlength=len(KINDS)).tolist()
     bars = [_Bar(kind, n, f"kind:{kind}") for kind, n in zip(KINDS, counts, strict=True) if n]
-    ceiling = opened.study.ceiling(rows)
-    notes = (
-        [] if ceiling is None else [f"Ceiling {ceiling:.4f}: the share of truths in the prompt."]
-    )
-    return _chart(opened, "Kind of sample", "samples", bars, *notes)
+    share = ceiling(study, rows)
+    notes = [] if share is None else [f"Ceiling {share:.4f}: the share of truths in the prompt."]
+    return _chart(study, "Kind of sample", "samples", bars, *notes)
 
 
-def user_spread_chart(opened: OpenRun, rows: Ints) -> Table:
-    accuracy = score_groups(opened.run, rows, opened.run.user, [ACC_1]).scores[ACC_1.name]
+def user_spread_chart(study: Study, rows: Ints) -> Table:
+    users = group_by(study, rows, "user")
+    accuracy = score_groups(study.run, users.rows, users.group, [ACC_1])[ACC_1.name]
     edges = np.arange(_ACCURACY_BINS + 1) / _ACCURACY_BINS
     counts = np.histogram(accuracy, edges)[0].tolist()
     bars = [_Bar(f"{edges[i]:.1f} to {edges[i + 1]:.1f}", n, None) for i, n in enumerate(counts)]
     low, median, high = np.percentile(accuracy, [25, 50, 75])
     note = f"Median {median:.4f}; the middle half is {low:.4f} to {high:.4f}."
-    return _chart(opened, "Acc@1 per user", "users", bars, note)
+    return _chart(study, "Acc@1 per user", "users", bars, note)
 
 
 def _accuracy_bars(
-    opened: OpenRun, rows: Ints, codes: Ints, names: Sequence[tuple[str, str]]
+    study: Study, rows: Ints, codes: Ints, names: Sequence[tuple[str, str]]
 ) -> Iterable[_Bar]:
-    groups = score_groups(opened.run, rows[codes[rows] >= 0], codes, [ACC_1])
-    columns = groups.group.tolist(), groups.samples.tolist(), groups.scores[ACC_1.name].tolist()
-    for group, samples, accuracy in zip(*columns, strict=True):
-        yield _Bar(names[group][0], samples, names[group][1], accuracy)
+    rows = rows[codes[rows] >= 0]
+    accuracy = score_groups(study.run, rows, codes[rows], [ACC_1])[ACC_1.name].tolist()
+    for group, samples in enumerate(np.bincount(codes[rows]).tolist()):
+        if samples:
+            yield _Bar(names[group][0], samples, names[group][1], accuracy[group])
 
 
-def time_charts(opened: OpenRun, rows: Ints) -> list[Table]:
-    if opened.study.attachment is None:
+def time_charts(study: Study, rows: Ints) -> list[Table]:
+    if study.attachment is None:
         return []
-    hour, weekday = (facet(opened.study, name).codes for name in ("hour", "weekday"))
+    hour, weekday = values_of(study, "hour"), values_of(study, "weekday")
+    assert isinstance(hour, Numbers) and isinstance(weekday, Labels)
     spans = [(start, start + _HOURS_A_BAR - 1) for start in range(0, 24, _HOURS_A_BAR)]
     hours = [(f"{a:02d}:00–{b:02d}:59", f"hour:{a}..{b}") for a, b in spans]
     days = [(day, f"weekday:{day[:3].lower()}") for day in WEEKDAYS]
-    charts = [("Target's hour", hour // _HOURS_A_BAR, hours), ("Target's weekday", weekday, days)]
+    charts = [
+        ("Target's hour", hour.numbers.astype(int) // _HOURS_A_BAR, hours),
+        ("Target's weekday", weekday.codes, days),
+    ]
     bars = {
-        title: list(_accuracy_bars(opened, rows, codes, names)) for title, codes, names in charts
+        title: list(_accuracy_bars(study, rows, codes, names)) for title, codes, names in charts
     }
-    return [_chart(opened, title, "samples", found) for title, found in bars.items() if found]
+    return [_chart(study, title, "samples", found) for title, found in bars.items() if found]
 
 
-def review_chart(opened: OpenRun) -> Table | None:
-    marks = opened.review.marks.values()
+def review_chart(study: Study) -> Table | None:
+    marks = study.review.marks.values()
     bars = [
         _Bar(f"#{tag}", n, f"tag:{quoted(tag)}")
-        for tag, n in opened.review.tag_counts().most_common()
+        for tag, n in study.review.tag_counts().most_common()
     ]
     if noted := sum(bool(mark.note) for mark in marks):
         bars.append(_Bar("with a note", noted, "note:any"))
-    return _chart(opened, "Review", "samples", bars) if bars else None
+    return _chart(study, "Review", "samples", bars, total=len(marks)) if bars else None

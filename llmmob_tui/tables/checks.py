@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from os.path import basename
 
 from llmmob_tui.model.problems import CheckResult
-from llmmob_tui.output.table import Column, Row, Table, text_column
+from llmmob_tui.output.table import Cell, Column, Row, Table, text_column
 
 _FIELDS = ("run", "severity", "check", "count", "message", "file", "line", "filter")
 
@@ -15,15 +15,15 @@ def short_location(file: str | None, line: int | None) -> str:
 
 def _row(run: str, finding: CheckResult) -> Row:
     values = vars(finding) | {"run": run, "severity": "fault" if finding.is_fault else "remark"}
-    return {field: values[field] for field in _FIELDS}
+    return {field: values[field] for field in _FIELDS} | {"_is_fault": finding.is_fault}
 
 
 def checks_table(found: Sequence[tuple[str, CheckResult]]) -> Table:
     """`found` holds each finding with its run's name."""
     runs = list(dict.fromkeys(run for run, _ in found))
     columns = [
-        *([text_column("Run", "run")] if len(runs) > 1 else []),
-        text_column("Level", "severity"),
+        *([text_column("Run", "run", holds_names=True)] if len(runs) > 1 else []),
+        Column("Level", lambda row: Cell(row["severity"], is_fault=row["_is_fault"])),
         Column("First at", lambda row: short_location(row["file"], row["line"])),
         text_column("Finding", "message", stretch=2),
         text_column("Filter", "filter", stretch=1),

@@ -1,104 +1,148 @@
-"""Scores for each user, or for each value of another field."""
+"""Scores for each user, or for each group of one or two fields."""
 
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from llmmob_tui.analysis.facets import Facet, facet, with_blank_group
-from llmmob_tui.analysis.scores import GroupScores, optimistic_accuracy, score_groups, tally
+from llmmob_tui.analysis.grouping import Groups, group_by
+from llmmob_tui.analysis.scores import score_groups, tally, wilson_interval
+from llmmob_tui.analysis.statistics import intervals
+from llmmob_tui.analysis.study import Study
 from llmmob_tui.metrics import ACC_1
-from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.columnar import Floats, Ints
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.table import (
+    Cell,
     Column,
     Row,
     Table,
     bar_column,
     count_column,
+    interval_text,
     score_column,
     score_text,
 )
+from llmmob_tui.support import progress
+from llmmob_tui.tables.runs import TOO_FEW_USERS, intervals_note
 from llmmob_tui.tables.samples import notes_on
-from llmmob_tui.workspace.open_run import OpenRun
 
 AT_MOST = "At most"
+_OUR_KEYS = ("run", "samples", "metrics", "intervals", "complete")
 
 
-def _metric(name: str, row: Row) -> str:
-    return score_text(row["_scores"].get(name))
+def _metric(name: str, row: Row) -> Cell:
+    return Cell(score_text(row["_scores"].get(name)), interval_text(row["_intervals"].get(name)))
 
 
-def _grouped(opened: OpenRun, rows: Ints, key: str, by: Facet) -> tuple[Table, GroupScores]:
-    run, (codes, order) = opened.run, with_blank_group(by)
-    metrics = list(dict.fromkeys([ACC_1, *opened.metrics, *opened.shown_metrics]))
-    groups = score_groups(run, rows, codes, metrics)
-    at_most = optimistic_accuracy(groups.scores[ACC_1.name], groups.samples)
+def group_keys(groups: Groups) -> dict[str, str]:
+    """Each field's key in a row."""
+    return {name: f"by_{name}" if name in _OUR_KEYS else name.lstrip("_") for name in groups.labels}
+
+
+def group_columns(groups: Groups) -> list[Column]:
+    def label(key: str, row: Row) -> str:
+        return row[key] or "(none)"
+
+    return [
+        Column(name.capitalize(), partial(label, key), sort_key=groups.labels[name].sort_key)
+        for name, key in group_keys(groups).items()
+    ]
+
+
+def group_rows(groups: Groups, ids: Ints) -> list[Row]:
+    """The start of each group's row: its values, and the filter that selects it."""
+    keys = group_keys(groups)
+    values = zip(*(groups.labels[name].export(ids).to_pylist() for name in keys), strict=True)
+    return [
+        dict(zip(keys.values(), own, strict=True), _filter=partial(groups.filter, group))
+        for group, own in zip(ids.tolist(), values, strict=True)
+    ]
+
+
+def locate_group(groups: Groups, row: Row) -> int | None:
+    same = np.ones(len(groups.sizes), np.bool_)
+    for name, key in group_keys(groups).items():
+        labels, value = groups.labels[name], row.get(key)
+        same &= labels.codes == (-1 if value is None else labels.names.code(value))
+    return next(map(int, np.flatnonzero(same)), None)
+
+
+def _scores_table(
+    study: Study, groups: Groups, with_intervals: bool
+) -> tuple[Table, dict[str, Floats]]:
+    run, sizes = study.run, groups.sizes
+    metrics = list(dict.fromkeys([ACC_1, *study.metrics, *study.shown_metrics]))
+    scores = score_groups(run, groups.rows, groups.group, metrics)
+    at_most = wilson_interval(scores[ACC_1.name], sizes)[1]
+    ends = []
+    for done, rows in enumerate(groups.members() if with_intervals else []):
+        with progress.step(done, len(sizes)):
+            ends.append(intervals(run, rows, metrics))
 
     def fetch(ids: Ints) -> list[Row]:
-        labels = by.values.labels(
-            np.where(groups.group[ids] < len(by.values), groups.group[ids], -1)
-        )
-        scores = [{name: float(values[i]) for name, values in groups.scores.items()} for i in ids]
-        return [
-            {
-                key: label,
-                "samples": int(groups.samples[i]),
-                "metrics": {metric.name: own[metric.name] for metric in opened.metrics},
-                "complete": run.complete,
-                "_scores": own,
-                "_at_most": float(at_most[i]),
-            }
-            for i, label, own in zip(ids, labels, scores, strict=True)
-        ]
+        rows, names = group_rows(groups, ids), [metric.name for metric in study.metrics]
+        figures = zip(*(values[ids].tolist() for values in scores.values()), strict=True)
+        for row, group, own in zip(rows, ids.tolist(), figures, strict=True):
+            row["_scores"] = dict(zip(scores, own, strict=True))
+            row["_intervals"], row["_at_most"] = ends[group] if ends else {}, float(at_most[group])
+            row["samples"] = int(sizes[group])
+            row["metrics"] = {name: row["_scores"][name] for name in names}
+            if ends:
+                row["intervals"] = {name: ends[group].get(name) for name in names}
+            row["complete"] = run.complete
+        return rows
 
     columns = [
-        Column(
-            key.capitalize(), lambda row: row[key] or "(none)", sort_key=lambda: order[groups.group]
-        ),
-        count_column("Samples", "samples", sort_key=lambda: groups.samples),
+        *group_columns(groups),
+        count_column("Samples", "samples", sort_key=lambda: sizes),
         *(
             Column(
-                m.label, partial(_metric, m.name), True, 0, partial(groups.scores.get, m.name), True
+                m.label,
+                partial(_metric, m.name),
+                True,
+                0,
+                partial(scores.get, m.name),
+                m.definition.higher_is_better,
             )
-            for m in opened.shown_metrics
+            for m in study.shown_metrics
         ),
         bar_column(lambda row: row["_scores"][ACC_1.name]),
     ]
-    if key == "user":
-        column = replace(
-            score_column(AT_MOST, "_at_most", sort_key=lambda: at_most), descending=False
-        )
-        columns.insert(-1, column)
-
-    def locate(row: Row) -> int | None:
-        found = np.flatnonzero(np.isin(groups.group, by.values.find([row[key] or ""])))
-        return next(map(int, found), None)
-
-    fields = [key, "samples", *(metric.name for metric in opened.metrics)]
+    if list(groups.labels) == ["user"]:
+        column = score_column(AT_MOST, "_at_most", sort_key=lambda: at_most)
+        columns.insert(-1, replace(column, descending=False))
+    notes = [*groups.notes, *notes_on(run), *[intervals_note(run.has_users)] * any(ends)]
     table = Table(
-        f"{opened.name} by {key}",
+        f"{study.name} by {' and '.join(groups.labels)}",
         columns,
-        np.arange(len(at_most)),
+        np.arange(len(sizes)),
         fetch,
-        fields,
-        notes_on(run),
-        locate=locate,
+        [*group_keys(groups).values(), "samples", *(metric.name for metric in study.metrics)],
+        notes + [TOO_FEW_USERS] * (not all(ends)),
+        locate=partial(locate_group, groups),
     )
-    return table.sorted_by(columns[0], descending=False), groups
+    return table, scores
 
 
-def grouped_table(opened: OpenRun, rows: Ints, field: str) -> Table:
-    key = f"by_{field}" if field in ("run", "samples", "metrics", "complete") else field.lstrip("_")
-    return _grouped(opened, rows, key, facet(opened.study, field))[0]
+def grouped_table(study: Study, rows: Ints, by: str, *, with_intervals: bool = False) -> Table:
+    return _scores_table(study, group_by(study, rows, by), with_intervals)[0]
 
 
-def users_table(opened: OpenRun, rows: Ints) -> Table:
-    table, groups = _grouped(opened, rows, "user", Facet(opened.run.users, opened.run.user))
+def users_table(study: Study, rows: Ints) -> Table:
+    if not study.run.has_users:
+        raise LlmmobError(
+            f"{study.name} names no users; name their column with --columns user=NAME"
+        )
+    table, scores = _scores_table(study, group_by(study, rows, "user"), with_intervals=False)
     if not len(rows):
         return table
-    overall = tally(opened.run, rows)
-    over_users = (f"{m.label} {groups.scores[m.name].mean():.4f}" for m in opened.shown_metrics)
-    over_samples = (f"{m.label} {overall.score(m):.4f}" for m in opened.shown_metrics)
+    overall, by_rank = (
+        tally(study.run, rows),
+        [m for m in study.shown_metrics if not m.definition.measure],
+    )
+    over_users = (f"{m.label} {scores[m.name].mean():.4f}" for m in by_rank)
+    over_samples = (f"{m.label} {overall.score(m):.4f}" for m in by_rank)
     return table.with_notes(
         f"Mean over users:   {'  '.join(over_users)}",
         f"Mean over samples: {'  '.join(over_samples)}",
@@ -107,4 +151,4 @@ def users_table(opened: OpenRun, rows: Ints) -> Table:
 
 
 def worst_first(users: Table) -> Table:
-    return users.sorted_by(next(c for c in users.columns if c.label == AT_MOST), descending=False)
+    return users.sorted_by(users.text_columns[-1], descending=False)

@@ -5,7 +5,9 @@ from functools import partial
 
 from llmmob_tui.analysis.pairing import pair
 from llmmob_tui.analysis.scores import summarise, tally
+from llmmob_tui.analysis.study import Study
 from llmmob_tui.metrics import Tally
+from llmmob_tui.model.baselines import BASELINES
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Interval
@@ -13,42 +15,43 @@ from llmmob_tui.output.table import Cell, Column, Row, Table, interval_text, sco
 from llmmob_tui.support.wording import counted
 from llmmob_tui.tables.runs import TOO_FEW_USERS
 from llmmob_tui.tables.samples import notes_on
-from llmmob_tui.workspace.open_run import OpenRun
-from llmmob_tui.workspace.sources import BASELINES
 
 NO_DATASET = "No dataset: --data FOLDER adds the prompts, kinds of miss and baselines."
 
 
-def baseline_tally(opened: OpenRun, rows: Ints, baseline: Source) -> Tally | None:
-    run = opened.workspace.load(baseline, details=False)
-    pairing = pair(run, opened.run)
-    shared = pairing.a_rows[opened.scope().only(rows)[pairing.b_rows]]
+def baseline_tally(study: Study, rows: Ints, baseline: Source) -> Tally | None:
+    run = study.baseline(baseline).run
+    pairing = pair(run, study.run)
+    shared = pairing.a_rows[study.mask(rows)[pairing.b_rows]]
     return tally(run, shared) if len(shared) else None
 
 
 def _score(name: str, row: Row) -> Cell:
     if row[name] is None:
         return Cell("…")
+    merit = row["_metric"].merit
     rivals = [
-        value for key, value in row.items() if key in ("run", *BASELINES) and value is not None
+        merit(value)
+        for key, value in row.items()
+        if key in ("run", *BASELINES) and value is not None
     ]
-    return Cell(score_text(row[name]), best=len(rivals) > 1 and row[name] >= max(rivals))
+    return Cell(score_text(row[name]), best=len(rivals) > 1 and merit(row[name]) >= max(rivals))
 
 
 def metrics_table(
-    opened: OpenRun,
+    study: Study,
     rows: Ints,
     intervals: Mapping[str, Interval] | None,
     baselines: Mapping[str, Tally | None],
 ) -> Table:
     """`intervals` and each baseline are None while they are being computed."""
-    summary = summarise(opened.run, rows)
+    summary = summarise(study.run, rows)
     figures = [
-        {"metric": metric.label, "run": summary.tally.score(metric)}
+        {"metric": metric.label, "_metric": metric, "run": summary.tally.score(metric)}
         | {"interval": (intervals or {}).get(metric.name)}
         | {name: found and found.score(metric) for name, found in baselines.items()}
-        | {"complete": opened.run.complete}
-        for metric in opened.shown_metrics
+        | {"complete": study.run.complete}
+        for metric in study.shown_metrics
     ]
     columns = [
         text_column("Metric", "metric"),
@@ -66,13 +69,13 @@ def metrics_table(
     notes = [
         f"{counted(len(rows), 'sample')}, {counted(summary.users, 'user')}, "
         f"{summary.unanswered:,} unanswered.",
-        *notes_on(opened.run),
+        *notes_on(study.run),
         *([TOO_FEW_USERS] if intervals == {} else []),
         *(
             ["Baselines are on the same samples. † uses the target's time; _wot runs do not."]
             if baselines
             else []
         ),
-        *([NO_DATASET] if opened.study.attachment is None and not opened.dataset_error else []),
+        *([NO_DATASET] if study.attachment is None and not study.dataset_error else []),
     ]
-    return Table.of_rows(f"Scores of {opened.name}", columns, figures, notes=notes)
+    return Table.of_rows(f"Scores of {study.name}", columns, figures, notes=notes)

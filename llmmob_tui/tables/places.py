@@ -1,31 +1,32 @@
 """Scores for each place, and the places that are mistaken for each other."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from llmmob_tui.analysis.scores import confusions, place_counts
+from llmmob_tui.analysis.place_counts import confusions, place_counts
+from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.output.table import Row, Table, bar_column, count_column, score_column, text_column
 from llmmob_tui.tables.samples import notes_on
-from llmmob_tui.workspace.open_run import OpenRun
 
 
 def _zipped(
-    opened: OpenRun, ids: Ints, places: dict[str, Ints], numbers: Mapping[str, NDArray[Any]]
+    study: Study, ids: Ints, places: dict[str, Ints], numbers: Mapping[str, NDArray[Any]]
 ) -> list[Row]:
-    columns = {name: opened.run.places.labels(codes[ids]) for name, codes in places.items()}
+    columns = {name: study.run.places.labels(codes[ids]) for name, codes in places.items()}
     columns |= {name: values[ids].tolist() for name, values in numbers.items()}
     rows = zip(*columns.values(), strict=True)
-    return [dict(zip(columns, row, strict=True), complete=opened.run.complete) for row in rows]
+    return [dict(zip(columns, row, strict=True), complete=study.run.complete) for row in rows]
 
 
-def places_table(opened: OpenRun, rows: Ints) -> Table:
-    """Every place that is a truth or a first guess, the most common truth first."""
-    run, counts = opened.run, place_counts(opened.run, rows)
+def places_table(study: Study, rows: Ints) -> Table:
+    """Every place that is a truth or a first guess, the most frequent as either first."""
+    run, counts = study.run, place_counts(study.run, rows)
     numbers = {
         "support": counts.support,
         "guessed": counts.guessed,
@@ -46,10 +47,10 @@ def places_table(opened: OpenRun, rows: Ints) -> Table:
         ),
         bar_column(lambda row: row["f1"]),
     ]
-    fetch = partial(_zipped, opened, places={"place": np.arange(len(run.places))}, numbers=numbers)
+    fetch = partial(_zipped, study, places={"place": np.arange(len(run.places))}, numbers=numbers)
     ids = np.flatnonzero(counts.support + counts.guessed)
     table = Table(
-        f"Places of {opened.name}",
+        f"Places of {study.name}",
         columns,
         ids,
         fetch,
@@ -57,11 +58,12 @@ def places_table(opened: OpenRun, rows: Ints) -> Table:
         notes_on(run),
         locate=lambda row: run.places.code(row["place"]),
     )
-    return table.sorted_by(columns[0], descending=False).sorted_by(columns[1], descending=True)
+    most = np.maximum(counts.support, counts.guessed)
+    return replace(table, ids=ids[np.lexsort((run.places.sort_rank[ids], -most[ids]))])
 
 
-def confusions_table(opened: OpenRun, rows: Ints) -> Table:
-    run = opened.run
+def confusions_table(study: Study, rows: Ints) -> Table:
+    run = study.run
     truth, guess, samples = confusions(run, rows)
     columns = [
         text_column("Truth", "truth", sort_key=lambda: run.places.sort_rank[truth]),
@@ -70,7 +72,7 @@ def confusions_table(opened: OpenRun, rows: Ints) -> Table:
         bar_column(lambda row: row["samples"] / samples[0]),
     ]
     places = {"truth": truth, "guess": guess}
-    fetch = partial(_zipped, opened, places=places, numbers={"samples": samples})
+    fetch = partial(_zipped, study, places=places, numbers={"samples": samples})
     fields = [*places, "samples"]
 
     def locate(row: Row) -> int | None:
@@ -78,7 +80,7 @@ def confusions_table(opened: OpenRun, rows: Ints) -> Table:
         return next(map(int, np.flatnonzero(same)), None)
 
     return Table(
-        f"Confusions of {opened.name}",
+        f"Confusions of {study.name}",
         columns,
         np.arange(len(samples)),
         fetch,

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from functools import partial
 
 from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
+from llmmob_tui.model.baselines import BASELINES
 from llmmob_tui.model.ids import natural_key
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.summary import FEWEST_USERS
@@ -19,11 +20,14 @@ from llmmob_tui.output.table import (
 )
 from llmmob_tui.support.wording import listed
 from llmmob_tui.workspace.leaderboard import Standing
-from llmmob_tui.workspace.sources import BASELINES
 
 TOO_FEW_USERS = f"No intervals with fewer than {FEWEST_USERS} users: they would be falsely tight."
-INTERVALS = "Intervals are 95%, from resampling users."
 _TIE = 1e-12
+
+
+def intervals_note(has_users: bool) -> str:
+    unit = "users" if has_users else "samples, since no users are known"
+    return f"Intervals are 95%, from resampling {unit}."
 
 
 def _problems(problems: Sequence[Problem], *, left_out: bool) -> list[Row]:
@@ -45,6 +49,7 @@ def _row(standing: Standing, cutoffs: Sequence[int], shown: Sequence[Metric]) ->
         "complete": summary.complete,
         "problems": _problems(summary.problems, left_out=True),
         "remarks": _problems(summary.problems, left_out=False),
+        "acc@1_answered": summary.accuracy_answered,
         "_shown": summary.tally.scores([metric for metric in shown if metric.k <= reach]),
         "_standing": standing,
         "_best": set(),
@@ -58,18 +63,19 @@ def _row(standing: Standing, cutoffs: Sequence[int], shown: Sequence[Metric]) ->
     return row
 
 
-def _mark_best(rows: Sequence[Row]) -> None:
+def _mark_best(rows: Sequence[Row], shown: Sequence[Metric]) -> None:
     """Among the finished runs of each test set."""
     rivals: dict[int, list[Row]] = {}
     for row in rows:
         if row.get("test_set") and not row["unfinished"] and row["complete"]:
             rivals.setdefault(row["test_set"], []).append(row)
     for group in (group for group in rivals.values() if len(group) > 1):
-        for name in {name for row in group for name in row["_shown"]}:
-            best = max(row["_shown"].get(name, 0) for row in group)
-            for row in group:
-                if row["_shown"].get(name, -1) >= best - _TIE:
-                    row["_best"].add(name)
+        for metric in shown:
+            scored = [row for row in group if metric.name in row["_shown"]]
+            merits = [metric.merit(row["_shown"][metric.name]) for row in scored]
+            for row, merit in zip(scored, merits, strict=True):
+                if merit >= max(merits) - _TIE:
+                    row["_best"].add(metric.name)
 
 
 def _test_set_names(standings: Sequence[Standing]) -> dict[int | None, str]:
@@ -115,7 +121,7 @@ def _notes(rows: Sequence[Row], standings: Sequence[Standing]) -> list[str]:
             item.unfinished for item in standings
         ),
         "Incomplete: a file or row was left out.": not all(row["complete"] for row in rows),
-        INTERVALS: any(item.intervals for item in standings),
+        **{intervals_note(item.summary.users > 0): True for item in standings if item.intervals},
         TOO_FEW_USERS: any(item.intervals == {} for item in standings),
         f"Uses the target's time, which _wot runs were not given: {listed(timed)}.": bool(timed),
     }
@@ -129,7 +135,7 @@ def first_accuracy(runs: Table) -> Column:
 def runs_table(standings: Sequence[Standing], cutoffs: Sequence[int]) -> Table:
     shown = reachable_metrics(cutoffs, max(item.summary.depth for item in standings))
     rows = [_row(standing, cutoffs, shown) for standing in standings]
-    _mark_best(rows)
+    _mark_best(rows, shown)
     by_name = {
         name: rank for rank, name in enumerate(sorted((r["run"] for r in rows), key=natural_key))
     }
@@ -140,7 +146,11 @@ def runs_table(standings: Sequence[Standing], cutoffs: Sequence[int]) -> Table:
     def scores(name: str) -> list[float]:
         return [row["_shown"].get(name, -1) for row in rows]
 
-    columns = [Column("Run", _name, sort_key=lambda: [by_name[row["run"]] for row in rows])]
+    columns = [
+        Column(
+            "Run", _name, holds_names=True, sort_key=lambda: [by_name[row["run"]] for row in rows]
+        )
+    ]
     if len(set_names := _test_set_names(standings)) > 1:
         columns.append(Column("Test set", lambda row: set_names[row["test_set"]]))
     columns.append(count_column("Samples", "samples", sort_key=partial(values, "samples")))
@@ -150,7 +160,7 @@ def runs_table(standings: Sequence[Standing], cutoffs: Sequence[int]) -> Table:
             partial(_score, m.name),
             True,
             sort_key=partial(scores, m.name),
-            descending=True,
+            descending=m.definition.higher_is_better,
         )
         for m in shown
     ]

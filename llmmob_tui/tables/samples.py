@@ -1,30 +1,19 @@
 """Samples with their answers and reasons."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from llmmob_tui.analysis.study import KINDS
-from llmmob_tui.model.columnar import Ints
+from llmmob_tui.analysis.fields.registry import FIELDS, values_of
+from llmmob_tui.analysis.fields.review import NOTES
+from llmmob_tui.analysis.study import Study
+from llmmob_tui.model.columnar import Floats, Ints
 from llmmob_tui.model.run import Run
+from llmmob_tui.model.values import Labels, Numbers
 from llmmob_tui.output.table import INCOMPLETE, Cell, Column, Row, Table, text_column
-from llmmob_tui.workspace.open_run import OpenRun
 
-FIELDS = (
-    "user",
-    "position",
-    "truth",
-    "prediction",
-    "rank",
-    "kind",
-    "reason",
-    "file",
-    "line",
-    "tags",
-    "note",
-    "complete",
-)
 _MOST_SLOTS_SHOWN = 50
 
 
@@ -47,43 +36,46 @@ def ranked_list(places: Sequence[str | None], rank: int | None) -> Cell:
     return Cell(gap.join(words) + more, emphasis=emphasis)
 
 
-def sample_rows(opened: OpenRun, rows: Ints) -> list[Row]:
-    run, marks = opened.run, opened.review.marks
+def sample_columns(study: Study, rows: Ints) -> dict[str, Any]:
+    """The exported fields of some rows, as Arrow arrays or lists."""
+    fields = (field for field in FIELDS.values() if field.column)
+    # Where the notes cannot be read, that is reported and the rest is still exported.
+    fields = (field for field in fields if NOTES in field.needs or not field.lacking(study))
+    columns = {str(field.column): field.of(study).export(rows) for field in fields}
+    return columns | {"complete": [study.run.complete] * len(rows)}
+
+
+def sample_rows(study: Study, rows: Ints) -> list[Row]:
     columns = {
-        "user": run.users.labels(run.user[rows]),
-        "position": run.position[rows].tolist(),
-        "truth": run.places.labels(run.truth[rows]),
-        "prediction": run.predictions(rows),
-        "rank": [rank or None for rank in run.rank[rows].tolist()],
-        "kind": [KINDS[kind] for kind in opened.study.kind[rows].tolist()],
-        "reason": run.details.texts["reason"].texts(rows),
-        "file": [run.files[index] for index in run.file_of(rows).tolist()],
-        "line": run.line[rows].tolist(),
-        **({"sample": run.names.texts(rows)} if run.names else {}),
-        "tags": [list(marks[row].tags) if row in marks else [] for row in rows.tolist()],
-        "note": [marks[row].note if row in marks else "" for row in rows.tolist()],
-        "complete": [run.complete] * len(rows),
+        name: column if isinstance(column, list) else column.to_pylist()
+        for name, column in sample_columns(study, rows).items()
     }
-    if extras := {name: column.texts(rows) for name, column in run.details.extras.items()}:
+    if extras := {name: column.texts(rows) for name, column in study.run.details.extras.items()}:
         columns["extra"] = [
             dict(zip(extras, row, strict=True)) for row in zip(*extras.values(), strict=True)
         ]
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
+def sort_key(study: Study, field: str) -> Callable[[], Ints | Floats]:
+    def key() -> Ints | Floats:
+        values = values_of(study, field)
+        assert isinstance(values, Labels | Numbers)
+        return values.sort_key()
+
+    return key
+
+
 def rank_text(rank: int | None) -> str:
     return str(rank or "–")
 
 
-def rank_order(run: Run) -> Ints:
-    return np.where(run.rank == 0, run.depth + 1, run.rank)
-
-
-def key_columns(run: Run) -> list[Column]:
+def key_columns(study: Study) -> list[Column]:
+    user = text_column("User", "user", sort_key=sort_key(study, "user"))
     return [
-        text_column("User", "user", sort_key=lambda: run.users.sort_rank[run.user]),
-        text_column("#", "position", numeric=True, sort_key=lambda: run.position),
-        text_column("Truth", "truth", sort_key=lambda: run.places.sort_rank[run.truth]),
+        *[user] * study.run.has_users,
+        text_column("#", "position", numeric=True, sort_key=sort_key(study, "position")),
+        text_column("Truth", "truth", sort_key=sort_key(study, "truth")),
     ]
 
 
@@ -99,24 +91,24 @@ def review_text(row: Row) -> str:
     return " ".join([*(f"#{tag}" for tag in row["tags"]), row["note"]]).strip()
 
 
-def samples_table(opened: OpenRun, rows: Ints, *, review: bool = True) -> Table:
+def samples_table(study: Study, rows: Ints, *, review: bool = True) -> Table:
     """With `review`, tags and notes get a column if the run has any."""
-    run = opened.study.run
+    run = study.run
     columns = [
-        *key_columns(run),
-        Column("Rank", lambda row: rank_text(row["rank"]), True, sort_key=partial(rank_order, run)),
+        *key_columns(study),
+        Column("Rank", lambda row: rank_text(row["rank"]), True, sort_key=sort_key(study, "rank")),
         Column("Predicted", lambda row: ranked_list(row["prediction"], row["rank"]), stretch=1),
         text_column("Reason", "reason", stretch=2),
     ]
-    if review and opened.review.marks:
+    if review and study.review.marks:
         columns.insert(-1, Column("Review", review_text, stretch=1))
-    fetch = partial(sample_rows, opened)
+    fetch = partial(sample_rows, study)
     return Table(
-        f"Samples of {opened.name}",
+        f"Samples of {study.name}",
         columns,
         rows,
         fetch,
-        FIELDS,
+        list(sample_columns(study, rows[:0])),
         notes_on(run),
         locate=partial(find_sample, run),
     )

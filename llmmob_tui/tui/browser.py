@@ -123,7 +123,9 @@ class Browser(Screen[None]):
             )
             stage.select(None, nothing if tree.walked else "Looking for runs…")
         elif entry.source:
-            self._after("load", _SETTLE_SECONDS, stage.load if stage.view is None else lambda: None)
+            self._after(
+                "load", _SETTLE_SECONDS, stage.load if stage.selection is None else lambda: None
+            )
         else:
             self._after(
                 "load", _SETTLE_SECONDS, lambda: stage.show_runs(tree.sources_under(entry.path))

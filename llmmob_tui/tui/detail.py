@@ -9,13 +9,13 @@ from rich.text import Text
 from llmmob_tui.analysis.attachment import Prompt, Stay
 from llmmob_tui.analysis.claims import CLAIMS, unsupported_claims
 from llmmob_tui.analysis.mentions import find_mentions
+from llmmob_tui.analysis.study import Study
 from llmmob_tui.output.safe import safe_line, safe_text
 from llmmob_tui.output.table import Row
 from llmmob_tui.support.wording import WEEKDAYS, clock, listed
 from llmmob_tui.tables.checks import short_location
 from llmmob_tui.tables.samples import ranked_list, review_text, sample_rows
 from llmmob_tui.tui.widgets.canvas import styled
-from llmmob_tui.workspace.open_run import OpenRun
 
 # Marking places takes time, and the cursor must not wait for a reason of a megabyte.
 _MARKED_CHARACTERS = 20_000
@@ -27,13 +27,13 @@ def _when(stay: Stay) -> str:
 
 
 class Detail:
-    def __init__(self, opened: OpenRun, row: int) -> None:
-        self.row: Row = sample_rows(opened, np.array([row]))[0]
-        self._prompt = opened.study.prompt(row)
+    def __init__(self, study: Study, row: int) -> None:
+        self.row: Row = sample_rows(study, np.array([row]))[0]
+        self._prompt = study.prompt(row)
         stays = [*self._prompt.history, *self._prompt.context] if self._prompt else []
         self._shown = {stay.place.casefold() for stay in stays}
-        self._has_dataset = opened.study.attachment is not None
-        self._own = {role: column[row] for role, column in opened.run.details.texts.items()}
+        self._has_dataset = study.attachment is not None
+        self._own = {role: column[row] for role, column in study.run.details.texts.items()}
         self._truth = self.row["truth"].casefold()
         slots = list(enumerate(self.row["prediction"][:_MARKED_SLOTS], 1))
         self._slots = {place.casefold(): slot for slot, place in reversed(slots) if place}

@@ -6,7 +6,7 @@ from rich.text import Text
 from textual.app import App
 from textual.binding import Binding, BindingType
 
-from llmmob_tui.filters.matching import FIELDS
+from llmmob_tui.analysis.fields.registry import FIELDS
 from llmmob_tui.tui.panes.compare import ComparePane
 from llmmob_tui.tui.panes.misses import MissesPane
 from llmmob_tui.tui.panes.sample_pane import SamplePane
@@ -48,7 +48,7 @@ def help_text(app: App[None], everywhere: Sequence[BindingType]) -> list[Text]:
         "Samples": _keys(app, [*MissesPane.BINDINGS, *SamplePane.BINDINGS, *ComparePane.BINDINGS]),
         "Tables": _keys(app, RowTable.BINDINGS),
         "Tree": _keys(app, RunTree.BINDINGS),
-        "Filters": _TEXT_TERMS | {f"{name}:": field.meaning for name, field in FIELDS.items()},
+        "Filters": _TEXT_TERMS | {f"{name}:": field.help for name, field in FIELDS.items()},
         "Marks": _MARKS,
     }
     sections["Filters"]["COLUMN:"] = "any other column of the files, as in cluster:3"

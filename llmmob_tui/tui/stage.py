@@ -8,6 +8,8 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.message import Message
 
+from llmmob_tui.analysis.kinds import kinds
+from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.matching import complete
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.source import Source
@@ -20,10 +22,9 @@ from llmmob_tui.tui.panes.overview import OverviewPane
 from llmmob_tui.tui.panes.pane import Pane
 from llmmob_tui.tui.panes.places import PlacesPane
 from llmmob_tui.tui.panes.users import UsersPane
-from llmmob_tui.tui.view import View
+from llmmob_tui.tui.selection import Selection
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.live import LiveRun
-from llmmob_tui.workspace.open_run import OpenRun
 
 _POLL_SECONDS = 1.0
 _REST_PER_SECOND_OF_WORK = 3
@@ -34,7 +35,7 @@ class _Followed:
 
     def __init__(self, stage: "Stage", workspace: Workspace, source: Source) -> None:
         self.live = LiveRun(workspace, source)
-        self.opened: OpenRun | None = None
+        self.study: Study | None = None
         self.error: LlmmobError | None = None
         self._stage, self.job, self._due = stage, Job(stage), 0.0
 
@@ -42,27 +43,29 @@ class _Followed:
         if not self.job.is_running and time.monotonic() >= self._due:
             self.job.start(self._read, self._receive)
 
-    def _read(self) -> Iterator[OpenRun | LlmmobError]:
+    def _read(self) -> Iterator[Study | LlmmobError]:
         started = time.monotonic()
         try:
-            if opened := self.live.poll():
-                yield opened.prepare()
+            if study := self.live.poll():
+                # Computed here, the first row on screen does not wait for these.
+                _ = kinds(study), study.review, study.run.position, study.summary
+                yield study
         except LlmmobError as error:
             yield error
         rest = (time.monotonic() - started) * _REST_PER_SECOND_OF_WORK
-        self._due = time.monotonic() + (rest if self.opened else 0)
+        self._due = time.monotonic() + (rest if self.study else 0)
 
-    def _receive(self, result: OpenRun | LlmmobError) -> None:
-        self.opened, self.error = (result, None) if isinstance(result, OpenRun) else (None, result)
+    def _receive(self, result: Study | LlmmobError) -> None:
+        self.study, self.error = (result, None) if isinstance(result, Study) else (None, result)
         self._stage.post_message(
-            RunRead(self.live.source, result.summary if isinstance(result, OpenRun) else result)
+            RunRead(self.live.source, result.summary if isinstance(result, Study) else result)
         )
         self._stage.refilter()
 
 
 class Stage(Vertical):
     class Changed(Message):
-        """The view is another, or the filter was refused."""
+        """The selection is another, or the filter was refused."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -74,7 +77,7 @@ class Stage(Vertical):
             "Places": PlacesPane(),
             "Compare": ComparePane(),
         }
-        self.view: View | None = None
+        self.selection: Selection | None = None
         self.filter_error: LlmmobError | None = None
         self._workspace, self._tab, self._where = workspace, "Overview", ""
         self._run: _Followed | None = None
@@ -98,8 +101,8 @@ class Stage(Vertical):
         return self._run is not None and self._run.live.is_growing
 
     def complete(self, text: str) -> str | None:
-        opened = self._run.opened if self._run else None
-        return complete(opened.scope(), text) if opened else None
+        study = self._run.study if self._run else None
+        return complete(study, text) if study else None
 
     def _poll(self) -> None:
         for followed in filter(None, (self._run, self._reference)):
@@ -116,7 +119,7 @@ class Stage(Vertical):
 
     def _blank(self, placeholder: str) -> None:
         self._filtering.cancel()
-        self.view = None
+        self.selection = None
         for pane in (*self.panes.values(), self.leaderboard):
             pane.clear(placeholder)
         self.post_message(self.Changed())
@@ -152,64 +155,72 @@ class Stage(Vertical):
         before, self._tab = self.pane, tab
         if where != self._where:
             self._where, self.filter_error = where, None
-            if before is not self.pane and not (self.pane.view and self.pane.view.where == where):
+            if before is not self.pane and not (
+                self.pane.selection and self.pane.selection.where == where
+            ):
                 self.pane.clear()
             self.refilter()
-        elif self.view and not self._filtering.is_running:
-            self.pane.show(self.view)
+        elif self.selection and not self._filtering.is_running:
+            self.pane.show(self.selection)
         self._switch_pane(before)
 
     def refilter(self) -> None:
         run, reference = self._run, self._reference
         if run and run.error:
             self._blank(str(run.error))
-        elif run and run.opened:
+        elif run and run.study:
             work = partial(
-                View.of, run.opened, reference.opened if reference else None, self._where
+                Selection.of, run.study, reference.study if reference else None, self._where
             )
             self._filtering.start(lambda: [work()], self._show, self._refuse)
         if reference and reference.error and reference is not run:
             warn(self, f"The reference cannot be read: {reference.error}")
 
-    def _show(self, view: View) -> None:
-        is_first, self.view, self.filter_error = self.view is None, view, None
-        self.pane.show(view)
+    def _show(self, selection: Selection) -> None:
+        is_first, self.selection, self.filter_error = self.selection is None, selection, None
+        self.pane.show(selection)
         if is_first:
             # Filled ahead, the other tabs open at once.
             for tab in ("Misses", "Users", "Places"):
-                self.panes[tab].show(view)
-        self._drop_other_filters(view)
-        if view.opened.review.error and is_first:
-            warn(self, view.opened.review.error)
+                self.panes[tab].show(selection)
+        self._drop_other_filters(selection)
+        if selection.study.review.error and is_first:
+            warn(self, selection.study.review.error)
         self.post_message(self.Changed())
 
-    def _drop_other_filters(self, view: View) -> None:
+    def _drop_other_filters(self, selection: Selection) -> None:
         """A hidden pane must not flash the rows of another filter when it is opened."""
         for pane in self.panes.values():
-            if pane.view and pane.view.where != view.where and pane is not self.panes["Overview"]:
+            if (
+                pane.selection
+                and pane.selection.where != selection.where
+                and pane is not self.panes["Overview"]
+            ):
                 pane.clear()
 
     def _refuse(self, error: LlmmobError) -> None:
         self.filter_error = error
-        if self.view is None or self.pane.view is None:
+        if self.selection is None or self.pane.selection is None:
             self._blank_for_the_filter()
         self.post_message(self.Changed())
 
     def drop_refused_rows(self) -> None:
         """While a filter is being typed, the rows of the last good one stay. Afterwards not."""
-        if self.filter_error and self.view:
+        if self.filter_error and self.selection:
             self._blank_for_the_filter()
 
     def _blank_for_the_filter(self) -> None:
         self._blank(f"The filter does not fit: {self.filter_error}. / edits it, and Esc clears it.")
 
     def _is_waiting(self) -> bool:
-        return self._run is not None and (self.view is None or self.view.where != self._where)
+        return self._run is not None and (
+            self.selection is None or self.selection.where != self._where
+        )
 
     def on_review_changed(self) -> None:
         """Counts and columns follow. The rows stay, even if they no longer match the filter."""
-        self.panes["Overview"].view = None
-        if self.view and self.pane is self.misses:
-            self.misses.show(self.view, again=True)
-        elif self.view:
-            self.misses.view = None
+        self.panes["Overview"].selection = None
+        if self.selection and self.pane is self.misses:
+            self.misses.show(self.selection, again=True)
+        elif self.selection:
+            self.misses.selection = None

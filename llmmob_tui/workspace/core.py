@@ -9,27 +9,29 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from llmmob_tui.metrics import Metric
+from llmmob_tui.model.baselines import baseline_depth
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Interval, Summary
 from llmmob_tui.reading import cache
 from llmmob_tui.reading.columns import Schema, result_schema
 from llmmob_tui.reading.content import lines_around
+from llmmob_tui.reading.datasets import require_datasets
 from llmmob_tui.reading.discovery import Listing, list_dataset, list_run
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.settings.options import Options
 from llmmob_tui.settings.project_file import options_at
 from llmmob_tui.support.wording import listed
-from llmmob_tui.workspace.sources import baseline_depth, find_sources, require_datasets
+from llmmob_tui.workspace.sources import find_sources
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from llmmob_tui.analysis.datasets import Datasets
+    from llmmob_tui.analysis.study import Study
     from llmmob_tui.model.run import Run
     from llmmob_tui.reading.loader import Loader
-    from llmmob_tui.workspace.datasets import Datasets
-    from llmmob_tui.workspace.open_run import OpenRun
 
 
 class Workspace:
@@ -51,7 +53,7 @@ class Workspace:
         return result_schema(self.options_at(path))
 
     def datasets_at(self, path: Path) -> "Datasets":
-        from llmmob_tui.workspace.datasets import Datasets
+        from llmmob_tui.analysis.datasets import Datasets
 
         return Datasets(self.options_at(path))
 
@@ -133,19 +135,21 @@ class Workspace:
                 self.load(source, details=False, listing=listing), slice(None), metrics
             )
 
-        stored = self.cached(f"intervals {metrics}", [listing], compute)
+        stored = self.cached(f"intervals {[metric.name for metric in metrics]}", [listing], compute)
         return {name: (low, high) for name, (low, high) in stored.items()}
 
-    def open(self, source: Source, *, details: bool = True) -> "OpenRun":
-        from llmmob_tui.workspace.open_run import OpenRun
+    def open(self, source: Source, *, details: bool = True) -> "Study":
+        from llmmob_tui.analysis.study import Study
 
-        return OpenRun(self, source, self.load(source, details=details))
+        return Study(source, self.load(source, details=details), self.options_at(source.path))
 
-    def open_dataframe(self, frame: "pd.DataFrame", name: str) -> "OpenRun":
+    def open_dataframe(self, frame: "pd.DataFrame", name: str) -> "Study":
+        from llmmob_tui.analysis.study import Study
         from llmmob_tui.reading.loader import load_dataframe
-        from llmmob_tui.workspace.open_run import OpenRun
 
-        return OpenRun(self, Source(Path(), name), load_dataframe(frame, self.schema_at(Path())))
+        return Study(
+            Source(Path(), name), load_dataframe(frame, self.schema_at(Path())), self.options
+        )
 
     @staticmethod
     def lines_around(path: str, line: int) -> dict[int, str]:

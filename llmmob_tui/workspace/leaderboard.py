@@ -45,7 +45,7 @@ def all_metrics(cutoffs: Sequence[int], depth: int) -> list[Metric]:
 def _group(workspace: Workspace, standings: Sequence[Standing]) -> None:
     """The largest run of each test set stands for it."""
     from llmmob_tui.analysis.pairing import pair
-    from llmmob_tui.workspace.open_run import OpenRun
+    from llmmob_tui.analysis.study import Study
 
     load = lru_cache(maxsize=3)(lambda source: workspace.load(source, details=False))
     listings = {item.source: workspace.listing(item.source) for item in standings}
@@ -67,7 +67,9 @@ def _group(workspace: Workspace, standings: Sequence[Standing]) -> None:
             largest.append(item)
     # When every run of a test set is unfinished, only the dataset shows it.
     sizes = {
-        head.source: OpenRun(workspace, head.source, load(head.source)).expected_samples
+        head.source: Study(
+            head.source, load(head.source), workspace.options_at(head.source.path)
+        ).expected_samples
         or head.summary.tally.samples
         for head in largest
     }

@@ -2,11 +2,11 @@
 
 import time
 
+from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.source import Source
 from llmmob_tui.reading.discovery import Listing
 from llmmob_tui.reading.loader import Loader
 from llmmob_tui.workspace.core import Workspace
-from llmmob_tui.workspace.open_run import OpenRun
 
 PATIENCE_SECONDS = 60.0
 """How long after a file last changed its half-written row is waited for."""
@@ -24,7 +24,7 @@ class LiveRun:
     def is_growing(self) -> bool:
         return bool(self._growing)
 
-    def poll(self) -> OpenRun | None:
+    def poll(self) -> Study | None:
         """The run as it is now, or None if nothing has changed since the last call."""
         listing, now = self._workspace.listing(self.source), time.monotonic()
         if self._listing and listing != self._listing:
@@ -37,4 +37,4 @@ class LiveRun:
         if self.source.baseline:
             return self._workspace.open(self.source)
         run = self._loader.load(listing, growing)
-        return OpenRun(self._workspace, self.source, run)
+        return Study(self.source, run, self._workspace.options_at(self.source.path))

@@ -6,25 +6,26 @@ from pathlib import Path
 
 import numpy as np
 
-from llmmob_tui.analysis import differences as comparison
-from llmmob_tui.analysis.differences import Difference
+from llmmob_tui.analysis.differences import CHANGES, Difference, changes, corrected, differences
+from llmmob_tui.analysis.fields.context import DATASET
 from llmmob_tui.analysis.pairing import Pairing, pair
-from llmmob_tui.filters.matching import select
-from llmmob_tui.filters.syntax import parse
+from llmmob_tui.analysis.study import Study
+from llmmob_tui.filters.matching import fields_used, select
 from llmmob_tui.metrics import ACC_1, Metric, reachable_metrics
+from llmmob_tui.model.baselines import BASELINES
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.source import Source
+from llmmob_tui.model.values import Choice
 from llmmob_tui.support.wording import counted
 from llmmob_tui.workspace.core import Workspace
-from llmmob_tui.workspace.open_run import OpenRun
-from llmmob_tui.workspace.sources import BASELINES, named_apart
+from llmmob_tui.workspace.sources import named_apart
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    a: OpenRun
-    b: OpenRun
+    a: Study
+    b: Study
     pairing: Pairing
     changes: Ints
     """For each row of B."""
@@ -52,11 +53,11 @@ class Comparison:
         return self.a_rows[self.b_rows.searchsorted(b_rows)]
 
 
-def _shown(a: OpenRun, b: OpenRun) -> list[Metric]:
-    return reachable_metrics(b.workspace.options.k, min(a.run.depth, b.run.depth))
+def _shown(a: Study, b: Study) -> list[Metric]:
+    return reachable_metrics(b.options.k, min(a.summary.depth, b.summary.depth))
 
 
-def _compare(a: OpenRun, b: OpenRun, where: str, metrics: Sequence[Metric]) -> Comparison:
+def _compare(a: Study, b: Study, where: str, metrics: Sequence[Metric]) -> Comparison:
     pairing = pair(a.run, b.run)
     if pairing.is_chance:
         shared = len(pairing.b_rows) + pairing.truth_differs
@@ -64,37 +65,35 @@ def _compare(a: OpenRun, b: OpenRun, where: str, metrics: Sequence[Metric]) -> C
         why = f"the true place differs on {pairing.truth_differs:,} of their {keys}"
         why = why if shared else "they share no user and position"
         raise LlmmobError(f"{a.name} and {b.name} have no test set in common: {why}")
-    changes = comparison.changes(a.run, b.run, pairing)
-    kept = select(b.scope(changes), where)[pairing.b_rows] if where else slice(None)
+    change = changes(a.run, b.run, pairing)
+    kept = b.mask(select(b.supplying(change=Choice.of(CHANGES, change)), where))[pairing.b_rows]
     a_rows, b_rows = pairing.a_rows[kept], pairing.b_rows[kept]
     if not len(b_rows):
         raise LlmmobError(f"no paired sample of {b.name} matches the filter")
-    differences = comparison.differences(a.run, b.run, a_rows, b_rows, metrics)
-    return Comparison(a, b, pairing, changes, a_rows, b_rows, differences)
+    found = differences(a.run, b.run, a_rows, b_rows, metrics)
+    return Comparison(a, b, pairing, change, a_rows, b_rows, found)
 
 
-def compare(a: OpenRun, others: Sequence[OpenRun], where: str = "") -> list[Comparison]:
+def compare(a: Study, others: Sequence[Study], where: str = "") -> list[Comparison]:
     """Each of the others against `a`, with Holm's correction. The filter reads the others' rows."""
     metrics = list(dict.fromkeys([ACC_1, *a.metrics, *(m for b in others for m in _shown(a, b))]))
     found = [_compare(a, b, where, metrics) for b in others]
-    adjusted = comparison.corrected([item.differences for item in found])
+    adjusted = corrected([item.differences for item in found])
     return [replace(item, differences=new) for item, new in zip(found, adjusted, strict=True)]
 
 
-def select_beside(a: OpenRun | None, b: OpenRun, where: str) -> Ints:
+def select_beside(a: Study | None, b: Study, where: str) -> Ints:
     """The rows of `b` that match a filter, in which `change:` looks at the reference `a`."""
-    if a is None or all((term.field or "").lower() != "change" for term in parse(where)):
-        return b.select(where)
-    return np.flatnonzero(
-        select(b.scope(comparison.changes(a.run, b.run, pair(a.run, b.run))), where)
-    )
+    if a and "change" in fields_used(where):
+        b = b.supplying(change=Choice.of(CHANGES, changes(a.run, b.run, pair(a.run, b.run))))
+    return select(b, where)
 
 
-def _sources(workspace: Workspace, given: Sequence[Path | OpenRun]) -> list[Source | OpenRun | str]:
+def _sources(workspace: Workspace, given: Sequence[Path | Study]) -> list[Source | Study | str]:
     """What each path stands for: runs, or the bare name of a baseline."""
-    found: list[Source | OpenRun | str] = []
+    found: list[Source | Study | str] = []
     for item in given:
-        if isinstance(item, OpenRun):
+        if isinstance(item, Study):
             found.append(item)
         elif str(item) in BASELINES and not item.exists():
             found.append(str(item))
@@ -109,8 +108,8 @@ def _sources(workspace: Workspace, given: Sequence[Path | OpenRun]) -> list[Sour
 
 
 def open_for_comparison(
-    workspace: Workspace, given: Sequence[Path | OpenRun], *, details: bool
-) -> list[OpenRun]:
+    workspace: Workspace, given: Sequence[Path | Study], *, details: bool
+) -> list[Study]:
     """The reference, then the others. A baseline's bare name means that of the runs' dataset."""
     found = _sources(workspace, given)
     sources = [item for item in found if isinstance(item, Source)]
@@ -119,12 +118,13 @@ def open_for_comparison(
         workspace.open(next(renamed), details=details) if isinstance(i, Source) else i
         for i in found
     ]
-    model = next((run for run in runs if isinstance(run, OpenRun)), None)
+    model = next((run for run in runs if isinstance(run, Study)), None)
     if model is None:
         raise LlmmobError("name the baselines' dataset, as in data/geolife/markov")
 
-    def baseline(name: str) -> OpenRun:
-        model.study.require_dataset(name)
-        return workspace.open(next(source for source in model.baselines() if source.name == name))
+    def baseline(name: str) -> Study:
+        if lacking := DATASET.lacking(model):
+            raise LlmmobError(f"{name} needs {lacking}")
+        return model.baseline(next(source for source in model.baselines() if source.name == name))
 
     return [baseline(run) if isinstance(run, str) else run for run in runs]

@@ -3,53 +3,19 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
+from llmmob_tui.model.baselines import BASELINES, baselines_of
 from llmmob_tui.model.ids import natural_key
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.source import Source
 from llmmob_tui.reading.columns import Schema
-from llmmob_tui.reading.discovery import datasets_in, list_dataset, list_run, walk
+from llmmob_tui.reading.discovery import list_dataset, list_run, walk
 
 WHAT_IS_A_RUN = (
     "a run is a folder of CSV, TSV, JSON, JSON Lines or Parquet files "
     "with ground_truth and prediction columns"
 )
-NOT_A_DATASET = "is not a dataset, which has NAME_train.csv, NAME_valid.csv and NAME_test.csv"
 SchemaAt = Callable[[Path], Schema]
-
-
-class Baseline(NamedTuple):
-    rule: str
-    uses_target_time: bool
-
-
-BASELINES = {
-    "most-frequent": Baseline("ranks the prompt's places by their number of stays", False),
-    "same-time": Baseline(
-        "ranks the prompt's places by stays within two hours of the target's time", True
-    ),
-    "markov": Baseline("ranks the prompt's places by moves out of the prompt's last place", False),
-    "learned": Baseline(
-        "ranks the prompt's places by gradient boosting, fitted on train and valid", True
-    ),
-}
-SLOW_BASELINE = "learned"
-
-
-def baseline_depth(cutoffs: Sequence[int]) -> int:
-    """A baseline lists ten places, as a top-10 run does, unless a cut-off needs more."""
-    return max(10, *cutoffs)
-
-
-def baselines_of(dataset: Path, prefix: str = "") -> list[Source]:
-    return [Source(dataset / name, prefix + name, name) for name in BASELINES]
-
-
-def require_datasets(folder: Path) -> list[Path]:
-    if found := datasets_in(folder) or datasets_in(folder / "data"):
-        return found
-    raise LlmmobError(f"{folder}: {NOT_A_DATASET if os.path.exists(folder) else 'no such folder'}")
 
 
 def _absolute(path: Path) -> Path:

@@ -11,6 +11,7 @@ from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 
 from llmmob_tui.analysis.differences import FEWEST_USERS_TO_TEST
+from llmmob_tui.analysis.study import Study
 from llmmob_tui.metrics import ACC_1
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.safe import safe_line
@@ -27,10 +28,9 @@ from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.messages import DrillDown
 from llmmob_tui.tui.panes.pane import Pane, Update
 from llmmob_tui.tui.panes.sample_pane import SamplePane
-from llmmob_tui.tui.view import View
+from llmmob_tui.tui.selection import Selection
 from llmmob_tui.tui.widgets.canvas import Lines, rule, styled
 from llmmob_tui.tui.widgets.row_table import RowTable
-from llmmob_tui.workspace.open_run import OpenRun
 from llmmob_tui.workspace.paired_runs import Comparison, compare
 
 
@@ -94,18 +94,18 @@ class ComparePane(SamplePane):
         self._metrics.clear(placeholder)
         self._headline.show()
 
-    def compute(self, view: View) -> Iterator[Update]:
-        if view.reference is None:
+    def compute(self, selection: Selection) -> Iterator[Update]:
+        if selection.reference is None:
             raise LlmmobError("Press m on a run or a baseline to mark it as the reference.")
-        if view.reference.source == view.opened.source:
+        if selection.reference.source == selection.study.source:
             raise LlmmobError("This is the reference. Press t, and select another run.")
-        compared = compare(view.reference, [view.opened], view.where)[0]
-        changed = changed_samples_table(compared, changed_only="change:" not in view.where)
+        compared = compare(selection.reference, [selection.study], selection.where)[0]
+        changed = changed_samples_table(compared, changed_only="change:" not in selection.where)
         built = changed, user_changes_table(compared), comparison_table([compared])
         prepared = [table.prepare(rows) for table, rows in zip(self.tables, built, strict=True)]
 
         def update() -> None:
-            self._opened, self._compared = view.opened, compared
+            self._study, self._compared = selection.study, compared
             self._headline.show(*_headline(compared))
             self._metrics.styles.height = len(built[-1]) + 1
             for table, rows in zip(self.tables, prepared, strict=True):
@@ -113,7 +113,7 @@ class ComparePane(SamplePane):
 
         yield update
 
-    def _current(self) -> tuple[OpenRun, int] | None:
+    def _current(self) -> tuple[Study, int] | None:
         return None if self.has_class("-users") else super()._current()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -125,11 +125,11 @@ class ComparePane(SamplePane):
         shown = self._users if self.has_class("-users") else self._samples
         self._status.show(rule(label, shown.position_text))
 
-    def show_detail(self, opened: OpenRun, row: int) -> None:
+    def show_detail(self, study: Study, row: int) -> None:
         if compared := self._compared:
             before, after = (
                 Detail(compared.a, int(compared.partners(np.array([row]))[0])),
-                Detail(opened, row),
+                Detail(study, row),
             )
             self._left.show(before.answer("A: "))
             self._right.show(

@@ -6,6 +6,7 @@ from functools import partial
 
 from textual.app import ComposeResult
 
+from llmmob_tui.model.baselines import SLOW_BASELINE
 from llmmob_tui.model.source import Source
 from llmmob_tui.output.table import Table
 from llmmob_tui.queries.evaluation import evaluate_whole
@@ -15,7 +16,6 @@ from llmmob_tui.tui.panes.pane import Pane, Update
 from llmmob_tui.tui.widgets.canvas import Lines
 from llmmob_tui.tui.widgets.row_table import Order, RowTable
 from llmmob_tui.workspace.core import Workspace
-from llmmob_tui.workspace.sources import SLOW_BASELINE
 
 
 class LeaderboardPane(Pane):

@@ -9,15 +9,15 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 
+from llmmob_tui.analysis.study import Study
 from llmmob_tui.tables.samples import samples_table
 from llmmob_tui.tui.detail import Detail
 from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.panes.pane import NO_MATCH, Update
 from llmmob_tui.tui.panes.sample_pane import SamplePane
-from llmmob_tui.tui.view import View
+from llmmob_tui.tui.selection import Selection
 from llmmob_tui.tui.widgets.canvas import Lines, rule
 from llmmob_tui.tui.widgets.row_table import RowTable
-from llmmob_tui.workspace.open_run import OpenRun
 
 
 class MissesPane(SamplePane):
@@ -43,15 +43,15 @@ class MissesPane(SamplePane):
     def tables(self) -> list[RowTable]:
         return [self._samples]
 
-    def compute(self, view: View) -> Iterator[Update]:
-        opened, wrong_at = view.opened, self.wrong_at
-        table = samples_table(opened, opened.wrong(view.rows, wrong_at))
-        title = f"{'Misses' if wrong_at else 'Samples'} of {opened.name}"
+    def compute(self, selection: Selection) -> Iterator[Update]:
+        study, wrong_at = selection.study, self.wrong_at
+        table = samples_table(study, study.wrong(selection.rows, wrong_at))
+        title = f"{'Misses' if wrong_at else 'Samples'} of {study.name}"
         prepared = self._samples.prepare(replace(table, title=title))
-        only_hits = len(view.rows) > 0
+        only_hits = len(selection.rows) > 0
 
         def update() -> None:
-            self._opened = opened
+            self._study = study
             empty = "No miss here; w shows all samples." if only_hits else NO_MATCH
             self._samples.show(prepared, empty)
 
@@ -61,8 +61,8 @@ class MissesPane(SamplePane):
         which = f"Wrong at {self.wrong_at}" if self.wrong_at else "All samples"
         self._status.show(rule(which, self._samples.position_text))
 
-    def show_detail(self, opened: OpenRun, row: int) -> None:
-        detail = Detail(opened, row)
+    def show_detail(self, study: Study, row: int) -> None:
+        detail = Detail(study, row)
         answer, evidence = detail.answer(), detail.evidence()
         beside = bool(evidence) and self.size.width >= self.WIDE
         if self._right.display != beside:
@@ -75,13 +75,17 @@ class MissesPane(SamplePane):
 
     def set_wrong_at(self, wrong_at: int) -> None:
         if wrong_at != self.wrong_at:
-            self.wrong_at, self.view = wrong_at, None
+            self.wrong_at, self.selection = wrong_at, None
 
     def action_wrong_at(self) -> None:
-        if view := self.view:
-            cutoffs = [m.k for m in view.opened.shown_metrics if m.family == "acc" and m.k > 1]
+        if selection := self.selection:
+            cutoffs = [
+                m.k
+                for m in selection.study.shown_metrics
+                if m.definition.at_each_cutoff and m.k > 1
+            ]
             cycle = [1, *cutoffs, 0, 1]
             self.set_wrong_at(
                 cycle[cycle.index(self.wrong_at) + 1] if self.wrong_at in cycle else 1
             )
-            self.show(view)
+            self.show(selection)

@@ -9,7 +9,9 @@ from textual.app import ComposeResult
 from textual.widget import Widget
 
 from llmmob_tui.analysis import statistics
+from llmmob_tui.analysis.checks import check_results
 from llmmob_tui.metrics import Tally
+from llmmob_tui.model.baselines import SLOW_BASELINE
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.summary import Interval
 from llmmob_tui.output.safe import safe_line
@@ -20,19 +22,18 @@ from llmmob_tui.tables.overview import baseline_tally, metrics_table
 from llmmob_tui.tui.background import Job
 from llmmob_tui.tui.messages import DrillDown
 from llmmob_tui.tui.panes.pane import NO_MATCH, Pane, Update, as_markdown
+from llmmob_tui.tui.selection import Selection
 from llmmob_tui.tui.text_screen import TextScreen
-from llmmob_tui.tui.view import View
 from llmmob_tui.tui.widgets.canvas import styled
 from llmmob_tui.tui.widgets.dashboard import Block, Dashboard
 from llmmob_tui.workspace.core import Workspace
-from llmmob_tui.workspace.sources import SLOW_BASELINE
 
 _MOST_FINDINGS = 30
 
 
-def _findings_block(view: View) -> list[Block]:
-    found = view.opened.findings()
-    table = checks_table([(view.opened.name, finding) for finding in found[:_MOST_FINDINGS]])
+def _findings_block(selection: Selection) -> list[Block]:
+    found = check_results(selection.study)
+    table = checks_table([(selection.study.name, finding) for finding in found[:_MOST_FINDINGS]])
     more = [f"{len(found):,} in all; `llmmob check` lists them."] * (len(found) > _MOST_FINDINGS)
     return [Block(replace(table, columns=table.columns[:-1], notes=more), wraps=True)] * bool(found)
 
@@ -65,45 +66,45 @@ class OverviewPane(Pane):
             self._dashboard.show(blocks, NO_MATCH)
             self._is_filled = finished
 
-    def show(self, view: View, *, again: bool = False) -> None:
-        self._is_filled &= self.view is not None and self.view.where == view.where
-        super().show(view, again=again)
+    def show(self, selection: Selection, *, again: bool = False) -> None:
+        self._is_filled &= self.selection is not None and self.selection.where == selection.where
+        super().show(selection, again=again)
 
-    def compute(self, view: View) -> Iterator[Update]:
+    def compute(self, selection: Selection) -> Iterator[Update]:
         """The quick parts first; the others fill in as they are ready."""
-        opened, rows = view.opened, view.rows
+        study, rows = selection.study, selection.rows
         if not len(rows):
             yield partial(self._present, [], True)
             return
         sources = [
-            source for source in opened.baselines() if source.baseline != opened.source.baseline
+            source for source in study.baselines() if source.baseline != study.source.baseline
         ]
         baselines: dict[str, Tally | None] = {source.name: None for source in sources}
         intervals: dict[str, Interval] | None = None
         findings: list[Block] = []
         tables = [
-            charts.review_chart(opened),
-            charts.kind_chart(opened, rows),
-            charts.rank_chart(opened, rows),
+            charts.review_chart(study),
+            charts.kind_chart(study, rows),
+            charts.rank_chart(study, rows),
         ]
-        tables += [charts.user_spread_chart(opened, rows), *charts.time_charts(opened, rows)]
+        tables += [charts.user_spread_chart(study, rows), *charts.time_charts(study, rows)]
         halves = [Block(table, half=True) for table in tables if table is not None]
 
         def page(finished: bool = False) -> Update:
-            metrics = Block(metrics_table(opened, rows, intervals, baselines))
+            metrics = Block(metrics_table(study, rows, intervals, baselines))
             return partial(self._present, [metrics, *findings, *halves], finished)
 
         yield page()
-        findings = _findings_block(view)
+        findings = _findings_block(selection)
         baselines |= {
-            s.name: baseline_tally(opened, rows, s) for s in sources if s.name != SLOW_BASELINE
+            s.name: baseline_tally(study, rows, s) for s in sources if s.name != SLOW_BASELINE
         }
         yield page()
-        intervals = statistics.intervals(opened.run, rows, opened.shown_metrics)
+        intervals = statistics.intervals(study.run, rows, study.shown_metrics)
         for source in (source for source in sources if source.name == SLOW_BASELINE):
             yield page()
             try:
-                baselines[source.name] = baseline_tally(opened, rows, source)
+                baselines[source.name] = baseline_tally(study, rows, source)
             except LlmmobError:
                 del baselines[source.name]
         yield page(finished=True)

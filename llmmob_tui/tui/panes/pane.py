@@ -12,7 +12,7 @@ from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.formats import render
 from llmmob_tui.output.table import Table
 from llmmob_tui.tui.background import Job
-from llmmob_tui.tui.view import View
+from llmmob_tui.tui.selection import Selection
 from llmmob_tui.tui.widgets.row_table import Bookmark, RowTable
 
 NO_MATCH = "No sample matches the filter."
@@ -26,7 +26,7 @@ class Pane(Vertical):
 
     def __init__(self) -> None:
         super().__init__()
-        self.view: View | None = None
+        self.selection: Selection | None = None
         self._job = Job(self)
         self.is_waiting: Callable[[], bool] = lambda: False
         """Whether another run or filter is on its way."""
@@ -42,20 +42,20 @@ class Pane(Vertical):
         """Takes the focus when the pane is opened."""
         return self.tables[0]
 
-    def compute(self, view: View) -> Iterable[Update]:
+    def compute(self, selection: Selection) -> Iterable[Update]:
         raise NotImplementedError
 
     def clear(self, placeholder: str = "") -> None:
         self._job.cancel()
-        self.view = None
+        self.selection = None
         for table in self.tables:
             table.clear(placeholder)
 
-    def show(self, view: View, *, again: bool = False) -> None:
-        if view is not self.view or again:
-            old, self.view = self.view, view
-            self._is_stale |= old is None or old.where != view.where
-            self._job.start(lambda: self.compute(view), self._apply, self._fail)
+    def show(self, selection: Selection, *, again: bool = False) -> None:
+        if selection is not self.selection or again:
+            old, self.selection = self.selection, selection
+            self._is_stale |= old is None or old.where != selection.where
+            self._job.start(lambda: self.compute(selection), self._apply, self._fail)
         elif not self._job.is_running:
             self._apply(lambda: None)
 
@@ -67,9 +67,9 @@ class Pane(Vertical):
             table.restore(bookmark)
 
     def _fail(self, error: LlmmobError) -> None:
-        view = self.view
+        selection = self.selection
         self.clear(str(error))
-        self.view = view
+        self.selection = selection
 
     async def is_up_to_date(self) -> bool:
         """Gives the rows a moment to arrive, so that a key typed ahead acts on the right ones."""

@@ -8,7 +8,7 @@ from llmmob_tui.support.wording import quoted
 from llmmob_tui.tables.places import confusions_table, places_table
 from llmmob_tui.tui.messages import DrillDown
 from llmmob_tui.tui.panes.pane import NO_MATCH, Pane, Update
-from llmmob_tui.tui.view import View
+from llmmob_tui.tui.selection import Selection
 from llmmob_tui.tui.widgets.canvas import Lines, rule
 from llmmob_tui.tui.widgets.row_table import RowTable
 
@@ -32,9 +32,9 @@ class PlacesPane(Pane):
     def main(self) -> RowTable:
         return self._confusions if self._came_from_confusions else self._places
 
-    def compute(self, view: View) -> Iterator[Update]:
-        places = self._places.prepare(places_table(view.opened, view.rows))
-        confusions = self._confusions.prepare(confusions_table(view.opened, view.rows))
+    def compute(self, selection: Selection) -> Iterator[Update]:
+        places = self._places.prepare(places_table(selection.study, selection.rows))
+        confusions = self._confusions.prepare(confusions_table(selection.study, selection.rows))
 
         def update() -> None:
             self._places.show(places, NO_MATCH)

@@ -9,6 +9,7 @@ from textual import events
 from textual.binding import BindingType
 from textual.timer import Timer
 
+from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.review.review import Review, tags_in
 from llmmob_tui.tui.background import tell, warn
@@ -19,7 +20,6 @@ from llmmob_tui.tui.panes.pane import Pane
 from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question
 from llmmob_tui.tui.widgets.reader import Reader
 from llmmob_tui.tui.widgets.row_table import RowTable
-from llmmob_tui.workspace.open_run import OpenRun
 
 # While a key is held the detail waits, or a slow link would fall behind by seconds.
 _SETTLE_SECONDS = 0.07
@@ -44,25 +44,25 @@ class SamplePane(Pane):
     def __init__(self) -> None:
         super().__init__()
         self._samples, self._left, self._right = RowTable(), Reader(id="left"), Reader(id="right")
-        self._opened: OpenRun | None = None
-        """The run of the rows in the table, which lags behind `view` while a worker runs."""
+        self._study: Study | None = None
+        """The run of the rows in the table, which lags behind `selection` while a worker runs."""
         self._last_move, self._last_tags = 0.0, ""
         self._settling: Timer | None = None
 
-    def show_detail(self, opened: OpenRun, row: int) -> None:
+    def show_detail(self, study: Study, row: int) -> None:
         raise NotImplementedError
 
     def show_status(self) -> None:
         raise NotImplementedError
 
     def clear(self, placeholder: str = "") -> None:
-        self._opened = None
+        self._study = None
         super().clear(placeholder)
         self._follow_cursor()
 
-    def _current(self) -> tuple[OpenRun, int] | None:
+    def _current(self) -> tuple[Study, int] | None:
         row = self._samples.current_id
-        return None if self._opened is None or row is None else (self._opened, row)
+        return None if self._study is None or row is None else (self._study, row)
 
     def _follow_cursor(self) -> None:
         self.show_status()
@@ -110,12 +110,12 @@ class SamplePane(Pane):
             self.screen.query_one(PromptBar).ask(replace(question, value="".join(change.values())))
             return
         self._last_tags = change.get("tags") or self._last_tags
-        if self._opened and self._opened.review is not review:
-            self._opened.review.reload()
+        if self._study and self._study.review is not review:
+            self._study.review.reload()
         self._samples.reload_rows()
         self.post_message(ReviewChanged())
 
-    async def _to_review(self) -> tuple[OpenRun, int] | None:
+    async def _to_review(self) -> tuple[Study, int] | None:
         if await self.is_up_to_date():
             return self._current()
         tell(self, "These rows are about to be replaced. Try again in a moment.")
@@ -163,12 +163,10 @@ class SamplePane(Pane):
 
     def action_unreviewed(self) -> None:
         table = self._samples.table
-        if self._opened is None or table is None:
+        if self._study is None or table is None:
             return
-        is_miss = self._opened.run.rank[table.ids] != 1
-        open_rows = np.flatnonzero(
-            is_miss & ~self._opened.scope().only(self._opened.review.marks)[table.ids]
-        )
+        is_miss = self._study.run.rank[table.ids] != 1
+        open_rows = np.flatnonzero(is_miss & ~self._study.mask(self._study.review.marks)[table.ids])
         if len(open_rows):
             after = open_rows.searchsorted(self._samples.cursor, "right")
             self._samples.move_to(int(open_rows[after % len(open_rows)]))

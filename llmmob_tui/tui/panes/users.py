@@ -8,7 +8,7 @@ from llmmob_tui.support.wording import quoted
 from llmmob_tui.tables.groups import AT_MOST, users_table
 from llmmob_tui.tui.messages import DrillDown
 from llmmob_tui.tui.panes.pane import NO_MATCH, Pane, Update
-from llmmob_tui.tui.view import View
+from llmmob_tui.tui.selection import Selection
 from llmmob_tui.tui.widgets.canvas import Lines
 from llmmob_tui.tui.widgets.row_table import Order, RowTable
 
@@ -26,8 +26,8 @@ class UsersPane(Pane):
     def tables(self) -> list[RowTable]:
         return [self._users]
 
-    def compute(self, view: View) -> Iterator[Update]:
-        prepared = self._users.prepare(users_table(view.opened, view.rows))
+    def compute(self, selection: Selection) -> Iterator[Update]:
+        prepared = self._users.prepare(users_table(selection.study, selection.rows))
         yield lambda: self._users.show(prepared, NO_MATCH)
 
     def on_row_table_moved(self) -> None:

@@ -9,7 +9,7 @@ from textual.binding import BindingType
 from textual.message import Message
 
 from llmmob_tui.output.safe import safe_line
-from llmmob_tui.output.table import Row, Table
+from llmmob_tui.output.table import Alert, Row, Table
 from llmmob_tui.tui.keys import key, movement_keys
 from llmmob_tui.tui.widgets.canvas import Canvas, styled
 from llmmob_tui.tui.widgets.grid import GUTTER, Grid
@@ -48,7 +48,7 @@ def _block_lines(
         yield line, spot
         yield from ((Text(" " * indent) + part, None) for part in rest)
     notes = [
-        styled(safe_line(note), "fault" if note.startswith("Incomplete") else "muted")
+        styled(safe_line(note), "fault" if isinstance(note, Alert) else "muted")
         for note in table.notes
     ]
     yield from ((Text(" " * GUTTER) + line, None) for line in wrapped(notes, width - GUTTER - 1))

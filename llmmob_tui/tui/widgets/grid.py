@@ -114,14 +114,14 @@ class Grid:
                 continue
             plain = self._plain(index, cell)
             fitted = _fit(
-                plain if column.label == "Run" else plain[: 2 * width + 2],
+                plain if column.holds_names else plain[: 2 * width + 2],
                 width,
                 column.numeric,
-                keep_end=column.label == "Run",
+                keep_end=column.holds_names,
             )
             line.append(fitted + " " * self._gap)
             start += len(fitted) - len(plain) if column.numeric else 0
-            if cell.best or cell.text == "fault":
+            if cell.best or cell.is_fault:
                 line.stylize("best" if cell.best else "fault", start, start + len(cell.text))
             if cell.emphasis and cell.emphasis[0] < len(fitted):
                 line.stylize(

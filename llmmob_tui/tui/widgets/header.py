@@ -32,7 +32,7 @@ class Header(Lines):
     ) -> None:
         self._title, self._state = safe_line(source.name if source else str(path.resolve())), Text()
         self._tab = tab if source else None
-        view = stage.view if stage and source else None
+        selection = stage.selection if stage and source else None
         self._filter = (
             Text.assemble((" / ", "heading"), safe_line(where), "  ") if where else Text(" ")
         )
@@ -40,14 +40,14 @@ class Header(Lines):
             self._filter.append("applies to the run that you open", "muted")
         elif stage and stage.filter_error:
             self._filter.append(safe_line(str(stage.filter_error)), "fault")
-        elif view and where:
-            self._filter.append(view.caption if view.where == where else "…", "muted")
-        elif view:
-            run, expected = view.opened.run, view.opened.expected_samples
+        elif selection and where:
+            self._filter.append(selection.caption if selection.where == where else "…", "muted")
+        elif selection:
+            run, expected = selection.study.run, selection.study.expected_samples
             self._filter.append(
                 f"{len(run):,}{f' of {expected:,}' if expected else ''} samples", "muted"
             )
-        if view and not view.opened.run.complete:
+        if selection and not selection.study.run.complete:
             self._state.append(" incomplete", "fault")
         if stage and stage.is_growing:
             self._state.append(" being written", "guess")

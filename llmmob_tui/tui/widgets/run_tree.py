@@ -15,6 +15,7 @@ from textual.widgets import Tree
 from textual.widgets.tree import TreeNode
 
 from llmmob_tui.metrics import ACC_1
+from llmmob_tui.model.baselines import SLOW_BASELINE
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Summary
@@ -22,7 +23,7 @@ from llmmob_tui.output.safe import safe_line
 from llmmob_tui.tui.background import Job, warn
 from llmmob_tui.tui.keys import key
 from llmmob_tui.workspace.core import Workspace
-from llmmob_tui.workspace.sources import SLOW_BASELINE, in_order
+from llmmob_tui.workspace.sources import in_order
 from llmmob_tui.workspace.survey import Scored, Survey, Walked
 
 _FOLLOW_SECONDS = 2.0

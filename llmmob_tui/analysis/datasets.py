@@ -12,21 +12,16 @@ import numpy as np
 from llmmob_tui.analysis.attachment import Attachment
 from llmmob_tui.analysis.baselines import baseline_run, rank_places
 from llmmob_tui.analysis.prompts import Prompts, prompts_of
+from llmmob_tui.model.baselines import BASELINES, SLOW_BASELINE, baseline_depth
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.run import Lists, Run
 from llmmob_tui.model.source import Source
 from llmmob_tui.reading import cache
 from llmmob_tui.reading.csv.stays import read_dataset
+from llmmob_tui.reading.datasets import NOT_A_DATASET, require_datasets
 from llmmob_tui.reading.discovery import datasets_beside, list_dataset
 from llmmob_tui.reading.files import File
 from llmmob_tui.settings.options import Options
-from llmmob_tui.workspace.sources import (
-    BASELINES,
-    NOT_A_DATASET,
-    SLOW_BASELINE,
-    baseline_depth,
-    require_datasets,
-)
 
 _fitting = Lock()
 

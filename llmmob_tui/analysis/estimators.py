@@ -1,0 +1,151 @@
+"""The arithmetic of each method in `metrics.Method`, for groups and for resampling.
+
+For resampling, a metric is a function of sums over units (users, or samples). Drawing or swapping
+units then only weights the columns of a matrix.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from llmmob_tui.analysis.place_counts import place_counts, place_counts_by_group
+from llmmob_tui.metrics import Method, Metric, place_f1
+from llmmob_tui.model.columnar import Floats, Ints, Rows
+from llmmob_tui.model.run import Run
+
+Side = tuple[Run, Rows]
+"""Several sides hold the same samples in the same order."""
+
+
+class Sums(NamedTuple):
+    matrices: list[Any]
+    """For each side, sums × units. Dense or sparse."""
+    finish: Callable[[Floats], Floats]
+    """From sums × rounds to metrics × rounds."""
+
+
+class Estimator(NamedTuple):
+    by_group: Callable[[Run, Rows, Ints, Metric], Floats]
+    sums: Callable[[Sequence[Side], Ints, Sequence[Metric]], Sums]
+    inputs: Callable[[Run, Rows, Metric], list[Ints | Floats]]
+    """All that it reads of a sample. Units that are equal in these are drawn as one class."""
+    rounds: tuple[int, int]
+    """The most and the fewest rounds of resampling."""
+
+
+def sample_values(run: Run, rows: Rows, metric: Metric) -> Floats:
+    if measure := metric.definition.measure:
+        return run.measures[measure][rows]
+    rank = run.rank[rows]
+    reach = min(metric.k, int(rank.max(initial=0))) + 1
+    table = np.array([metric.gain(slot) for slot in range(reach)] + [0.0])
+    return table[np.minimum(rank, reach)]
+
+
+def _totals_and_counts(values: Floats, group: Ints) -> list[Floats]:
+    known = np.isfinite(values)
+    return [np.bincount(group, np.where(known, values, 0)) * 1.0, np.bincount(group, known) * 1.0]
+
+
+def _mean_by_group(run: Run, rows: Rows, group: Ints, metric: Metric) -> Floats:
+    totals, counts = _totals_and_counts(sample_values(run, rows, metric), group)
+    return totals / counts
+
+
+def _mean_sums(sides: Sequence[Side], unit: Ints, metrics: Sequence[Metric]) -> Sums:
+    matrices = [
+        np.vstack([_totals_and_counts(sample_values(*side, metric), unit) for metric in metrics])
+        for side in sides
+    ]
+    return Sums(matrices, lambda sums: sums[::2] / sums[1::2])
+
+
+def _median_by_group(run: Run, rows: Rows, group: Ints, metric: Metric) -> Floats:
+    values = sample_values(run, rows, metric)
+    # NaN sorts last within each group, so a group without values gets one.
+    ordered, sizes = np.append(values[np.lexsort((values, group))], np.nan), np.bincount(group)
+    known = np.bincount(group, np.isfinite(values)).astype(np.int64)
+    starts = np.where(known > 0, np.cumsum(sizes) - sizes, len(values))
+    medians: Floats = (
+        ordered[starts + np.maximum(known - 1, 0) // 2] + ordered[starts + known // 2]
+    ) / 2
+    return medians
+
+
+def _sparse(values: Floats | Ints, row: Ints, unit: Ints, shape: tuple[int, int]) -> Any:
+    from scipy.sparse import csr_array
+
+    kept = (row >= 0) & (values > 0)
+    return csr_array((values[kept] * 1.0, (row[kept], unit[kept])), shape=shape)
+
+
+def _median_sums(sides: Sequence[Side], unit: Ints, metrics: Sequence[Metric]) -> Sums:
+    """The sums are a histogram of each metric's distinct values."""
+    values = np.array([[sample_values(*side, metric) for metric in metrics] for side in sides])
+    levels = np.append(np.unique(values[np.isfinite(values)]), np.nan)
+    row = levels.searchsorted(values) + len(levels) * np.arange(len(metrics))[:, None]
+    shape, units = (len(levels) * len(metrics), int(unit.max()) + 1), np.tile(unit, len(metrics))
+    matrices = [
+        _sparse(np.isfinite(own).ravel() * 1, rows.ravel(), units, shape)
+        for own, rows in zip(values, row, strict=True)
+    ]
+
+    def finish(sums: Floats) -> Floats:
+        below = np.cumsum(sums.reshape(len(metrics), len(levels), -1), axis=1)[:, :-1]
+        half = below[:, -1:] / 2
+        medians: Floats = (
+            levels[(below < half).sum(axis=1)] + levels[(below <= half).sum(axis=1)]
+        ) / 2
+        return medians
+
+    return Sums(matrices, finish)
+
+
+def _f1_by_group(run: Run, rows: Rows, group: Ints, metric: Metric) -> Floats:
+    if not group.any() and len(group):
+        counts = place_counts(run, rows)
+        return np.array([(counts.support * counts.f1).sum() / len(group)])
+    groups, _, counts = place_counts_by_group(run, rows, group)
+    return np.bincount(groups, counts.support * counts.f1) / np.bincount(group)
+
+
+def _f1_sums(sides: Sequence[Side], unit: Ints, metrics: Sequence[Metric]) -> Sums:
+    """Hits, support and guesses of each place that is hit at all, then the number of samples."""
+    from scipy.sparse import vstack
+
+    hit = np.any([run.rank[rows] == 1 for run, rows in sides], axis=0)
+    places, number = np.unique(sides[0][0].truth[sides[0][1]][hit], return_inverse=True)
+    shape, matrices = (len(places), int(unit.max()) + 1), []
+    samples = _sparse(
+        np.bincount(unit), np.zeros(shape[1], int), np.arange(shape[1]), (1, shape[1])
+    )
+    for run, rows in sides:
+        numbering = np.full(len(run.places), -1)
+        numbering[run.truth[rows][hit]] = number
+        units, place, counts = place_counts_by_group(run, rows, unit)
+        counted = counts.hits, counts.support, counts.guessed
+        blocks = [_sparse(values, numbering[place], units, shape) for values in counted]
+        matrices.append(vstack([*blocks, samples], format="csr"))
+
+    def finish(sums: Floats) -> Floats:
+        hits, support, guessed = np.split(sums[:-1], 3)
+        scores: Floats = (
+            np.einsum("ij,ij->j", support, place_f1(hits, support, guessed)) / sums[-1:]
+        )
+        return scores
+
+    return Sums(matrices, finish)
+
+
+def _values(run: Run, rows: Rows, metric: Metric) -> list[Ints | Floats]:
+    return [sample_values(run, rows, metric)]
+
+
+ESTIMATORS: dict[Method, Estimator] = {
+    "mean": Estimator(_mean_by_group, _mean_sums, _values, (10_000, 1000)),
+    "median": Estimator(_median_by_group, _median_sums, _values, (2000, 400)),
+    "weighted-f1": Estimator(
+        _f1_by_group, _f1_sums, lambda run, rows, _: [run.truth[rows], run.first[rows]], (2000, 400)
+    ),
+}

@@ -1,0 +1,1 @@
+"""The fields of a sample. `registry` lists them; each other module defines some."""

@@ -1,0 +1,78 @@
+"""Every field. Filters, groups, sorting, completion, help, exports and DataFrames read this."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+
+from llmmob_tui.analysis.fields import answer, comparison, context, places, review
+from llmmob_tui.analysis.fields.columns import column_fields
+from llmmob_tui.analysis.fields.field import DETAILS, Field
+from llmmob_tui.analysis.flags import FLAGS, flagged
+from llmmob_tui.analysis.study import Study
+from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.values import Flags, Values
+from llmmob_tui.reading.columns import simplify
+from llmmob_tui.support.wording import suggestion
+
+
+def _properties(study: Study) -> Flags:
+    checked = {name: partial(flagged, study, name) for name in FLAGS}
+    return Flags(checked | {"reviewed": partial(review.reviewed, study)})
+
+
+_IS = Field("is", Flags, "reviewed, or a check such as repeats", _properties, (DETAILS,))
+FIELDS = {
+    field.name: field
+    for field in (
+        *answer.FIELDS,
+        *context.FIELDS,
+        *answer.FILE_FIELDS,
+        *places.FIELDS,
+        *review.FIELDS,
+        *comparison.FIELDS,
+        _IS,
+    )
+}
+
+
+def _with_columns(study: Study) -> dict[str, Field]:
+    fields = {simplify(name): field for name, field in FIELDS.items()}
+    for own in column_fields(study):
+        ours = fields.get(key := simplify(own.name))
+        if ours is None or (ours.name in FIELDS and not ours.column and ours.lacking(study)):
+            fields[key] = own
+        else:
+            fields[f"extra{key}"] = replace(own, name=f"extra_{own.name}")
+    return fields
+
+
+def fields_of(study: Study) -> dict[str, Field]:
+    """Ours and the files' own, by simplified name.
+
+    A column that is named like one of ours stands in for it where ours cannot be computed, and is
+    `extra_NAME` otherwise.
+    """
+    if study.run.loaded_details is None:
+        return {simplify(name): field for name, field in FIELDS.items()}
+    return study.cached(fields_of, lambda: _with_columns(study))
+
+
+def find_field(study: Study, name: str, hint: str = "") -> Field:
+    fields, key = fields_of(study), simplify(name)
+    field = fields.get(key) or fields.get(key.removeprefix("extra"))
+    if field is None:
+        names = [field.name for field in fields.values()]
+        raise LlmmobError(f"no field {name!r}; {suggestion(name, names)}{hint}")
+    if lacking := field.lacking(study):
+        raise LlmmobError(f"{field.name} needs {lacking}")
+    return field
+
+
+def values_of(study: Study, name: str) -> Values:
+    return find_field(study, name).of(study)
+
+
+def need_details(names: Iterable[str]) -> bool:
+    """Whether a run has to be read with its lists, texts and other columns for these fields."""
+    fields = (FIELDS.get(name.lower()) for name in names)
+    return any(field is None or any(need.details for need in field.needs) for field in fields)

@@ -1,0 +1,28 @@
+"""Faults and remarks."""
+
+from typing import Unpack
+
+import pandas as pd
+
+from llmmob_tui.api.common import (
+    PathLike,
+    Settings,
+    answer,
+    as_path,
+    workspace_for,
+)
+from llmmob_tui.queries import check as query
+
+
+def check(path: PathLike, **settings: Unpack[Settings]) -> pd.DataFrame:
+    """Find faults in the files and in the experiment.
+
+    Args:
+        path: A run, or a folder above runs.
+        **settings: See `Settings`.
+
+    Returns:
+        One row a fault or remark: `run`, `severity`, `check`, `count`, `message`, the `file` and
+        `line` of the first case, and the `filter` that selects its samples.
+    """
+    return answer(query.check(workspace_for(path, settings), [as_path(path)])[0])

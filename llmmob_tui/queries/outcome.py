@@ -1,0 +1,30 @@
+"""The answer to a query: a table, and what was met on the way to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from llmmob_tui.model.problems import LlmmobError, Problem
+from llmmob_tui.output.table import Table
+
+
+@dataclass(frozen=True)
+class Outcome:
+    table: Table
+    problems: Sequence[Problem] = ()
+    failures: Sequence[str] = ()
+    """One line for each run that could not be scored at all."""
+
+    @property
+    def complete(self) -> bool:
+        return not self.failures and not any(problem.left_out for problem in self.problems)
+
+    def after(self, problems: Sequence[Problem]) -> "Outcome":
+        """With problems that were met earlier, such as while looking for runs."""
+        return replace(self, problems=[*problems, *self.problems])
+
+
+def require_any(found: Sequence[object], failures: Sequence[str]) -> None:
+    if not found:
+        raise LlmmobError(
+            failures[0] + (f" (and {len(failures) - 1} more)" if failures[1:] else "")
+        )

@@ -1,0 +1,30 @@
+"""What the panes show: a run through a filter, and the reference to compare it with."""
+
+from dataclasses import dataclass
+
+from llmmob_tui.analysis.scores import tally
+from llmmob_tui.analysis.study import Study
+from llmmob_tui.filters.matching import caveats
+from llmmob_tui.model.columnar import Ints
+from llmmob_tui.workspace.paired_runs import select_beside
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    study: Study
+    reference: Study | None
+    where: str
+    rows: Ints
+    caption: str
+    """The size and the metrics of the slice."""
+
+    @classmethod
+    def of(cls, study: Study, reference: Study | None, where: str) -> "Selection":
+        """The slow step, for a worker."""
+        rows = select_beside(reference, study, where)
+        caption = f"{len(rows):,} of {len(study.run):,} samples"
+        if where and len(rows):
+            scores = tally(study.run, rows)
+            caption += "".join(f"  {m.label} {scores.score(m):.4f}" for m in study.shown_metrics)
+        caption += "".join(f"  ({remark.cause})" for remark in caveats(study, where))
+        return cls(study, reference, where, rows, caption)
