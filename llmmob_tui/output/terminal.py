@@ -10,6 +10,7 @@ from rich.text import Text
 
 from llmmob_tui.output.safe import safe_line, safe_text
 from llmmob_tui.output.table import Cell, Column, Table
+from llmmob_tui.output.widths import allocate
 
 _ROWS_A_PAGE = 200
 _GAP = 2
@@ -36,31 +37,15 @@ def _natural_width(column: Column, cells: Sequence[Cell]) -> int:
 
 def _bands(columns: Sequence[Column], natural: Sequence[int], room: int) -> list[dict[int, int]]:
     """The width of each column, in as few bands as fit. Every band repeats the first column."""
-    least = [
-        min(
-            width,
-            _NARROWEST_PROSE * column.stretch
-            if column.stretch
-            else width
-            if column.numeric
-            else room // 2,
-        )
-        for column, width in zip(columns, natural, strict=True)
-    ]
-    bands = [{0: least[0]}]
-    for index in range(1, len(columns)):
-        if (
-            len(bands[-1]) > 1
-            and sum(bands[-1].values()) + _GAP * len(bands[-1]) + least[index] > room
-        ):
-            bands.append({0: least[0]})
-        bands[-1][index] = least[index]
-    for band in bands:
-        for index in band:
-            spare = max(room - sum(band.values()) - _GAP * (len(band) - 1), 0)
-            weights = sum(columns[other].stretch for other in band if other >= index)
-            share = spare * columns[index].stretch // weights if weights else spare
-            band[index] = min(natural[index], band[index] + share)
+    bands, rest = list[dict[int, int]](), list(range(1, len(columns)))
+    while rest or not bands:
+        chosen = [0, *rest]
+        own = [columns[i] for i in chosen], [natural[i] for i in chosen]
+        widths = allocate(*own, room, _GAP, _NARROWEST_PROSE)
+        if rest and len(widths) == 1:
+            widths.append(min(natural[rest[0]], max(room, _NARROWEST_PROSE)))
+        bands.append(dict(zip(chosen, widths, strict=False)))
+        rest = chosen[len(widths) :]
     return bands
 
 

@@ -7,9 +7,10 @@ from rich.text import Text
 
 from llmmob_tui.output.safe import safe_line
 from llmmob_tui.output.table import Cell, Column, Row
+from llmmob_tui.output.widths import allocate
 
 GUTTER = 2
-_NARROWEST_STRETCH = 6
+_NARROWEST_STRETCH = 5
 _WIDEST_BAR = 30
 _NARROW = 60
 _EIGHTHS = " ▏▎▍▌▋▊▉"
@@ -49,16 +50,11 @@ class Grid:
             (first, 2),
             (first * (width > _NARROW), 1),
         ):
-            self._widths = [self._least(index) for index in range(len(columns))]
-            if self._spare() >= 0:
+            natural = [self._natural(index) for index in range(len(columns))]
+            self._widths = allocate(columns, natural, self._room, self._gap, _NARROWEST_STRETCH)
+            if len(self._widths) == len(columns):
                 break
-        while self._spare() < 0 and len(self._widths) > 1:
-            self._widths.pop()
         self.hidden = sum(bool(column.label) for column in columns[len(self._widths) :])
-        self._share_spare()
-
-    def _spare(self) -> int:
-        return self._room - sum(self._widths) - self._gap * (len(self._widths) - 1)
 
     def _plain(self, index: int, cell: Cell) -> str:
         aside = f" {cell.aside}" if cell.aside and index in self._asides else ""
@@ -70,23 +66,6 @@ class Grid:
             return _WIDEST_BAR
         label = cell_len(safe_line(column.label)) + (column.label == self._active)
         return max([label, *(cell_len(self._plain(index, cell)) for cell in cells)])
-
-    def _least(self, index: int) -> int:
-        column = self._columns[index]
-        most = (
-            _NARROWEST_STRETCH
-            if column.stretch
-            else max(self._room * (2 if index else 4) // 10, 19)
-        )
-        return self._natural(index) if column.numeric else min(self._natural(index), most)
-
-    def _share_spare(self) -> None:
-        shown = range(len(self._widths))
-        for index in [*(i for i in shown if self._columns[i].stretch), *shown]:
-            weight = self._columns[index].stretch
-            weights = sum(column.stretch for column in self._columns[index : len(self._widths)])
-            share = self._spare() * weight // weights if weight else self._spare()
-            self._widths[index] = min(self._natural(index), self._widths[index] + max(share, 0))
 
     def has_room_for(self, row: Row) -> bool:
         """Whether no id or figure in the row is longer than those that the widths came from."""
