@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
+from llmmob_tui.output.names import shortened
 from llmmob_tui.output.safe import safe_line
 from llmmob_tui.output.table import Cell, Column, Row
 from llmmob_tui.output.widths import allocate
@@ -21,12 +22,10 @@ def _bar(share: float, width: int) -> str:
     return ("█" * full + _EIGHTHS[max(eighths, share > 0 and not full)].strip()).ljust(width)
 
 
-def _fit(text: str, width: int, numeric: bool, keep_end: bool = False) -> str:
+def _fit(text: str, width: int, numeric: bool) -> str:
     size = cell_len(text)
     if size <= width:
         return " " * (width - size) + text if numeric else text + " " * (width - size)
-    if keep_end:
-        return "…" + set_cell_size(text[::-1], width - 1)[::-1]
     return set_cell_size(text, width - 1) + "…"
 
 
@@ -91,13 +90,12 @@ class Grid:
             if cell.bar is not None:
                 line.append(_bar(cell.bar, width), "bar")
                 continue
+            if column.holds_names:
+                room = width - cell_len(self._plain(index, cell._replace(text="")))
+                names = {other.text for other in self._cells[index]}
+                cell = cell._replace(text=shortened(cell.text, names, max(room, 4)))
             plain = self._plain(index, cell)
-            fitted = _fit(
-                plain if column.holds_names else plain[: 2 * width + 2],
-                width,
-                column.numeric,
-                keep_end=column.holds_names,
-            )
+            fitted = _fit(plain[: 2 * width + 2], width, column.numeric)
             line.append(fitted + " " * self._gap)
             start += len(fitted) - len(plain) if column.numeric else 0
             if cell.best or cell.is_fault:
