@@ -1,0 +1,54 @@
+"""The estimators under resampling, against plain loops."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from llmmob_tui.analysis import statistics
+from llmmob_tui.analysis.scores import score_groups
+from llmmob_tui.metrics import ACC_1, F1, Metric
+from llmmob_tui.workspace.core import Workspace
+
+KM, MEDIAN = Metric("km"), Metric("km_median")
+
+
+def simulated(users, each, accuracy, seed):
+    rng, truth = np.random.default_rng(seed), np.arange(users * each) % 4
+    guess = np.where(rng.random(len(truth)) < accuracy, truth, (truth + 1) % 4)
+    frame = pd.DataFrame({"user": np.arange(len(truth)) // each, "truth": truth, "pred": guess})
+    run = Workspace().open_dataframe(frame, "simulated").run
+    km = np.where(rng.random(len(run)) < 0.2, np.nan, rng.exponential(2, len(run)))
+    return replace(run, measures={"km": km})
+
+
+def test_drawing_classes_of_equal_users_is_drawing_users(monkeypatch):
+    a, b = simulated(3000, 1, 0.30, 1), simulated(3000, 1, 0.31, 2)
+    rows = np.arange(len(a))
+    by_class = statistics.paired_test((a, rows), (b, rows), [ACC_1, F1])
+    monkeypatch.setattr(statistics, "_UNITS_A_CLASS", 10**6)
+    by_user = statistics.paired_test((a, rows), (b, rows), [ACC_1, F1])
+    assert by_class != by_user
+    for name in ("acc@1", "f1"):
+        assert by_class[0][name] == pytest.approx(by_user[0][name], abs=0.003)
+        assert by_class[1][name] == pytest.approx(by_user[1][name], abs=0.05)
+
+
+def test_without_users_the_samples_are_resampled():
+    a, b = (replace(simulated(1, 2000, p, 3), has_users=False) for p in (0.3, 0.4))
+    rows = np.arange(len(a))
+    low, high = statistics.intervals(a, rows, [ACC_1])["acc@1"]
+    assert high - low == pytest.approx(2 * 1.96 * (0.3 * 0.7 / 2000) ** 0.5, rel=0.1)
+    assert statistics.paired_test((a, rows), (b, rows), [ACC_1])[1]["acc@1"] < 0.001
+
+
+@pytest.mark.parametrize(("metric", "plain"), [(KM, np.nanmean), (MEDIAN, np.nanmedian)])
+def test_a_measure_is_scored_and_resampled_over_the_samples_that_have_it(metric, plain):
+    run = simulated(30, 9, 0.5, 4)
+    by_user, rng = run.measures["km"].reshape(30, 9), np.random.default_rng(0)
+    scores = score_groups(run, slice(None), run.user, [metric])[metric.name]
+    assert scores == pytest.approx(plain(by_user, axis=1))
+    resampled = [plain(by_user[rng.integers(30, size=30)]) for _ in range(2000)]
+    interval = statistics.intervals(run, slice(None), [metric])[metric.name]
+    assert interval == pytest.approx(np.percentile(resampled, [2.5, 97.5]), abs=0.06)
