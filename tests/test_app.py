@@ -359,3 +359,17 @@ async def test_the_footer_offers_only_keys_that_work(two_runs):
         await app.until(lambda: "⏎ open" not in app.screen)
         await app.press("G")
         await app.sees("⏎ open")
+
+
+async def test_b_groups_by_any_field_and_a_group_opens_its_samples(run):
+    async with running(run, (80, 24)) as app:
+        await app.sees("Acc@1")
+        await app.press("b", *"ki", "tab", *",guess", "enter")
+        await app.sees("[3 Groups]", "hit 17 1 1.0000", "ranked-lower 1 1 0.0000")
+        await app.press("j", "enter")
+        await app.sees("kind:ranked-lower guess:17", "Second best")
+        await app.press("escape")
+        await app.answer("b", "colour")
+        await app.sees("no field 'colour'")
+        await app.answer("b", "user")
+        await app.sees("[3 Users]", "Mean over users")

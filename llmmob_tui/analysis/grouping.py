@@ -7,12 +7,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from llmmob_tui.analysis.fields.registry import find_field
+from llmmob_tui.analysis.fields.registry import fields_of, find_field
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Floats, Ints
 from llmmob_tui.model.problems import LlmmobError
-from llmmob_tui.model.values import Flags, LabelLists, Labels, Numbers, Values
+from llmmob_tui.model.values import Flags, LabelLists, Labels, Numbers, Texts, Values
 from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, recode
 from llmmob_tui.support.wording import quoted
 
@@ -183,3 +183,15 @@ def group_by(study: Study, rows: Ints, by: str) -> Groups:
     _, first, group = np.unique(key, return_index=True, return_inverse=True)
     labels = {name: Labels(splits[name].labels.names, own[first]) for name, own in codes.items()}
     return Groups(rows, group, labels, {name: split.term for name, split in splits.items()}, notes)
+
+
+def group_fields(study: Study) -> list[str]:
+    """The fields that this run can be grouped by."""
+    fields = fields_of(study).values()
+    return [field.name for field in fields if field.type is not Texts and not field.lacking(study)]
+
+
+def complete_fields(study: Study, text: str) -> str | None:
+    typed = text.rpartition(",")[2].lstrip().lower()
+    fitting = (name for name in group_fields(study) if typed and name.lower().startswith(typed))
+    return next((text + name[len(typed) :] for name in fitting), None)

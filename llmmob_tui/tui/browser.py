@@ -1,6 +1,7 @@
 """The main screen: the tree, the tabs and the filter, and the way back from a drill-down."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
@@ -8,6 +9,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
+from textual.reactive import var
 from textual.screen import Screen
 from textual.timer import Timer
 from textual.widget import Widget
@@ -50,6 +52,7 @@ class Browser(Screen[None]):
         key("escape", "back", "Go back: to the row you left, to no filter, to the tree"),
         key("tab", "cycle(1)", "Next part of the screen"),
         key("shift+tab", "cycle(-1)", "Previous part of the screen"),
+        key("b", "group", "Group the samples by one or two fields"),
         key("m", "mark", "Mark the run as the reference, or unmark it"),
         key("y", "copy", "Copy the sample, row or table"),
         key("e", "export", "Export the table in view", "export"),
@@ -59,13 +62,17 @@ class Browser(Screen[None]):
         key("q", "app.quit", "Quit", "quit"),
     ]
 
+    tab = var(TABS[0], init=False)
+    where = var("", init=False)
+    by = var("", init=False)
+    """The fields that the Users and Compare tabs group by; empty for users."""
+
     def __init__(self, workspace: Workspace, root: Path) -> None:
         super().__init__()
         self._workspace, self._root = workspace, root
         self.run_tree, self.prompt = RunTree(workspace, root), PromptBar()
         self._header, self._main = Header(), Vertical()
         self.stage: Stage | None = None
-        self._tab, self._where = TABS[0], ""
         self._steps: list[_Step] = []
         self._selected: tuple[Path, Source | None] | None = None
         self._delays: dict[str, Timer] = {}
@@ -80,7 +87,8 @@ class Browser(Screen[None]):
         yield Footer()
 
     def on_mount(self) -> None:
-        self._update_header()
+        for name in ("tab", "where", "by"):
+            self.watch(self, name, self._update_header)
         self.call_after_refresh(self._start)
 
     def _start(self) -> None:
@@ -99,7 +107,7 @@ class Browser(Screen[None]):
     async def _mount_stage(self, stage: "Stage") -> None:
         await self._main.mount(stage)
         self.stage = stage
-        stage.navigate(self._tab, self._where)
+        stage.data_bind(Browser.where, Browser.by, Browser.tab)
         stage.set_reference(self.run_tree.reference)
         self._follow_tree()
 
@@ -165,7 +173,7 @@ class Browser(Screen[None]):
 
     def _update_header(self) -> None:
         entry, stage = self.run_tree.current, self.stage
-        self._header.describe(entry.source, entry.path, self._tab, self._where, stage)
+        self._header.describe(entry.source, entry.path, self.tab, self.where, self.by, stage)
 
     def _fold_tree(self) -> None:
         fits = self._tree_wanted and self.size.width >= _ROOM_FOR_THE_TREE
@@ -212,14 +220,8 @@ class Browser(Screen[None]):
     def action_cycle(self, direction: int) -> None:
         (self.focus_next if direction > 0 else self.focus_previous)()
 
-    def _navigate(self, tab: str, where: str) -> None:
-        self._tab, self._where = tab, where
-        if self.stage:
-            self.stage.navigate(tab, where)
-        self._update_header()
-
     def action_tab(self, tab: str) -> None:
-        self._navigate(tab, self._where)
+        self.tab = tab
         # On a leaderboard, a tab opens the run under the cursor.
         if (
             self.stage
@@ -232,14 +234,13 @@ class Browser(Screen[None]):
     def on_drill_down(self, event: DrillDown) -> None:
         if stage := self.stage:
             self._steps.append(
-                _Step(self._tab, self._where, stage.misses.wrong_at, stage.pane.bookmark())
+                _Step(self.tab, self.where, stage.misses.wrong_at, stage.pane.bookmark())
             )
             if event.tab == "Misses":
                 stage.misses.set_wrong_at(event.wrong_at)
-            known = f" {event.where} " in f" {self._where} "
-            self._navigate(
-                event.tab, self._where if known else f"{self._where} {event.where}".strip()
-            )
+            known = f" {event.where} " in f" {self.where} "
+            self.where = self.where if known else f"{self.where} {event.where}".strip()
+            self.tab = event.tab
             self.set_focus(stage.pane.main)
 
     def action_back(self) -> None:
@@ -250,19 +251,19 @@ class Browser(Screen[None]):
             step = self._steps.pop()
             step.restore()
             stage.misses.set_wrong_at(step.wrong_at)
-            self._navigate(step.tab, step.where)
+            self.where, self.tab = step.where, step.tab
             self.set_focus(stage.pane.main)
-        elif self._where:
-            self._navigate(self._tab, "")
+        elif self.where:
+            self.where = ""
         else:
             self._enter_tree()
 
     def action_filter(self) -> None:
-        before = self._where
+        before = self.where
 
         def apply(text: str) -> None:
             self._after("filter", _TYPING_SECONDS, lambda: None)
-            self._navigate(self._tab, text.strip())
+            self.where = text.strip()
 
         def accept(text: str) -> None:
             apply(text)
@@ -278,6 +279,30 @@ class Browser(Screen[None]):
                 complete=lambda text: self.stage.complete(text) if self.stage else None,
                 edited=lambda text: self._after("filter", _TYPING_SECONDS, lambda: apply(text)),
                 cancel=lambda: apply(before),
+            )
+        )
+
+    def action_group(self) -> None:
+        def accept(text: str) -> None:
+            text = text.strip(" ,")
+            self.by = "" if text.lower() == "user" else text
+            self.action_tab(self.tab if self.tab == "Compare" else "Users")
+
+        stage = self.stage
+        if stage is None or stage.study is None:
+            return tell(self, "Open a run first.")
+        from llmmob_tui.analysis.grouping import complete_fields, group_fields
+
+        study = stage.study
+        hint = ", ".join(group_fields(study))
+        return self.prompt.ask(
+            Question(
+                "Group by",
+                accept,
+                self.by,
+                hint,
+                selected=True,
+                complete=partial(complete_fields, study),
             )
         )
 
@@ -305,8 +330,8 @@ class Browser(Screen[None]):
         table = pane.exportable() if pane and await pane.is_up_to_date() else None
         if table is None:
             return tell(self, "There is nothing to export here yet.")
-        if self._where and self.run_tree.current.source:
-            table = table.with_notes(f"Filter: {self._where}")
+        if self.where and self.run_tree.current.source:
+            table = table.with_notes(f"Filter: {self.where}")
         return export(self.prompt, table, {source.path for source in self.run_tree.sources})
 
     def action_reload(self) -> None:

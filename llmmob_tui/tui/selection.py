@@ -14,12 +14,14 @@ class Selection:
     study: Study
     reference: Study | None
     where: str
+    by: str
+    """The fields to group by; empty for users."""
     rows: Ints
     caption: str
     """The size and the metrics of the slice."""
 
     @classmethod
-    def of(cls, study: Study, reference: Study | None, where: str) -> "Selection":
+    def of(cls, study: Study, reference: Study | None, where: str, by: str) -> "Selection":
         """The slow step, for a worker."""
         rows = select_beside(reference, study, where)
         caption = f"{len(rows):,} of {len(study.run):,} samples"
@@ -27,4 +29,4 @@ class Selection:
             scores = tally(study.run, rows)
             caption += "".join(f"  {m.label} {scores.score(m):.4f}" for m in study.shown_metrics)
         caption += "".join(f"  ({remark.cause})" for remark in caveats(study, where))
-        return cls(study, reference, where, rows, caption)
+        return cls(study, reference, where, by, rows, caption)

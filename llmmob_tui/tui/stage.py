@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from textual.app import ComposeResult
-from textual.containers import Vertical
 from textual.message import Message
+from textual.reactive import var
+from textual.widgets import ContentSwitcher
 
 from llmmob_tui.analysis.kinds import kinds
 from llmmob_tui.analysis.study import Study
@@ -26,6 +27,7 @@ from llmmob_tui.tui.selection import Selection
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.live import LiveRun
 
+_LEADERBOARD = "Leaderboard"
 _POLL_SECONDS = 1.0
 _REST_PER_SECOND_OF_WORK = 3
 
@@ -63,12 +65,17 @@ class _Followed:
         self._stage.refilter()
 
 
-class Stage(Vertical):
+class Stage(ContentSwitcher):
+    tab = var("Overview", init=False)
+    where = var("", init=False)
+    by = var("", init=False)
+    selection: var[Selection | None] = var(None, init=False)
+
     class Changed(Message):
         """The selection is another, or the filter was refused."""
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
+        super().__init__(initial=_LEADERBOARD)
         self.misses, self.leaderboard = MissesPane(), LeaderboardPane(workspace)
         self.panes: dict[str, Pane] = {
             "Overview": OverviewPane(),
@@ -76,17 +83,17 @@ class Stage(Vertical):
             "Users": UsersPane(),
             "Places": PlacesPane(),
             "Compare": ComparePane(),
+            _LEADERBOARD: self.leaderboard,
         }
-        self.selection: Selection | None = None
         self.filter_error: LlmmobError | None = None
-        self._workspace, self._tab, self._where = workspace, "Overview", ""
+        self._workspace = workspace
         self._run: _Followed | None = None
         self._reference: _Followed | None = None
         self._filtering = Job(self)
 
     def compose(self) -> ComposeResult:
-        for pane in (*self.panes.values(), self.leaderboard):
-            pane.display, pane.is_waiting = pane is self.leaderboard, self._is_waiting
+        for name, pane in self.panes.items():
+            pane.id, pane.is_waiting = name, self._is_waiting
             yield pane
 
     def on_mount(self) -> None:
@@ -94,39 +101,41 @@ class Stage(Vertical):
 
     @property
     def pane(self) -> Pane:
-        return self.panes[self._tab] if self._run else self.leaderboard
+        return self.panes[self.tab if self._run else _LEADERBOARD]
+
+    @property
+    def study(self) -> Study | None:
+        return self._run.study if self._run else None
 
     @property
     def is_growing(self) -> bool:
         return self._run is not None and self._run.live.is_growing
 
     def complete(self, text: str) -> str | None:
-        study = self._run.study if self._run else None
-        return complete(study, text) if study else None
+        return complete(self.study, text) if self.study else None
 
     def _poll(self) -> None:
         for followed in filter(None, (self._run, self._reference)):
             followed.poll()
 
-    def _switch_pane(self, before: Pane) -> None:
+    def _switch_pane(self) -> None:
+        before = self.panes[self.current or _LEADERBOARD]
         if before is not self.pane:
-            had_focus = before.has_focus_within
-            self.pane.display = True
-            if had_focus:
+            if before.has_focus_within:
+                self.pane.display = True
                 self.screen.set_focus(self.pane.main)
-            before.display = False
+            self.current = self.pane.id
             before.remove_class("-zoomed")
 
     def _blank(self, placeholder: str) -> None:
         self._filtering.cancel()
         self.selection = None
-        for pane in (*self.panes.values(), self.leaderboard):
+        for pane in self.panes.values():
             pane.clear(placeholder)
         self.post_message(self.Changed())
 
     def select(self, source: Source | None, placeholder: str) -> None:
         """Drop the last run at once. `load` or `show_runs` follows when the cursor has settled."""
-        before = self.pane
         if self._run and self._run is not self._reference:
             self._run.job.cancel()
         self._run = _Followed(self, self._workspace, source) if source else None
@@ -134,7 +143,7 @@ class Stage(Vertical):
             self._run = self._reference
         self.filter_error = None
         self._blank(placeholder)
-        self._switch_pane(before)
+        self._switch_pane()
 
     def load(self) -> None:
         self._poll()
@@ -151,18 +160,35 @@ class Stage(Vertical):
         self.panes["Compare"].clear()
         self.load()
 
-    def navigate(self, tab: str, where: str) -> None:
-        before, self._tab = self.pane, tab
-        if where != self._where:
-            self._where, self.filter_error = where, None
-            if before is not self.pane and not (
-                self.pane.selection and self.pane.selection.where == where
-            ):
-                self.pane.clear()
-            self.refilter()
-        elif self.selection and not self._filtering.is_running:
+    def _is_current(self, selection: Selection | None) -> bool:
+        return selection is not None and (selection.where, selection.by) == (self.where, self.by)
+
+    def watch_where(self) -> None:
+        self.filter_error = None
+        self.refilter()
+
+    def watch_by(self) -> None:
+        self.refilter()
+
+    def watch_tab(self) -> None:
+        # A pane must not flash the rows of another filter when it is opened.
+        if self.pane.selection and not self._is_current(self.pane.selection):
+            self.pane.clear()
+        if self.selection and not self._filtering.is_running:
             self.pane.show(self.selection)
-        self._switch_pane(before)
+        self._switch_pane()
+
+    def watch_selection(self, before: Selection | None, selection: Selection | None) -> None:
+        if selection:
+            self.filter_error = None
+            self.pane.show(selection)
+        if selection and before is None:
+            # Filled ahead, the other tabs open at once.
+            for tab in ("Misses", "Users", "Places"):
+                self.panes[tab].show(selection)
+            if selection.study.review.error:
+                warn(self, selection.study.review.error)
+        self.post_message(self.Changed())
 
     def refilter(self) -> None:
         run, reference = self._run, self._reference
@@ -170,33 +196,13 @@ class Stage(Vertical):
             self._blank(str(run.error))
         elif run and run.study:
             work = partial(
-                Selection.of, run.study, reference.study if reference else None, self._where
+                Selection.of, run.study, reference.study if reference else None, self.where, self.by
             )
-            self._filtering.start(lambda: [work()], self._show, self._refuse)
+            self._filtering.start(
+                lambda: [work()], partial(setattr, self, "selection"), self._refuse
+            )
         if reference and reference.error and reference is not run:
             warn(self, f"The reference cannot be read: {reference.error}")
-
-    def _show(self, selection: Selection) -> None:
-        is_first, self.selection, self.filter_error = self.selection is None, selection, None
-        self.pane.show(selection)
-        if is_first:
-            # Filled ahead, the other tabs open at once.
-            for tab in ("Misses", "Users", "Places"):
-                self.panes[tab].show(selection)
-        self._drop_other_filters(selection)
-        if selection.study.review.error and is_first:
-            warn(self, selection.study.review.error)
-        self.post_message(self.Changed())
-
-    def _drop_other_filters(self, selection: Selection) -> None:
-        """A hidden pane must not flash the rows of another filter when it is opened."""
-        for pane in self.panes.values():
-            if (
-                pane.selection
-                and pane.selection.where != selection.where
-                and pane is not self.panes["Overview"]
-            ):
-                pane.clear()
 
     def _refuse(self, error: LlmmobError) -> None:
         self.filter_error = error
@@ -213,9 +219,7 @@ class Stage(Vertical):
         self._blank(f"The filter does not fit: {self.filter_error}. / edits it, and Esc clears it.")
 
     def _is_waiting(self) -> bool:
-        return self._run is not None and (
-            self.selection is None or self.selection.where != self._where
-        )
+        return self._run is not None and not self._is_current(self.selection)
 
     def on_review_changed(self) -> None:
         """Counts and columns follow. The rows stay, even if they no longer match the filter."""

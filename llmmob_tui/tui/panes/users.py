@@ -1,11 +1,16 @@
-"""`3`: every metric for each user."""
+"""`3`: every metric for each user, or for each group that `b` chose."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 from textual.app import ComposeResult
+from textual.binding import BindingType
 
-from llmmob_tui.support.wording import quoted
-from llmmob_tui.tables.groups import AT_MOST, users_table
+from llmmob_tui.metrics import ACC_1
+from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.output.safe import safe_line
+from llmmob_tui.tables.groups import AT_MOST, grouped_table, users_table
+from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.messages import DrillDown
 from llmmob_tui.tui.panes.pane import NO_MATCH, Pane, Update
 from llmmob_tui.tui.selection import Selection
@@ -14,6 +19,8 @@ from llmmob_tui.tui.widgets.row_table import Order, RowTable
 
 
 class UsersPane(Pane):
+    BINDINGS: ClassVar[list[BindingType]] = [key("b", "screen.group", "", "by")]
+
     def __init__(self) -> None:
         super().__init__()
         self._users, self._notes = RowTable(order=Order(AT_MOST, descending=False)), Lines()
@@ -27,11 +34,18 @@ class UsersPane(Pane):
         return [self._users]
 
     def compute(self, selection: Selection) -> Iterator[Update]:
-        prepared = self._users.prepare(users_table(selection.study, selection.rows))
+        study, rows, by = selection.study, selection.rows, selection.by
+        if not (by or study.run.has_users):
+            raise LlmmobError("These files name no users. b groups the samples by another field.")
+        table = grouped_table(study, rows, by) if by else users_table(study, rows)
+        prepared = self._users.prepare(table)
         yield lambda: self._users.show(prepared, NO_MATCH)
 
     def on_row_table_moved(self) -> None:
-        self._notes.show(*self._users.footer("Users"))
+        by = self.selection.by if self.selection else ""
+        self._notes.show(*self._users.footer(f"By {safe_line(by)}" if by else "Users"))
 
     def on_row_table_chosen(self, event: RowTable.Chosen) -> None:
-        self.post_message(DrillDown(f"user:{quoted(event.row['user'])}", wrong_at=1))
+        self.post_message(
+            DrillDown(event.row["_filter"](), wrong_at=int(event.row["_scores"][ACC_1.name] < 1))
+        )

@@ -24,14 +24,20 @@ class Header(Lines):
         super().__init__()
         self._title, self._state = "", Text()
         self._tab: str | None = None
-        self._filter = Text()
+        self._filter, self._is_grouped = Text(), False
         self._progress: dict[object, str] = {}
 
     def describe(
-        self, source: Source | None, path: Path, tab: str, where: str, stage: "Stage | None"
+        self,
+        source: Source | None,
+        path: Path,
+        tab: str,
+        where: str,
+        by: str,
+        stage: "Stage | None",
     ) -> None:
         self._title, self._state = safe_line(source.name if source else str(path.resolve())), Text()
-        self._tab = tab if source else None
+        self._tab, self._is_grouped = tab if source else None, bool(by)
         selection = stage.selection if stage and source else None
         self._filter = (
             Text.assemble((" / ", "heading"), safe_line(where), "  ") if where else Text(" ")
@@ -62,8 +68,9 @@ class Header(Lines):
 
     def _tabs(self) -> Text:
         tabs = Text() if self._tab else styled(" Leaderboard ", "heading")
-        for number, name in enumerate(TABS if self._tab else (), 1):
-            if name == self._tab:
+        for number, tab in enumerate(TABS if self._tab else (), 1):
+            name = "Groups" if tab == "Users" and self._is_grouped else tab
+            if tab == self._tab:
                 tabs.append(f"[{number} {name}]", "heading")
             else:
                 tabs.append(
