@@ -23,6 +23,8 @@ class Problem:
     left_out: bool = True
     is_sample: bool = False
     """A sample stood here, so it keeps its position and later ones still pair with other runs."""
+    is_aliasing: bool = False
+    """It says that aliases changed the answers, which every output of a score repeats."""
 
     @property
     def is_transient(self) -> bool:

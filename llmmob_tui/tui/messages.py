@@ -31,3 +31,7 @@ class RunRead(Message):
 
 class ReviewChanged(Message):
     pass
+
+
+class SettingsChanged(Message):
+    """The project file was written, so runs have to be read again."""

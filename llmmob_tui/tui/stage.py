@@ -41,8 +41,8 @@ class _Followed:
         self.error: LlmmobError | None = None
         self._stage, self.job, self._due = stage, Job(stage), 0.0
 
-    def poll(self) -> None:
-        if not self.job.is_running and time.monotonic() >= self._due:
+    def poll(self, *, at_once: bool = False) -> None:
+        if not self.job.is_running and (at_once or time.monotonic() >= self._due):
             self.job.start(self._read, self._receive)
 
     def _read(self) -> Iterator[Study | LlmmobError]:
@@ -114,9 +114,12 @@ class Stage(ContentSwitcher):
     def complete(self, text: str) -> str | None:
         return complete(self.study, text) if self.study else None
 
-    def _poll(self) -> None:
+    def _poll(self, *, at_once: bool = False) -> None:
         for followed in filter(None, (self._run, self._reference)):
-            followed.poll()
+            followed.poll(at_once=at_once)
+
+    def on_settings_changed(self) -> None:
+        self._poll(at_once=True)
 
     def _switch_pane(self) -> None:
         before = self.panes[self.current or _LEADERBOARD]
