@@ -17,7 +17,8 @@ def escape(text: str) -> str:
 
 def _cell(cell: Cell) -> str:
     text = f"**{escape(cell.text)}**" if cell.best else escape(cell.text)
-    return f"{text}{escape(cell.mark)} {cell.aside}".strip()
+    text = f"<ins>{text}</ins>" if cell.second else text
+    return f"{text}{escape(cell.tail)} {cell.aside}".strip()
 
 
 def _line(cells: Iterable[str]) -> str:
@@ -26,7 +27,7 @@ def _line(cells: Iterable[str]) -> str:
 
 def render_markdown(table: Table) -> Iterator[str]:
     columns = table.text_columns
-    yield _line(escape(column.label) for column in columns)
+    yield _line(escape(column.full_label) for column in columns)
     yield _line("--:" if column.numeric else ":--" for column in columns)
     for page in table.pages():
         yield "".join(_line(_cell(column.cell(row)) for column in columns) for row in page)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from llmmob_tui.support import progress
@@ -26,10 +27,18 @@ class Cell(NamedTuple):
     """An interval, which narrow layouts put elsewhere."""
     best: bool = False
     mark: str = ""
-    """Stars of significance."""
+    """A sign right after a figure, such as stars of significance."""
     bar: float | None = None
     emphasis: tuple[int, int] | None = None
     is_fault: bool = False
+    second: bool = False
+    """Second best."""
+    suffix: str = ""
+    """Stays on the line and is never shortened, such as "± 0.01" or "(unfinished)"."""
+
+    @property
+    def tail(self) -> str:
+        return f"{self.mark} {self.suffix}".rstrip()
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,14 @@ class Column:
     """The direction in which it is first sorted."""
     holds_names: bool = False
     """Its cells are names that differ somewhere, and keep that part when they are shortened."""
+    groups: tuple[str, ...] = ()
+    """Headers above its label, outermost first, which neighbours share."""
+    sorts_across_groups: bool = False
+    """Its values compare between the table's groups of rows, so sorting may mix those."""
+
+    @property
+    def full_label(self) -> str:
+        return " ".join([*self.groups, self.label]).strip()
 
     def cell(self, row: Row) -> Cell:
         rendered = self.render(row)
@@ -63,7 +80,7 @@ class Table:
     """The CSV header of a table without rows."""
     notes: Sequence[str] = ()
     groups: Sequence[int] | None = None
-    """By row id. Sorting keeps each group together."""
+    """By row id. Sorting keeps each group together, where its first row stands."""
     locate: Callable[[Row], int | None] | None = None
     """The id here of a row from an earlier state of the table, so that a cursor can follow it."""
     records: "Table | None" = field(default=None, repr=False)
@@ -82,6 +99,17 @@ class Table:
     def text_columns(self) -> list[Column]:
         """Without the bars, which have no label and which only the app and the report draw."""
         return [column for column in self.columns if column.label]
+
+    def header_spans(self) -> list[list[tuple[str, int]]]:
+        """The lines above the labels: each header, with the number of columns under it."""
+        paths = [column.groups for column in self.text_columns]
+        return [
+            [
+                (path[level] if level < len(path) else "", len(list(under)))
+                for path, under in groupby(path[: level + 1] for path in paths)
+            ]
+            for level in range(max(map(len, paths), default=0))
+        ]
 
     def rows(self, start: int = 0, stop: int | None = None) -> list[Row]:
         ids = self.ids[start:stop]
@@ -109,9 +137,10 @@ class Table:
         ids = np.asarray(self.ids, np.int64)
         keys = np.asarray(column.sort_key())[ids]
         ids = ids[np.argsort(-keys if descending else keys, kind="stable")]
-        if self.groups is not None:
-            ids = ids[np.argsort(np.asarray(self.groups)[ids], kind="stable")]
-        return replace(self, ids=ids)
+        if self.groups is None or column.sorts_across_groups:
+            return replace(self, ids=ids, groups=None)
+        _, first, group = np.unique(np.asarray(self.groups)[ids], True, True)
+        return replace(self, ids=ids[np.argsort(first[group], kind="stable")])
 
 
 def score_text(value: float | None) -> str:
