@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.ids import clean_id, clean_place
+from llmmob_tui.reading.answers.answer import AnswerReader
 from llmmob_tui.reading.answers.cell import Form, parse_prediction
 from llmmob_tui.reading.answers.column import parse_column
 
@@ -36,7 +37,25 @@ def test_nothing_else_is_coerced(text):
         ("['09:48', '11:15']", ["09:48", "11:15"]),
         ("[1006, '<next_place_id>']", ["1006", "<next_place_id>"]),
         ("[['Old Bridge', 'Tower']]", ["Old Bridge", "Tower"]),
-        ("[{'name': 'Tower', 'p': 0.8}]", [""]),
+        ("[{'name': 'Tower', 'p': 0.8}]", ["Tower"]),
+        ('[{"rank": 1, "name": "Bar", "poi_id": 17}, {"rank": 2}]', ["17", ""]),
+        ("{17: 0.2, 10: 0.7}", ["10", "17"]),
+        ("[(17, 0.5), (10, 0.3)]", ["17", "10"]),
+        ("[[17, 1.0]]", ["17"]),
+        ("[[17.0, 10.0]]", ["17", "10"]),
+        ("[(0.5, 17), (1e-05, 10)]", ["17", "10"]),
+        ("[('Tower', 5), ('Bar', 3)]", ["Tower", "Bar"]),
+        ("[(17, np.float32(0.5))]", ["17"]),
+        ("[[17], [10]]", ["17", "10"]),
+        ("tensor([[17, 10]], device='cuda:0')", ["17", "10"]),
+        ("[tensor(17), tensor(10, device='cuda:0')]", ["17", "10"]),
+        ("tensor(17)", ["17"]),
+        ("17 10", ["17", "10"]),
+        ("17 | 10", ["17", "10"]),
+        (f"{HEX};{HEX[::-1]}", [HEX, HEX[::-1]]),
+        ("[17, -100]", ["17", ""]),
+        ("Old Bridge", ["Old Bridge"]),
+        ("Terminal 1", ["Terminal 1"]),
         ("[['Tower', 2], 'Museum', 1]", ["", "Museum", "1"]),
         (
             """['Tower, East', "St Mark's", 'Hall [A]', 'Città']""",
@@ -71,6 +90,8 @@ def test_what_models_write(cell, places):
     [
         *["", " ", "[]", "[[]]", "None", "null", "NaN", "-100", "-100.0", "PARSE_ERROR"],
         *["[1, 2", "[1,, 2]", "[1, 2 3]", "[oops]", "[1] [2]", "{'a': 1}", "[print('x')]"],
+        *["[None, None]", "['']", "[-100]", "['PARSE_ERROR']", "PROCESSING_ERROR", "[{'p': 1}]"],
+        "PARSE_ERROR: Expecting value: line 1 column 1",
     ],
 )
 def test_no_answer(cell):
@@ -96,8 +117,14 @@ FRAGMENTS = [
     "'a'",
     "-100",
 ]
-NOISE = st.lists(st.sampled_from([*FRAGMENTS, "np.int64(3)", "nan", "a"]), max_size=9).map("".join)
-CELLS = NOISE | NOISE.map("[{}]".format) | PLACES.map(repr) | st.text(max_size=12)
+NOISE = st.lists(
+    st.sampled_from([*FRAGMENTS, "np.int64(3)", "nan", "a", "|", '"a b"']), max_size=9
+).map("".join)
+LISTS = NOISE | NOISE.map("[{}]".format) | PLACES.map(repr) | PLACES.map(json.dumps)
+WRAPPERS = st.sampled_from(
+    ["%s", "tensor(%s)", '{"prediction": %s}', '```json\n{"reason": "[1]", "prediction": %s, "a']
+)
+CELLS = LISTS | st.builds(str.__mod__, WRAPPERS, LISTS) | st.text(max_size=12)
 
 
 @given(PLACES, st.sampled_from([repr, json.dumps, lambda places: repr(tuple(places))]))
@@ -107,8 +134,9 @@ def test_any_python_or_json_list_is_read_back(places, spell):
 
 @given(st.lists(CELLS, min_size=1, max_size=12))
 def test_a_column_is_parsed_as_its_cells_are(cells):
-    parsed = parse_column(columnar.strings(["[1, 2]", *cells]).slice(1))
+    reader = AnswerReader()
+    parsed = parse_column(columnar.strings(["[1, 2]", *cells]).slice(1), reader)
     labels, edges = parsed.labels.to_pylist(), parsed.lists.offsets
     for row, cell in enumerate(cells):
         places = tuple(labels[item] for item in parsed.lists.items[edges[row] : edges[row + 1]])
-        assert (places, parsed.form[row]) == parse_prediction(cell)
+        assert (places, parsed.form[row]) == reader.guesses(cell)

@@ -4,7 +4,13 @@ import re
 import unicodedata
 from functools import lru_cache
 
-_NUMPY_SCALAR = re.compile(r"(?:np|numpy)\.\w+\((.*)\)", re.DOTALL)
+NO_USER = "?"
+"""The one user of all samples for which none is known."""
+
+_CONSTRUCTOR = re.compile(
+    r"(?:(?:np|numpy|torch)\.\w+|tensor|array)\((.*?)(?:,\s*(?:device|dtype|grad_fn)=[^()]*)?\)",
+    re.DOTALL,
+)
 _WHOLE_FLOAT = re.compile(r"(-?[0-9]+)\.0*")
 # The exponent's sign keeps hex ids such as 4e12 out.
 _EXPONENT = re.compile(r"([1-9])(?:\.([0-9]+))?[eE]\+([0-9]{1,2})")
@@ -20,12 +26,12 @@ _NOT_PLACES = frozenset(
 
 
 def unwrap(text: str) -> str:
-    """`text` without the spaces, quotes and NumPy constructor around it."""
+    """`text` without the spaces, quotes and NumPy or PyTorch constructor around it."""
     text = text.strip().strip("\ufeff\0")
     for _ in range(_MOST_WRAPPERS):
         if len(text) > 1 and text[0] + text[-1] in _QUOTE_PAIRS:
             text = text[1:-1].strip()
-        elif scalar := _NUMPY_SCALAR.fullmatch(text):
+        elif scalar := _CONSTRUCTOR.fullmatch(text):
             text = scalar[1].strip()
         else:
             break

@@ -1,8 +1,8 @@
 """What every reader produces: columns of text for some rows of one or more files."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,8 +10,10 @@ from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Strings
 from llmmob_tui.reading.columns import Layout, Schema
 from llmmob_tui.reading.content import BLOCK_SIZE
+from llmmob_tui.reading.files import File
 
 ROWS_PER_BLOCK = 10_000
+_Found = TypeVar("_Found")
 
 
 class Checkpoint(NamedTuple):
@@ -27,7 +29,7 @@ class Checkpoint(NamedTuple):
         return cls(offset, line, bytes(rows[-256:]))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Request:
     """What to read."""
 
@@ -36,6 +38,15 @@ class Request:
     growing: frozenset[str] = frozenset()
     """Paths that are being written: an unfinished last row is waited for, not reported."""
     block_size: int = BLOCK_SIZE
+    neighbours: Sequence[File] = ()
+    """All the files of the run, for a reader that goes by their headers or their names."""
+    _known: dict[object, Any] = field(default_factory=dict, init=False)
+
+    def once(self, find: Callable[["Request"], _Found]) -> _Found:
+        if find not in self._known:
+            self._known[find] = find(self)
+        found: _Found = self._known[find]
+        return found
 
 
 @dataclass(frozen=True)

@@ -5,42 +5,33 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
+from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.reading.answers.spelling import Spelling
 from llmmob_tui.reading.limits import (
     MAX_COLUMNS,
     MissingColumnError,
     NotResultsError,
     UnreadableError,
 )
+from llmmob_tui.reading.names import (
+    CONSULTED_NAMES,
+    RESULT_NAMES,
+    RUN_NAMES,
+    STAY_NAMES,
+    TOP_LEVEL_NAMES,
+)
+from llmmob_tui.reading.names import simplify as simplify
 from llmmob_tui.settings.options import Options
 from llmmob_tui.support.wording import listed
 
-# Where a file has several names of one role, the earliest here wins.
-_RESULT_NAMES = {
-    "truth": "ground_truth true truth gt y_true true_place true_location actual target label",
-    "prediction": "prediction predictions predicted pred preds y_pred predicted_places "
-    "predicted_place predicted_location",
-    "user": "user_id card_id user uid person_id",
-    "reason": "reason reasoning reasons explanation rationale",
-    "sample": "sample_id trajectory_id traj_id trajectory",
-    "prompt": "prompt input",
-    "reply": "raw_response output response",
-}
-_STAY_NAMES = {
-    "user": "user_id",
-    "place": "location_id",
-    "day": "start_day",
-    "minute": "start_min",
-    "weekday": "weekday",
-}
 _EXPORT_COLUMNS = frozenset({"truth", "prediction", "position", "kind", "file", "complete"})
 _KEPT_FROM_EXPORT = ("position", "complete")
-SCORED_ROLES = ("user", "truth", "prediction", "sample", *_KEPT_FROM_EXPORT)
+_CONSULTED = (*CONSULTED_NAMES, "run")
 _DISPENSABLE = ("reason", "prompt", "reply", *_KEPT_FROM_EXPORT)
-
-
-def simplify(name: str) -> str:
-    """`Ground Truth`, `ground_truth` and `groundTruth` are one name."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+# pandas writes its index under no name, and reads that back as "Unnamed: 0".
+_UNNAMED = re.compile(r"(unnamed\d+|indexlevel\d+)?")
+RUN_PREFIX, TRUTH_PREFIX = "run:", "truth:"
+"""Start the roles that several columns can have. The column's name follows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +43,7 @@ class Schema:
     mapped: tuple[tuple[str, str], ...] = ()
     skips_exports: bool = False
     options: Options = field(default_factory=Options)
+    spelling: Spelling = field(default_factory=Spelling)
 
     @classmethod
     def of(
@@ -66,6 +58,14 @@ class Schema:
     def for_folder(self) -> "Schema":
         """In a folder, a table that we exported would count its samples a second time."""
         return replace(self, skips_exports=True)
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str] | None:
+        """The user's own way to find places in a reply."""
+        try:
+            return re.compile(self.options.extract) if self.options.extract else None
+        except (re.error, OverflowError, RecursionError) as error:
+            raise LlmmobError(f"extract: is not a regular expression: {error}") from None
 
     @property
     def is_results(self) -> bool:
@@ -84,14 +84,17 @@ class Schema:
 
 def result_schema(options: Options) -> Schema:
     """Equal options give the same object, so that what is cached by schema is found again."""
-    schema = Schema.of(_RESULT_NAMES, ("truth", "prediction"), options.columns)
+    schema = Schema.of(RESULT_NAMES, ("truth", "prediction"), options.columns)
+    if options.truth:
+        # The other mapped columns may be in the table of truths.
+        schema = replace(schema, required=("truth", "prediction"))
     return _schemas.setdefault(repr(options), replace(schema, options=options))
 
 
 _schemas: dict[str, Schema] = {}
 
 
-STAY_SCHEMA = Schema.of(_STAY_NAMES, tuple(_STAY_NAMES), {})
+STAY_SCHEMA = Schema.of(STAY_NAMES, tuple(STAY_NAMES), {})
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +104,8 @@ class Layout:
     header: tuple[str, ...]
     roles: Mapping[str, int]
     extras: Mapping[str, int]
+    consulted: Mapping[str, int]
+    """Further columns that are read even for a score. A damaged row can do without them."""
 
     @cached_property
     def essential(self) -> list[int]:
@@ -109,56 +114,131 @@ class Layout:
 
     def wanted(self, details: bool) -> tuple[Mapping[str, int], Mapping[str, int]]:
         """The roles and the extras to read."""
-        if details:
-            return self.roles, self.extras
-        return self._scored, {}
+        return (self._read, self.extras) if details else (self._scored, {})
+
+    @cached_property
+    def _read(self) -> Mapping[str, int]:
+        roles = {**self.roles, **self.consulted}
+        if "truth" in roles and roles["truth"] == roles.get("sample", roles.get("id")):
+            del roles["truth"]
+        return roles
 
     @cached_property
     def _scored(self) -> Mapping[str, int]:
-        return {role: index for role, index in self.roles.items() if role in SCORED_ROLES}
+        return {role: index for role, index in self._read.items() if role != "reason"}
 
 
-def _find_roles(header: Sequence[str], schema: Schema) -> dict[str, int]:
-    simple = [simplify(name) for name in header]
-    roles = {role: index for role, index in schema.positions.items() if 0 <= index < len(header)}
+class _Header:
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = [name.strip() for name in names]
+        self.simple = [simplify(name) for name in names]
+        self.leaves = [simplify(name.rpartition(".")[2]) for name in names]
+
+    def named(self, name: str) -> list[int]:
+        """The columns of one name. An exact match beats one that differs in case or spacing."""
+        simple = simplify(name)
+        alike = [index for index, own in enumerate(self.simple) if own == simple]
+        return [index for index in alike if self.names[index] == name] or alike
+
+    def candidates(self, names: Sequence[str], *, nested: bool) -> list[int]:
+        """A column for each name that is present or, failing all, the least deeply nested keys."""
+        found = [index for name in names for index in self.named(name)[:1]]
+        if found or not nested or self.leaves == self.simple:
+            return list(dict.fromkeys(found))
+        wanted = [simplify(name) for name in names if name not in TOP_LEVEL_NAMES]
+        found = [i for name in wanted for i, leaf in enumerate(self.leaves) if leaf == name]
+        depths = {index: self.names[index].count(".") for index in found}
+        return [index for index, depth in depths.items() if depth == min(depths.values())]
+
+
+def _find_roles(header: _Header, schema: Schema) -> tuple[dict[str, int], dict[str, int]]:
+    """The roles, and the consulted columns."""
+    mapped = dict(schema.mapped)
+    roles = {role: i for role, i in schema.positions.items() if 0 <= i < len(header.names)}
+    consulted = {}
     for role, names in schema.names:
-        for name in map(simplify, names):
-            if role not in roles and name in simple and simple.index(name) not in roles.values():
-                roles[role] = simple.index(name)
-    return roles
+        found = header.candidates(names, nested=role not in mapped)
+        free = [index for index in found if index not in roles.values()]
+        if free and role not in roles:
+            roles[role] = free[0]
+            if role == "truth" and free[1:]:
+                consulted = {TRUTH_PREFIX + header.names[index]: index for index in free}
+    if "truth" not in schema.required:
+        return roles, {}
+    own = {role: roles.pop(role) for role in _CONSULTED if role in roles}
+    for role, words in (CONSULTED_NAMES | {"run": RUN_NAMES}).items():
+        if role in mapped:
+            found = [own[role]] if role in own else []
+        else:
+            found = header.candidates(words.split(), nested=False)
+            found = [index for index in found if index not in roles.values()]
+        if role == "run":
+            consulted |= {RUN_PREFIX + header.names[index]: index for index in found}
+        elif found:
+            consulted[role] = found[0]
+    if schema.is_results and "reply" in roles and "prediction" not in {*roles, *mapped}:
+        roles["prediction"] = roles.pop("reply")
+    name = roles.get("sample", consulted.get("id"))
+    if schema.is_results and schema.options.truth and name is not None:
+        # The name stands in for the truth wherever a row's shape is judged. It is not read as one.
+        roles.setdefault("truth", name)
+    return roles, consulted
+
+
+def _missing(roles: Mapping[str, int], consulted: Mapping[str, int], schema: Schema) -> list[str]:
+    present = {*roles, *(role.partition(":")[0] for role in consulted)}
+    return [role for role in dict.fromkeys(schema.required) if role not in present]
 
 
 def names_columns(cells: Sequence[str], schema: Schema) -> bool:
     """Whether a row is a header with every column that is needed."""
-    return not schema.is_numbered and set(schema.required) <= set(_find_roles(cells, schema))
+    return not schema.is_numbered and not _missing(*_find_roles(_Header(cells), schema), schema)
+
+
+def _lacking(
+    header: _Header, roles: Mapping[str, int], missing: Sequence[str], schema: Schema
+) -> UnreadableError:
+    usual = {role: names[0] for role, names in schema.names}
+    cause = f"has no column {' or '.join(usual[role] for role in missing)}"
+    cause += f" (found: {listed(name[:30] for name in header.names) or 'none'})"
+    is_batch = "customid" in header.simple and "prediction" in roles
+    if schema.is_results and missing[0] == "truth" and schema.options.truth:
+        cause += ", and no sample name to join by; name one with --columns sample=NAME"
+    elif schema.is_results and missing[0] == "truth" and "sample" in roles:
+        cause += "; name a table of true places with --truth FILE"
+        cause += "" if is_batch else ", or the column with --columns truth=NAME"
+    elif schema.is_results:
+        cause += f"; name it with --columns {missing[0]}=NAME"
+    near_miss = is_batch or {"groundtruth", "prediction"} & set(header.simple)
+    return (MissingColumnError if near_miss else NotResultsError)(cause)
 
 
 @lru_cache(maxsize=256)
-def layout_of(header: tuple[str, ...], schema: Schema) -> Layout:
+def layout_of(names: tuple[str, ...], schema: Schema) -> Layout:
     """The layout of a header. Equal headers give the same object."""
-    if len(header) > MAX_COLUMNS:
+    if len(names) > MAX_COLUMNS:
         raise UnreadableError(f"has more than the limit of {MAX_COLUMNS:,} columns")
-    if schema.skips_exports and _EXPORT_COLUMNS.issubset(header):
+    if schema.skips_exports and _EXPORT_COLUMNS.issubset(names):
         raise NotResultsError("is an export of llmmob; to score it, name the file itself")
-    roles = _find_roles(header, schema)
-    if _EXPORT_COLUMNS.issubset(header):
-        roles |= {name: header.index(name) for name in _KEPT_FROM_EXPORT}
-    usual = {role: names[0] for role, names in schema.names}
-    if missing := [role for role in dict.fromkeys(schema.required) if role not in roles]:
-        cause = f"has no column {' or '.join(usual[role] for role in missing)}"
-        cause += f" (found: {listed(name.strip()[:30] for name in header) or 'none'})"
-        if schema.is_results:
-            cause += f"; name it with --columns {missing[0]}=NAME"
-        near_miss = {"groundtruth", "prediction"} & set(map(simplify, header))
-        raise (MissingColumnError if near_miss else NotResultsError)(cause)
-    simple = [simplify(name) for name in header]
-    for role in schema.required:
-        if simple.count(simple[roles[role]]) > 1:
-            raise MissingColumnError(f"has two columns named {header[roles[role]].strip()}")
+    header = _Header(names)
+    roles, consulted = _find_roles(header, schema)
+    if _EXPORT_COLUMNS.issubset(names):
+        roles |= {name: names.index(name) for name in _KEPT_FROM_EXPORT}
+    if missing := _missing(roles, consulted, schema):
+        raise _lacking(header, roles, missing, schema)
+    for role, choices in schema.names:
+        if role in schema.required and role in roles:
+            own = header.simple[roles[role]]
+            if any(header.named(name)[1:] for name in choices if simplify(name) == own):
+                raise MissingColumnError(f"has two columns named {header.names[roles[role]]}")
+    taken = {*roles.values(), *(i for role, i in consulted.items() if TRUTH_PREFIX in role)}
+    # A nested object is shown by its keys.
+    parents = {name.rpartition(".")[0] for name in header.names if re.search(r"\.\D", name)}
     extras = {
-        name.strip(): index
-        for index, name in enumerate(header)
-        # pandas writes its index under no name, and reads that back as "Unnamed: 0".
-        if index not in roles.values() and not re.fullmatch(r"(unnamed\d+)?", simple[index])
+        name: index
+        for index, name in enumerate(header.names)
+        if (index not in taken or index == consulted.get("id"))
+        and name not in parents
+        and not _UNNAMED.fullmatch(header.simple[index])
     }
-    return Layout(header, roles, extras)
+    return Layout(names, roles, extras, consulted)

@@ -3,8 +3,8 @@
 import io
 import re
 import zlib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import BinaryIO
 
 from llmmob_tui.model.problems import CANNOT_BE_READ, describe
@@ -12,8 +12,9 @@ from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import MAX_ROW, MIB, ROW_TOO_LARGE, UnreadableError, check_expansion
 
 BLOCK_SIZE = 4 * MIB
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
-_TELLING_BYTES = re.compile(rb"(?:\A.{64}|\A.+|[\x80-\xff].{0,200})[\x80-\xff]*", re.DOTALL)
+# Where bytes read well in several, the earliest wins: the narrower is seldom valid by chance.
+_ENCODINGS = ("utf_16", "gb2312", "cp1252", "gb18030", "utf_16_le", "utf_16_be")
+_NOT_ASCII = bytes(range(0x80, 0x100))
 
 
 class CutArchiveError(UnreadableError):
@@ -67,16 +68,24 @@ def join_blocks(blocks: Iterable[bytes]) -> tuple[bytes, UnreadableError | None]
     return b"".join(read), None
 
 
-def decode(data: bytes) -> str:
-    """Text from bytes, as a script or a spreadsheet saved them."""
-    if data.isascii() and b"\0" not in data[:2]:
-        return data.decode()
-    import chardet
+def decode(data: bytes, encoding: str | None = None) -> str:
+    """Text from bytes. `encoding` is that of files that are not UTF-8, which is never guessed at."""
+    is_wide = b"\0" in data[:4] or data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    # A cut file may end in the middle of a character.
+    whole = data if is_wide else data.rstrip(_NOT_ASCII)
+    if not is_wide and (whole.isascii() or whole.decode(errors="ignore").encode() == whole):
+        encoding = "utf_8"
+    elif not encoding:
+        from charset_normalizer import from_bytes
 
-    # Long stretches of ASCII say nothing about the encoding, and would drown what does.
-    telling = b"".join(found[0] for found in islice(_TELLING_BYTES.finditer(data), 500))
-    guess = chardet.detect(telling, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
-    return data.decode(guess["encoding"] or "utf-8", errors="replace")
+        matches = from_bytes(whole, cp_isolation=list(_ENCODINGS))
+        fitting = {name for match in matches for name in match.could_be_from_charset}
+        encoding = next((name for name in _ENCODINGS if name in fitting), "utf_8")
+    return data.decode(encoding, errors="replace").removeprefix("\ufeff")
+
+
+def head_of(file: File, size: int, encoding: str | None) -> str:
+    return decode(next(read_blocks(file, size=size), b"")[:size], encoding)
 
 
 def split_lines(text: str, *, from_start: bool = True) -> list[str]:
@@ -86,7 +95,7 @@ def split_lines(text: str, *, from_start: bool = True) -> list[str]:
     return io.StringIO(text, newline="" if old_mac else "\n").readlines()
 
 
-def lines_around(file: File, line: int, reach: int) -> dict[int, str]:
+def lines_around(file: File, line: int, reach: int, encoding: str | None = None) -> dict[int, str]:
     """A few lines of a text file, by number."""
     held, passed = b"", 0
     for block in read_blocks(file):
@@ -94,5 +103,5 @@ def lines_around(file: File, line: int, reach: int) -> dict[int, str]:
             passed += ends
         elif (held := held + block).count(b"\n") + passed >= line + reach or len(held) > MAX_ROW:
             break
-    numbered = enumerate(split_lines(decode(held)), passed + 1)
+    numbered = enumerate(split_lines(decode(held, encoding)), passed + 1)
     return {number: text.rstrip("\r\n") for number, text in numbered if abs(number - line) <= reach}

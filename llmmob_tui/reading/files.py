@@ -3,26 +3,22 @@
 import os
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
+from urllib.parse import unquote
 
-Format = Literal["csv", "jsonl", "parquet", "json"]
+from llmmob_tui.reading.formats import FORMAT_OF_SUFFIX
 
-_FORMATS: dict[str, Format] = {
-    ".csv": "csv",
-    ".tsv": "csv",
-    ".csv.gz": "csv",
-    ".tsv.gz": "csv",
-    ".parquet": "parquet",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".jsonl.gz": "jsonl",
-    ".json": "json",
-}
+# The dot in `gpt-3.5_12` starts no suffix.
+_SUFFIX = re.compile(r"(?<=.)\.(?![0-9])[^._ -]+(?:\.gz)?$", re.IGNORECASE)
 _COPY_MARK = re.compile(
     r"[ ._-]+\(?(?:backup|bak|old|orig|copy|checkpoint|ckpt|tmp|partial)\)?[\d ._()-]*$"
     r"| \(\d+\)$|^(?:backup|copy of|checkpoint)[ ._-]",
     re.IGNORECASE,
 )
+_USER_IN_NAME = re.compile(
+    r"(?:(?:user|uid|person|subject)[ _-]?(?:id[ _-]?)?)?(\d+)", re.IGNORECASE
+)
+_WORDS_FOR_A_SAMPLE = frozenset({"sample", "trajectory", "traj", "question"})
 _FINE_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
 
 
@@ -54,8 +50,13 @@ class File(NamedTuple):
         return os.path.basename(self.path)
 
     @property
-    def format(self) -> Format:
-        return _FORMATS.get(split_name(self.name)[1], "csv")
+    def format(self) -> str:
+        """A key of `FORMATS`. A file that is named as the path may have any suffix."""
+        return FORMAT_OF_SUFFIX.get(split_name(self.name)[1], "csv")
+
+    @property
+    def has_extension(self) -> bool:
+        return bool(split_name(self.name)[1])
 
     @property
     def is_packed(self) -> bool:
@@ -64,21 +65,24 @@ class File(NamedTuple):
 
 def split_name(name: str) -> tuple[str, str]:
     """The stem, and the suffix in lower case with any `.gz`."""
-    dot = name.rfind(".", 0, -3 if name[-3:].lower() == ".gz" else None)
-    return (name[:dot], name[dot:].lower()) if dot > 0 else (name, "")
+    found = _SUFFIX.search(name)
+    return (name[: found.start()], found[0].lower()) if found else (name, "")
 
 
 def result_names(entries: Sequence[os.DirEntry[str]]) -> tuple[list[str], list[str]]:
-    """The names that may hold results, going by name alone: the tables, and the JSON files."""
+    """The names that may hold results, going by name alone: the tables, and the JSON files.
+
+    Files without an extension count as JSON until they are looked into.
+    """
     tables, samples = list[str](), list[str]()
     for entry in entries:
         suffix = split_name(entry.name)[1]
-        if suffix not in _FORMATS or entry.name.startswith((".", "~$")):
+        if suffix not in FORMAT_OF_SUFFIX or entry.name.startswith((".", "~$")):
             continue
         # A pipe would block for ever. A broken link stays, to be reported.
         regular = os.path.isfile(entry) if entry.is_symlink() else entry.is_file()
-        if regular or not os.path.exists(entry):
-            (samples if suffix == ".json" else tables).append(entry.name)
+        if regular or (suffix and entry.is_symlink() and not os.path.exists(entry)):
+            (samples if FORMAT_OF_SUFFIX[suffix] == "json" else tables).append(entry.name)
     return tables, samples
 
 
@@ -88,9 +92,18 @@ def original_stem(stem: str) -> str:
 
 
 def user_in_name(name: str) -> str:
-    """LLM-Mob pads the user's number: `03.csv` is user 3."""
-    stem = original_stem(split_name(name)[0])
-    return (stem.lstrip("0") or "0") if stem.isdecimal() else stem
+    """LLM-Mob pads the user's number: `03.csv` is user 3. `rank0.csv` names no user."""
+    found = _USER_IN_NAME.fullmatch(original_stem(split_name(name)[0]))
+    return (found[1].lstrip("0") or "0") if found else ""
+
+
+def partitions_in(path: str) -> dict[str, str]:
+    """The columns that a partitioned dataset keeps in its folders' names, as in `user_id=3/`."""
+    found, folder = dict[str, str](), os.path.dirname(os.path.abspath(path))
+    while pair := re.fullmatch(r"(\w+)=(.*)", os.path.basename(folder)):
+        found[pair[1]] = "" if pair[2] == "__HIVE_DEFAULT_PARTITION__" else unquote(pair[2])
+        folder = os.path.dirname(folder)
+    return found
 
 
 def sample_ids_in_names(names: Sequence[str]) -> list[tuple[str, str]]:
@@ -98,7 +111,8 @@ def sample_ids_in_names(names: Sequence[str]) -> list[tuple[str, str]]:
 
     AgentMove: `{model}_{prompt}_{user}_{trajectory}_{True|False}`. LLM-zero-shot-NL:
     `{model}_{user}[_{trajectory}]` or `predictions_{model}_{mode}_{prompt}_{user}[_{trajectory}]`.
-    Models have underscores in their names too, so the ids are counted from the end.
+    Models have underscores in their names too, so the ids are counted from the end. A name that
+    starts with no model, such as `17` or `12_3`, is the sample's name and tells no user.
     """
     split = [original_stem(split_name(name)[0]).split("_") for name in names]
     second_last: dict[int, set[str]] = {}
@@ -107,8 +121,20 @@ def sample_ids_in_names(names: Sequence[str]) -> list[tuple[str, str]]:
     ids = []
     for words in split:
         shortest = 5 if words[0] == "predictions" else 2
+        mode = re.search(r"(?:^|_)(user|trajectory)_split_(.*)", "_".join(words))
         if words[-1] in ("True", "False") and len(words) > 3:
             ids.append((words[-3], words[-2]))
+        elif mode and mode[1] == "user":
+            ids.append((words[-1], ""))
+        elif mode:
+            # The prompt's number comes first, and is no user.
+            ids.append((words[-2] if mode[2].count("_") > 1 else "", words[-1]))
+        elif (
+            len(words) == 1
+            or words[0].isdecimal()
+            or (words[0] in _WORDS_FOR_A_SAMPLE and not words[2:])
+        ):
+            ids.append(("", "_".join(words)))
         elif len(words) > shortest and (words[-2].isdecimal() or len(second_last[len(words)]) > 1):
             ids.append((words[-2], words[-1]))
         else:

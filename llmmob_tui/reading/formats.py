@@ -1,45 +1,53 @@
-"""The input formats, and whether a file holds results."""
+"""The input formats. A new one is an entry of `FORMATS`, and the functions that it names."""
 
-import re
-
-from llmmob_tui.reading.columns import Layout, Schema, layout_of
-from llmmob_tui.reading.content import decode, read_blocks, split_lines
-from llmmob_tui.reading.csv.header import find_dialect
-from llmmob_tui.reading.files import File
-from llmmob_tui.reading.limits import MissingColumnError, UnreadableError
-
-_JSON_KEY = re.compile(r'"([^"\\]{1,60})"\s*:')
-_HEAD_SIZE = 1 << 14
-_JSON_HEAD_SIZE = 1 << 20
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, NamedTuple
 
 
-def _head(file: File, size: int) -> str:
-    return decode(next(read_blocks(file, size=size), b"")[:size])
+class Format(NamedTuple):
+    """Functions are given as `module:name`, since looking for runs must not load NumPy."""
+
+    suffixes: tuple[str, ...]
+    read: str
+    """`(file, request, resume)` yields a file's `Cells` and `Problem`s."""
+    peek: str
+    """`(file, schema, thorough)` gives the column names, each with its first values."""
+    read_small: str = ""
+    """`(files, request)` reads many small files at once. It yields a file that it declines."""
+    is_mostly_other_things: bool = False
+    """Such a file counts as results only if it has every column that is needed."""
 
 
-def sniff_layout(file: File, schema: Schema) -> Layout | None:
-    """The layout in a delimited file's header, if it has one."""
-    try:
-        dialect, header = find_dialect(split_lines(_head(file, _HEAD_SIZE)), schema)
-    except UnreadableError:
-        return None
-    return None if header is None else dialect.layout
+FORMATS = {
+    "csv": Format(
+        (".csv", ".tsv", ".csv.gz", ".tsv.gz"),
+        read="csv.delimited:read_csv",
+        peek="csv.header:peek",
+        read_small="csv.small_files:read_small_files",
+    ),
+    "parquet": Format((".parquet",), read="arrow.parquet:read_parquet", peek="arrow.parquet:peek"),
+    "jsonl": Format(
+        (".jsonl", ".ndjson", ".jsonl.gz"),
+        read="json.lines:read_json_lines",
+        peek="json.peeking:peek",
+    ),
+    "json": Format(
+        (".json", ".json.gz", ""),
+        read="json.documents:read_document",
+        peek="json.peeking:peek",
+        read_small="json.documents:read_documents",
+        is_mostly_other_things=True,
+    ),
+}
+FORMAT_OF_SUFFIX = {suffix: name for name, own in FORMATS.items() for suffix in own.suffixes}
 
 
-def holds_results(file: File, schema: Schema) -> bool:
-    """True also for a file that lacks only one column: it is a run, and its error will say so."""
-    try:
-        if file.format == "csv":
-            find_dialect(split_lines(_head(file, _HEAD_SIZE)), schema)
-        elif file.format == "parquet":
-            from llmmob_tui.reading.arrow.typed import parquet_columns
+def function(reference: str) -> Callable[..., Any]:
+    module, _, name = reference.partition(":")
+    found: Callable[..., Any] = getattr(import_module(f"llmmob_tui.reading.{module}"), name)
+    return found
 
-            layout_of(parquet_columns(file), schema)
-        else:
-            keys = dict.fromkeys(_JSON_KEY.findall(_head(file, _JSON_HEAD_SIZE)))
-            layout_of(tuple(keys)[:200], schema)
-    except MissingColumnError:
-        return file.format != "json"
-    except UnreadableError:
-        return False
-    return True
+
+def holds_results(file: Any, schema: Any) -> bool:
+    return bool(function("sniffing:holds_results")(file, schema))

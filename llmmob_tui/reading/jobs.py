@@ -1,20 +1,16 @@
 """Divides the reading of files into jobs for threads, and picks the reader for each."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.reading.cells import Cells, Checkpoint, Request
-from llmmob_tui.reading.columns import Layout
 from llmmob_tui.reading.content import BLOCK_SIZE
-from llmmob_tui.reading.csv.delimited import read_delimited
-from llmmob_tui.reading.csv.header import Siblings
-from llmmob_tui.reading.csv.small_files import read_small_files
-from llmmob_tui.reading.files import File, sample_ids_in_names
-from llmmob_tui.reading.formats import sniff_layout
+from llmmob_tui.reading.files import File
+from llmmob_tui.reading.formats import FORMATS, function
 from llmmob_tui.reading.limits import MIB, NotResultsError, UnreadableError
 from llmmob_tui.reading.parts import Piece, make_pieces
 from llmmob_tui.support import progress
@@ -49,15 +45,7 @@ class Pass:
     """One reading of some of a run's files."""
 
     def __init__(self, request: Request, files: Sequence[File]) -> None:
-        self._request = request
-        self._siblings: Siblings = cache(partial(self._layouts, files))
-        samples = [file for file in files if file.format == "json"]
-        ids = sample_ids_in_names([file.name for file in samples])
-        self._sample_ids = dict(zip([file.path for file in samples], ids, strict=True))
-
-    def _layouts(self, files: Sequence[File]) -> list[Layout]:
-        found = (sniff_layout(file, self._request.schema) for file in files if file.format == "csv")
-        return [layout for layout in dict.fromkeys(found) if layout]
+        self._request = replace(request, neighbours=files)
 
     def jobs(
         self, wanted: dict[File, Checkpoint | None]
@@ -81,49 +69,28 @@ class Pass:
         yield self._small_job(small)
 
     def _small_job(self, files: Sequence[File]) -> Callable[[], list[ReadResult]]:
-        if files and files[0].path in self._sample_ids:
+        if files and files[0].format == "json":
             # This is all Python, so threads would only fight over the interpreter lock.
-            return partial(self._score, list(self._read_json(files)))
+            return partial(self._score, list(self._read_small(files)))
         return partial(self._score, self._read_small(files))
 
     def _score(self, reading: Iterable[_Read]) -> list[ReadResult]:
         found: list[ReadResult] = []
+        details, schema = self._request.details, self._request.schema
         for read in reading:
-            found += make_pieces(read, self._request.details) if isinstance(read, Cells) else [read]
+            found += make_pieces(read, details, schema) if isinstance(read, Cells) else [read]
         return found
 
     def _read(self, file: File, resume: Checkpoint | None = None) -> Iterator[_Read]:
-        if file.format == "json":
-            return self._read_json([file])
-        reading: Iterable[Cells | Problem]
-        if file.format == "parquet":
-            from llmmob_tui.reading.arrow.typed import read_parquet
-
-            reading = read_parquet(file, self._request)
-        elif file.format == "jsonl":
-            from llmmob_tui.reading.json.lines import read_json_lines
-
-            reading = read_json_lines(file, self._request, resume)
-        else:
-            reading = read_delimited(file, self._request, self._siblings, resume)
+        reading = function(FORMATS[file.format].read)(file, self._request, resume)
         return guarded(file.path, reading, file.path in self._request.growing)
 
-    def _read_json(self, files: Sequence[File]) -> Iterator[_Read]:
-        from llmmob_tui.reading.json.records import RecordRows, read_json_file
-
-        rows = RecordRows(self._request)
-        for file in files:
-            reading = read_json_file(file, self._sample_ids[file.path], rows)
-            yield from guarded(file.path, reading, file.path in self._request.growing)
-        yield from rows.drain()
-
     def _read_small(self, files: Sequence[File]) -> Iterator[_Read]:
-        tables = [file for file in files if file.format == "csv"]
-        for read in read_small_files(tables, self._request):
-            yield from self._read(read) if isinstance(read, File) else [read]
-        for file in files:
-            if file.format != "csv":
-                yield from self._read(file)
+        for name, kind in FORMATS.items():
+            own = [file for file in files if file.format == name]
+            together = own and kind.read_small
+            for read in function(kind.read_small)(own, self._request) if together else own:
+                yield from self._read(read) if isinstance(read, File) else [read]
 
 
 def keep_freed_memory() -> None:

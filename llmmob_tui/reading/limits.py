@@ -8,6 +8,10 @@ MAX_LIST_ITEMS = 100_000
 MAX_NESTING = 32
 MAX_COLUMNS = 1000
 MAX_JSON_FILE = 1024 * MIB
+# Of a reply, in characters after its thinking. What follows counts as cut off.
+MAX_REPLY = 100_000
+MAX_REPAIRED = 5000
+MAX_CANDIDATES = 20
 # A compressed file may unpack to this much, or to MAX_EXPANSION times its size if that is more.
 FREE_EXPANSION = 64 * MIB
 MAX_EXPANSION = 200

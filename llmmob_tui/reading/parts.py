@@ -1,7 +1,7 @@
 """Turns cells into samples. This is where each sample's rank is computed, once."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os.path import basename
 from typing import NamedTuple
 
@@ -9,22 +9,35 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask, Strings
-from llmmob_tui.model.ids import clean_id, is_rounded_number
+from llmmob_tui.model.ids import NO_USER, clean_id, is_rounded_number
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.run import Lists
 from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, cleaned, recode
-from llmmob_tui.reading.answers.cell import Form, read_truth
-from llmmob_tui.reading.answers.column import parse_column
+from llmmob_tui.reading import fingerprints
+from llmmob_tui.reading.answers import evidence, kernels
+from llmmob_tui.reading.answers.answer import AnswerReader
+from llmmob_tui.reading.answers.cell import Form
+from llmmob_tui.reading.answers.column import ParsedColumn
+from llmmob_tui.reading.answers.evidence import Evidence
+from llmmob_tui.reading.answers.ranking import read_answers, read_reasons
 from llmmob_tui.reading.cells import Cells, Checkpoint
+from llmmob_tui.reading.columns import RUN_PREFIX, TRUTH_PREFIX, Schema, result_schema
 from llmmob_tui.reading.files import user_in_name
 from llmmob_tui.reading.limits import MAX_LIST_ITEMS, MAX_NESTING
+from llmmob_tui.reading.names import simplify
+from llmmob_tui.reading.truth_table import truth_table
+from llmmob_tui.settings.options import Options
 from llmmob_tui.support.wording import excerpt
 
 _TOTALS = frozenset({"total", "totals", "grand total", "sum", "mean", "average"})
 _REFUSALS = {
     Form.TOO_LONG: f"the prediction has more than the limit of {MAX_LIST_ITEMS:,} items",
     Form.TOO_DEEP: f"the prediction is nested deeper than the limit of {MAX_NESTING} levels",
+    Form.ROUNDED: "a guess was rounded by a spreadsheet or a float, so its id is lost",
 }
+_QUESTION = ("prompt", "history", "current")
+_NAMES = ("sample", "id")
+_ALWAYS_KEPT = ("position", "complete")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +47,17 @@ class Part:
     users: Strings
     places: Strings
     numbers: Mapping[str, Ints]
-    """`user`, `truth`, `first`, `rank`, `length`, `line` and `form`."""
+    """`user`, `truth`, `first`, `rank`, `length`, `line`, `form` and the fingerprint `answer`.
+
+    Also the fingerprint `question` where one is stored, and `truth_row` in a table of truths.
+    """
     lists: Lists | None
     texts: Mapping[str, Strings]
     extras: Mapping[str, Strings]
     metadata: Mapping[str, str]
+    run_labels: Mapping[str, Strings]
+    """The columns that may tell runs apart, such as `model`."""
+    evidence: Evidence
 
 
 class Piece(NamedTuple):
@@ -51,17 +70,50 @@ class Piece(NamedTuple):
     checkpoint: Checkpoint | None = None
 
 
-def _place_in_truth(cell: str) -> str:
-    place = read_truth(cell)
-    return "" if is_rounded_number(place) else place
+def _with_prefix(cells: Cells, prefix: str) -> dict[str, Strings]:
+    roles = cells.roles.items()
+    return {role[len(prefix) :]: column for role, column in roles if role.startswith(prefix)}
 
 
-def _why_left_out(truth: str, form: int) -> str:
+def _with_chosen_truth(cells: Cells, schema: Schema, details: bool) -> Cells:
+    """Of several columns that could be the truth, the others are shown as extras."""
+    if not (rivals := _with_prefix(cells, TRUTH_PREFIX)):
+        return cells
+    judged = (name for name in rivals if simplify(name) == schema.spelling.truth_column)
+    chosen = next(judged, next(iter(rivals)))
+    # In JSON, some rows may have only one such key.
+    lone = np.flatnonzero(sum(map(kernels.lengths, rivals.values())) == 0)
+    truth = kernels.merged(rivals.pop(chosen), lone, columnar.take(cells.roles["truth"], lone))
+    extras = {**cells.extras, **rivals} if details else cells.extras
+    return replace(cells, roles={**cells.roles, "truth": truth}, extras=extras)
+
+
+def _true_places(column: Strings, reader: AnswerReader) -> tuple[Strings, Ints]:
+    return cleaned(column, lambda cell: "" if is_rounded_number(p := reader.truth(cell)) else p)
+
+
+def _evidence(cells: Cells, parsed: ParsedColumn, reader: AnswerReader) -> Evidence:
+    found = evidence.of_guesses(cells.roles["prediction"], parsed.form == Form.EXTRACTED)
+    if rivals := _with_prefix(cells, TRUTH_PREFIX):
+        places = {name: columnar.take(*_true_places(own, reader)) for name, own in rivals.items()}
+        found.truths = evidence.of_rivals(rivals, places, parsed)
+    else:
+        found.truths[""] = evidence.of_truths(cells.roles["truth"])
+    return found
+
+
+def _why_left_out(cells: Cells, row: int, form: int, schema: Schema) -> str:
+    truth = cells.roles["truth"][row].as_py()
     if form in _REFUSALS:
         return _REFUSALS[Form(form)]
     if is_rounded_number(clean_id(truth)):
         return f"the true place {excerpt(truth)} was rounded by a spreadsheet"
-    return f"the true place {excerpt(truth)} is not a place" if truth.strip() else "no true place"
+    if truth.strip():
+        return f"the true place {excerpt(truth)} is not a place"
+    if schema.options.truth and "sample" in cells.roles:
+        name = excerpt(cells.roles["sample"][row].as_py())
+        return f"{schema.options.truth.name} has no true place for sample {name}"
+    return "no true place"
 
 
 def _users(cells: Cells) -> tuple[Vocabulary, Ints]:
@@ -71,8 +123,8 @@ def _users(cells: Cells) -> tuple[Vocabulary, Ints]:
     users, (codes,) = Vocabulary.merge([labels])
     if (codes != NOTHING).all():
         return users, codes[index]
-    named = columnar.strings([user_in_name(basename(path)) or "?" for path in cells.paths])
-    users, (codes, by_file) = Vocabulary.merge([labels, named])
+    in_names = [user_in_name(basename(path)) or NO_USER for path in cells.paths]
+    users, (codes, by_file) = Vocabulary.merge([labels, columnar.strings(in_names)])
     return users, np.where(codes[index] == NOTHING, np.repeat(by_file, cells.counts), codes[index])
 
 
@@ -84,42 +136,57 @@ def _totals_rows(users: Vocabulary, user: Ints) -> Mask:
     return totals[user]
 
 
-def make_pieces(cells: Cells, details: bool) -> list[Piece | Problem]:
-    truths, truth_index = cleaned(cells.roles["truth"], _place_in_truth)
-    parsed = parse_column(cells.roles["prediction"])
+def _texts(
+    cells: Cells, parsed: ParsedColumn, from_reply: Mask, details: bool
+) -> dict[str, Strings]:
+    roles = cells.roles
+    texts = {
+        role: columnar.take(*cleaned(roles[role], clean_id)) for role in _NAMES if role in roles
+    }
+    kept = (*_ALWAYS_KEPT, "prompt", "reply") if details else _ALWAYS_KEPT
+    texts |= {role: roles[role] for role in kept if role in roles}
+    if details:
+        # Only where the list does not say it all is the cell worth its memory.
+        odd = np.flatnonzero((parsed.form != Form.PLAIN) | (parsed.lists.lengths == 0))
+        texts["written"] = columnar.only(roles["prediction"], odd)
+        texts["reason"] = read_reasons(roles, parsed.form, from_reply)
+    return texts
+
+
+def make_pieces(cells: Cells, details: bool, schema: Schema | None = None) -> list[Piece | Problem]:
+    schema = schema or result_schema(Options())
+    numbers: dict[str, Ints] = {"line": cells.line}
+    if table := truth_table(schema):
+        cells, numbers["truth_row"] = table.join(cells, details)
+    cells = _with_chosen_truth(cells, schema, details)
+    reader = AnswerReader(schema.spelling, schema.pattern)
+    truths, truth_index = _true_places(cells.roles["truth"], reader)
+    parsed, from_reply = read_answers(cells.roles, columnar.take(truths, truth_index), reader)
     places, (truth_codes, label_codes) = Vocabulary.merge([truths, parsed.labels])
     truth = truth_codes[truth_index]
     lists = Lists(label_codes.take(parsed.lists.items), parsed.lists.offsets)
     users, user = _users(cells)
-    numbers = {
+    numbers |= {
         "user": user,
         "truth": truth,
         "first": lists.first(),
         "rank": lists.rank_of(truth),
         "length": lists.lengths.astype(np.int32),
-        "line": cells.line,
         "form": parsed.form,
+        "answer": fingerprints.of_answers(lists, places.array),
     }
-    texts = {
-        role: column
-        for role, column in cells.roles.items()
-        if role not in ("user", "truth", "prediction")
-    }
-    if details:
-        # Only where the list does not say it all is the cell worth its memory.
-        odd = np.flatnonzero((parsed.form != Form.PLAIN) | (numbers["length"] == 0))
-        texts["written"] = columnar.only(cells.roles["prediction"], odd)
-    if "sample" in texts:
-        texts["sample"] = columnar.take(*cleaned(texts["sample"], clean_id))
+    if question := [cells.roles[role] for role in _QUESTION if role in cells.roles]:
+        numbers["question"] = fingerprints.of_questions(question)
+    texts, run_labels = _texts(cells, parsed, from_reply, details), _with_prefix(cells, RUN_PREFIX)
     extras, edges = cells.extras, columnar.offsets_of(np.array(cells.counts))
 
     found: list[Piece | Problem] = []
     totals = _totals_rows(users, user)
-    unusable = (truth == NOTHING) | (parsed.form > Form.REPAIRED) | totals
+    unusable = (truth == NOTHING) | (parsed.form > Form.EXTRACTED) | totals
     if unusable.any():
         asking = cells.roles.keys() & {"user", "prediction"}
         for row in np.flatnonzero(unusable).tolist():
-            cause = _why_left_out(cells.roles["truth"][row].as_py(), parsed.form[row])
+            cause = _why_left_out(cells, row, parsed.form[row], schema)
             cause = "a row of totals is skipped" if totals[row] else cause
             path = cells.paths[int(edges.searchsorted(row, "right")) - 1]
             lost = not totals[row]
@@ -127,8 +194,10 @@ def make_pieces(cells: Cells, details: bool) -> list[Piece | Problem]:
             found.append(Problem(path, int(cells.line[row]), cause, lost, lost and asked))
         kept = np.flatnonzero(~unusable)
         numbers = {name: values[kept] for name, values in numbers.items()}
-        texts = {name: columnar.take(values, kept) for name, values in texts.items()}
-        extras = {name: columnar.take(values, kept) for name, values in extras.items()}
+        texts, extras, run_labels = (
+            {name: columnar.take(values, kept) for name, values in columns.items()}
+            for columns in (texts, extras, run_labels)
+        )
         lists, edges = lists.take(kept), kept.searchsorted(edges)
 
     labels = places.array
@@ -140,7 +209,15 @@ def make_pieces(cells: Cells, details: bool) -> list[Piece | Problem]:
         renumbered = (np.cumsum(used[:-1]) - 1).astype(np.int32)
         numbers |= {name: recode(numbers[name], renumbered) for name in ("truth", "first")}
     part = Part(
-        users.array, labels, numbers, lists if details else None, texts, extras, cells.metadata
+        users.array,
+        labels,
+        numbers,
+        lists if details else None,
+        texts,
+        extras,
+        cells.metadata,
+        run_labels,
+        _evidence(cells, parsed, reader),
     )
     spans = zip(cells.paths, edges[:-1].tolist(), edges[1:].tolist(), strict=True)
     return found + [Piece(path, part, a, b, cells.checkpoint) for path, a, b in spans]

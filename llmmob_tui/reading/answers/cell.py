@@ -1,34 +1,42 @@
-"""What one prediction cell means. `column` does whole columns, and defers to this."""
+"""A place or a list of places, as a program writes it into a cell."""
 
 import re
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from llmmob_tui.model.ids import clean_place, unwrap
+from llmmob_tui.reading.answers.slots import Group, slots_of
 from llmmob_tui.reading.limits import MAX_LIST_ITEMS, MAX_NESTING
 
-_QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
+QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
+CLOSERS = {"[": "]", "(": ")", "{": "}"}
 _ITEM = re.compile(
-    rf"""(?:np|numpy)\.\w++\((?:{_QUOTED}|[\w.+\-]++)\)|{_QUOTED}|[\w.+\-]++""", re.DOTALL
+    rf"(?:(?:np|numpy)\.\w++|tensor)\((?:{QUOTED}|[\w.+\-]++)(?:, *+(?:device|dtype)=[^()]*+)?\)"
+    rf"|{QUOTED}|[\w.+\-]++|(?:<[a-z]_\d++>)++",
+    re.DOTALL,
 )
 _TOKEN = re.compile(rf"{_ITEM.pattern}|\S", re.DOTALL)
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"', "/": "/"}
-_NUMPY_ARRAY = re.compile(r"(?:np\.|numpy\.)?array\((\[.*\])(?:,\s*dtype=[^()]*)?\)", re.DOTALL)
-_BARE_TUPLE = re.compile(rf"(?:(?:[\d.]++|{_QUOTED})\s*+,\s*+)++(?:[\d.]++|{_QUOTED})?")
+_BARE_TUPLE = re.compile(rf"(?:(?:[\d.]++|{QUOTED})\s*+,\s*+)++(?:[\d.]++|{QUOTED})?")
+_BARE_ID = r"(?:[0-9a-f]{24}(?!\w)|-?\d++(?:\.0++)?|None|nan)"
+_BARE_IDS = re.compile(rf"{_BARE_ID}(?:(?:\s*+(?:[,|;，、→]|->)\s*+|\s++){_BARE_ID})++[|;]?")
 _BRACKETED_NAME = re.compile(r"""\[[^\d\s\[\],'"][^\[\],'"]*+\]\s*+\w|\([^(),'"]*+\)\s*+\S""")
-_CLOSERS = {"[": "]", "(": ")", "{": "}"}
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _KEYWORDS = frozenset({"true", "false", "..."})
-_FAILURE_MARKERS = frozenset({"", "-100", "parse_error"})
+_FAILURE = re.compile(r"-100|(?:[a-z]++_)*+error(?::.*)?", re.IGNORECASE | re.DOTALL)
 
 
 class Form(IntEnum):
     PLAIN = 0
     REPAIRED = 1
-    TOO_LONG = 2
-    TOO_DEEP = 3
+    EXTRACTED = 2
+    """Taken from a model's reply. The forms after this one cannot be scored."""
+    TOO_LONG = 3
+    TOO_DEEP = 4
+    ROUNDED = 5
 
 
 class Prediction(NamedTuple):
@@ -37,9 +45,7 @@ class Prediction(NamedTuple):
     form: Form = Form.PLAIN
 
 
-_NO_ANSWER = Prediction(())
-_Value: TypeAlias = "str | list[_Value] | None"
-"""An item's token, a list, or None for a dict."""
+NO_ANSWER = Prediction(())
 
 
 class _NoListError(Exception):
@@ -50,6 +56,11 @@ class _NoListError(Exception):
 def _unescape(escape: re.Match[str]) -> str:
     code = escape[1]
     return chr(int(code[1:], 16)) if len(code) > 1 else _ESCAPED.get(code, escape[0])
+
+
+def is_failure(text: str) -> bool:
+    """Whether a script wrote this in place of an answer."""
+    return _FAILURE.fullmatch(text) is not None
 
 
 @lru_cache(maxsize=1 << 17)
@@ -68,16 +79,17 @@ def read_item(token: str) -> tuple[str, bool] | None:
         halves = _ESCAPE.sub(_unescape, text).encode("utf-16", "surrogatepass")
         text = halves.decode("utf-16", "replace")
     place = clean_place(text)
+    if is_failure(place):
+        return "", True
     if not quoted and place and not any(map(str.isdigit, place)):
         return None
     respelled = place != token and (place.isdecimal() or token[-1] == ")")
     return place, respelled or not place
 
 
-def _read_list(text: str) -> tuple[list[_Value], bool]:
+def _read_groups(text: str) -> tuple[Group, bool]:
     """The nested values of a bracketed text, and whether spaces stood in for commas."""
-    top: list[_Value] = []
-    stack: list[tuple[str, list[_Value]]] = [("", top)]
+    stack = [top := Group("", [])]
     after_value = spaced = commas = False
     for count, match in enumerate(_TOKEN.finditer(text)):
         token = match[0]
@@ -85,10 +97,10 @@ def _read_list(text: str) -> tuple[list[_Value], bool]:
         if len(values) > MAX_LIST_ITEMS or count > 20 * MAX_LIST_ITEMS:
             raise _NoListError(Form.TOO_LONG)
         if token == closer:
-            stack.pop()
-            stack[-1][1].append(None if closer == "}" else values)
+            closed = stack.pop()
+            stack[-1].values.append(closed)
             after_value = True
-        elif not closer and top:
+        elif not closer and values:
             raise _NoListError
         elif token == "," or (token == ":" and closer == "}"):
             if not after_value:
@@ -98,53 +110,58 @@ def _read_list(text: str) -> tuple[list[_Value], bool]:
             if after_value and not text[match.start() - 1].isspace():
                 raise _NoListError
             spaced |= after_value
-            after_value = token not in _CLOSERS
+            after_value = token not in CLOSERS
             if not after_value:
-                stack.append((_CLOSERS[token], []))
+                stack.append(Group(CLOSERS[token], []))
                 if len(stack) > MAX_NESTING + 1:
                     raise _NoListError(Form.TOO_DEEP)
             elif read_item(token) is None:
                 raise _NoListError
             else:
                 values.append(token)
-    if len(stack) > 1 or (spaced and commas) or not isinstance(top[0], list):
+    if len(stack) > 1 or (spaced and commas) or isinstance(top.values[0], str):
         raise _NoListError
-    return top[0], spaced
+    return top.values[0], spaced
+
+
+def of_places(places: Sequence[str], form: Form) -> Prediction:
+    """A list with no usable place is no answer."""
+    if len(places) > MAX_LIST_ITEMS:
+        return Prediction((), Form.TOO_LONG)
+    return Prediction(tuple(places), form) if any(places) else NO_ANSWER
 
 
 def _parse_list(text: str, repaired: bool) -> Prediction:
     try:
-        values, spaced = _read_list(text)
+        group, spaced = _read_groups(text)
     except _NoListError as failure:
         if not failure.form and (straight := text.translate(_STRAIGHT_QUOTES)) != text:
             return _parse_list(straight, repaired=True)
         return Prediction((), failure.form)
-    while len(values) == 1 and isinstance(values[0], list):
-        values, repaired = values[0], True
+    values, was_nested = slots_of(group)
     items = [(isinstance(value, str) and read_item(value)) or ("", True) for value in values]
-    repaired = bool(items) and (repaired or spaced or any(fixed for _, fixed in items))
-    return Prediction(tuple(place for place, _ in items), Form(repaired))
+    repaired = repaired or spaced or was_nested or any(fixed for _, fixed in items)
+    return of_places([place for place, _ in items], Form(repaired))
+
+
+def is_bracketed(text: str) -> bool:
+    """Whether a text starts as a list or a dict does, and not as `(Old) Town`."""
+    return text[:1] in CLOSERS and not _BRACKETED_NAME.match(text)
 
 
 def parse_prediction(cell: str) -> Prediction:
-    """The ranked places of a cell: one place, or a Python, JSON or NumPy list or tuple."""
+    """The ranked places of a cell that holds one place, or a list as programs write them."""
     text = cell.strip()
     if _BARE_TUPLE.fullmatch(text):
         return _parse_list(f"[{text}]", repaired=True)
     bare = unwrap(text)
-    if array := _NUMPY_ARRAY.fullmatch(bare):
-        return _parse_list(array[1], repaired=True)
-    if bare[:1] in _CLOSERS and not _BRACKETED_NAME.match(bare):
+    if _BARE_IDS.fullmatch(bare):
+        ids = [clean_place(own) for own in re.findall(_BARE_ID, bare)]
+        return of_places(["" if is_failure(own) else own for own in ids], Form.REPAIRED)
+    # `Spelling` quotes a grid cell to make it one place.
+    if is_bracketed(bare) and not (text.startswith("'(") and text.endswith(")'")):
         return _parse_list(bare, repaired=bare != text)
     place = clean_place(text)
-    if place.lower() in _FAILURE_MARKERS:
-        return _NO_ANSWER
+    if not place or is_failure(place):
+        return NO_ANSWER
     return Prediction((place,), Form(place != text and place.isdecimal()))
-
-
-def read_truth(cell: str) -> str:
-    """The one place that a truth cell names, or nothing."""
-    if cell.lstrip().startswith(("[", "{")):
-        places = parse_prediction(cell).places
-        return places[0] if len(places) == 1 else ""
-    return clean_place(cell)

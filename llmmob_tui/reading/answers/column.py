@@ -1,10 +1,11 @@
 """Parses a column of predictions without a loop over its rows.
 
 Lists are cut at their commas, and `read_item` judges each distinct piece once. A list whose pieces
-are all whole items needs nothing more. Any other cell goes to `parse_prediction`, so a wrong cut
+are all whole items needs nothing more. Any other cell goes to `AnswerReader`, so a wrong cut
 costs time and cannot change a result.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,10 +13,15 @@ import numpy as np
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Bytes, Ints, Mask, Strings
 from llmmob_tui.model.run import Lists
-from llmmob_tui.reading.answers.cell import Form, parse_prediction, read_item
+from llmmob_tui.reading.answers import kernels
+from llmmob_tui.reading.answers.answer import ONE_WORD, AnswerReader
+from llmmob_tui.reading.answers.cell import Form, Prediction, read_item
+from llmmob_tui.reading.answers.keyed import LEADING_ANSWER
 from llmmob_tui.reading.limits import MAX_LIST_ITEMS
 
 _NOT_AN_ITEM = 2
+_ARRAY = r"^(?:tensor|array)\((?P<list>\[[0-9][0-9, ]*\])(?:, (?:device|dtype)=[^()]*)?\)$"
+_BARE_NUMBERS = r"^[0-9]{1,20}(?:[ |;][0-9]{1,20})+$"
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,28 @@ class ParsedColumn:
     lists: Lists
     """Indices into `labels`."""
     form: Ints
+
+    def reread(
+        self, rows: Ints, cells: Strings, read: Callable[[str], Prediction]
+    ) -> "ParsedColumn":
+        """With the answers at `rows` replaced by `read` of their cells, each distinct one once."""
+        if not len(rows):
+            return self
+        texts, which = columnar.distinct(columnar.take(cells, rows))
+        parsed = list(map(read, texts.to_pylist()))
+        form = self.form.copy()
+        form[rows] = np.array([prediction.form for prediction in parsed])[which]
+        labels, index = columnar.distinct(
+            columnar.strings([place for item in parsed for place in item.places])
+        )
+        offsets = columnar.offsets_of(np.array([len(item.places) for item in parsed]))
+        both = Lists(
+            np.concatenate([self.lists.items, len(self.labels) + index]),
+            np.concatenate([self.lists.offsets, self.lists.offsets[-1] + offsets[1:]]),
+        )
+        source = np.arange(len(form))
+        source[rows] = len(form) + which
+        return ParsedColumn(columnar.concat([self.labels, labels]), both.take(source), form)
 
 
 def _is_quote(characters: Bytes) -> Mask:
@@ -59,14 +87,32 @@ def _cut_into_pieces(cells: Strings) -> tuple[Strings, Lists, Mask]:
     return spellings, Lists(index, offsets), listed
 
 
-def parse_column(cells: Strings) -> ParsedColumn:
+def _as_plain_lists(cells: Strings, reader: AnswerReader) -> tuple[Strings, Ints]:
+    """Clean replies, tensors and `17 10` as plain lists, and the form that this gives each cell."""
+    form, first = np.zeros(len(cells), np.int8), kernels.initials(cells)
+    if (first == ord("[")).all():
+        return cells, form
+    wrappers = [(b"ta", _ARRAY, Form.REPAIRED), (b"{` \n", LEADING_ANSWER, Form.EXTRACTED)]
+    for starts, pattern, own_form in wrappers[: 1 if reader.pattern else None]:
+        if len(rows := np.flatnonzero(np.isin(first, list(starts)))):
+            matching, lists = kernels.captured(kernels.subset(cells, rows), pattern)
+            cells, form[rows[matching]] = kernels.merged(cells, rows[matching], lists), own_form
+    rows = np.flatnonzero((first >= ord("0")) & (first <= ord("9")) & ~columnar.is_decimal(cells))
+    if len(rows := rows[columnar.matches(columnar.take(cells, rows), _BARE_NUMBERS)]):
+        numbers = columnar.take(cells, rows)
+        for mark in " |;":
+            numbers = columnar.replace(numbers, mark, ",")
+        cells = kernels.merged(cells, rows, kernels.between("[", numbers, "]"))
+        form[rows] = Form.REPAIRED
+    return cells, form
+
+
+def _read_pieces(cells: Strings, form: Ints) -> tuple[ParsedColumn, Ints]:
+    """The column as its pieces say, and the rows for which they do not say it all."""
     spellings, lists, listed = _cut_into_pieces(cells)
-    index, offsets = lists.items, lists.offsets
-    form = np.zeros(len(cells), np.int8)
     others = np.flatnonzero(~columnar.is_decimal(spellings))
     if not len(others):
-        return ParsedColumn(spellings, lists, form)
-
+        return ParsedColumn(spellings, lists, form), others
     items = [
         read_item(piece) or ("", _NOT_AN_ITEM)
         for piece in columnar.take(spellings, others).to_pylist()
@@ -74,21 +120,19 @@ def parse_column(cells: Strings) -> ParsedColumn:
     labels = columnar.patched(spellings, others, [place for place, _ in items])
     verdicts = np.full(len(spellings), -1, np.int8)
     verdicts[others] = [verdict for _, verdict in items]
-    worst = np.maximum.reduceat(verdicts.take(index), offsets[:-1])
-    form[worst == 1] = Form.REPAIRED
-    rest = np.flatnonzero((worst == _NOT_AN_ITEM) | (~listed & (worst >= 0)))
-    if not len(rest):
-        return ParsedColumn(labels, lists, form)
+    worst = np.maximum.reduceat(verdicts.take(lists.items), lists.offsets[:-1])
+    form = np.maximum(form, worst == Form.REPAIRED)
+    # A list may have no usable place, and its only item may be a list or a reply as text.
+    first = lists.items[lists.offsets[:-1]]
+    is_worded = ~columnar.matches(labels, f"^{ONE_WORD}$")[first] & (lists.lengths == 1)
+    is_doubtful = (kernels.lengths(labels) == 0)[first] | is_worded | (~listed & (worst >= 0))
+    return ParsedColumn(labels, lists, form), np.flatnonzero(is_doubtful | (worst == _NOT_AN_ITEM))
 
-    texts, which = columnar.distinct(columnar.take(cells, rest))
-    parsed = [parse_prediction(text) for text in texts.to_pylist()]
-    form[rest] = np.array([prediction.form for prediction in parsed])[which]
-    more_labels = columnar.strings([place for item in parsed for place in item.places])
-    more_offsets = columnar.offsets_of(np.array([len(item.places) for item in parsed]))
-    both = Lists(
-        np.concatenate([index, len(labels) + np.arange(len(more_labels), dtype=np.int32)]),
-        np.concatenate([offsets, offsets[-1] + more_offsets[1:]]),
-    )
-    source = np.arange(len(cells))
-    source[rest] = len(cells) + which
-    return ParsedColumn(columnar.concat([labels, more_labels]), both.take(source), form)
+
+def parse_column(cells: Strings, reader: AnswerReader) -> ParsedColumn:
+    if reader.spelling.changes_guesses:
+        nothing = Lists(np.empty(0, np.int32), np.zeros(len(cells) + 1, np.int64))
+        parsed = ParsedColumn(columnar.blanks(0), nothing, np.zeros(len(cells), np.int8))
+        return parsed.reread(np.arange(len(cells)), cells, reader.guesses)
+    parsed, rest = _read_pieces(*_as_plain_lists(cells, reader))
+    return parsed.reread(rest, cells, reader.guesses)

@@ -9,7 +9,7 @@ from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.reading.cells import Cells, Checkpoint, Request
-from llmmob_tui.reading.columns import Schema
+from llmmob_tui.reading.columns import Layout, Schema
 from llmmob_tui.reading.content import (
     CutArchiveError,
     decode,
@@ -18,7 +18,13 @@ from llmmob_tui.reading.content import (
     split_lines,
 )
 from llmmob_tui.reading.csv.dialect import Dialect
-from llmmob_tui.reading.csv.header import LONGEST_HEADER, Siblings, dialect_of_header, find_dialect
+from llmmob_tui.reading.csv.header import (
+    LONGEST_HEADER,
+    Siblings,
+    dialect_of_header,
+    find_dialect,
+    sniff_layout,
+)
 from llmmob_tui.reading.csv.recovery import RowReader
 from llmmob_tui.reading.csv.scanning import CellIndex, index_cells
 from llmmob_tui.reading.files import File
@@ -49,7 +55,9 @@ def _read_carefully(
     file: File, blocks: Iterator[bytes], request: Request, known: tuple[Dialect, int] | Siblings
 ) -> Iterator[Cells | Problem]:
     data, cut = join_blocks(blocks)
-    lines = split_lines(decode(data), from_start=not isinstance(known, tuple))
+    lines = split_lines(
+        decode(data, request.schema.options.encoding), from_start=not isinstance(known, tuple)
+    )
     del data
     if isinstance(known, tuple):
         dialect, first_line = known
@@ -103,3 +111,16 @@ def read_delimited(
         yield from _read_carefully(file, chain([held], blocks), request, (dialect, line))
     if cut:
         raise cut
+
+
+def _layouts_of_neighbours(request: Request) -> list[Layout]:
+    tables = (file for file in request.neighbours if file.format == "csv")
+    found = dict.fromkeys(sniff_layout(file, request.schema) for file in tables)
+    return [layout for layout in found if layout]
+
+
+def read_csv(
+    file: File, request: Request, resume: Checkpoint | None = None
+) -> Iterator[Cells | Problem]:
+    """A file without a header may take that of the run's other files."""
+    return read_delimited(file, request, lambda: request.once(_layouts_of_neighbours), resume)

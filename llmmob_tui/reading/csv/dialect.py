@@ -1,17 +1,13 @@
 """How a delimited file is written: its separator, its columns, and what its rows look like."""
 
-import csv
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from llmmob_tui.reading.columns import Layout, Schema, simplify
-from llmmob_tui.reading.limits import MAX_CELL
 
 _LIST_OR_NUMBER = re.compile(r"\s*(\[|-?\d+(\.\d*)?\s*$)")
 _PLAIN_ID = re.compile(r"\s*[\w.-]{1,64}\s*")
-
-csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
 
 
 def is_list_or_number(cell: str) -> bool:

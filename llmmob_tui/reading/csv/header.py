@@ -1,16 +1,21 @@
 """Finds the header of a delimited file, or the columns of one that has none."""
 
 import csv
+import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from llmmob_tui.reading.columns import Layout, Schema, layout_of, names_columns, simplify
+from llmmob_tui.reading.content import head_of, split_lines
 from llmmob_tui.reading.csv.dialect import Dialect, is_list_or_number
+from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import UnreadableError
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
 LONGEST_HEADER = 1 << 16
+_HEAD_SIZE = 1 << 14
 _LLM_MOB_HEADER = ("user_id", "ground_truth", "prediction", "reason")
 
 Siblings = Callable[[], Sequence[Layout]]
@@ -35,13 +40,16 @@ def _delimiter_of(line: str) -> str:
     return max(_DELIMITERS, key=lambda mark: len(_header_cells(line, mark)))
 
 
+def _numbered(width: int) -> tuple[str, ...]:
+    return tuple(f"column {number + 1}" for number in range(width))
+
+
 def _by_numbers(lines: Sequence[str], schema: Schema) -> tuple[Dialect, bool]:
     """The dialect where the user numbered the columns, and whether the first line is a header."""
     delimiter = _delimiter_of(lines[0])
     first = _header_cells(lines[0], delimiter)
-    numbered = tuple(f"column {number + 1}" for number in range(len(first)))
     has_header = not any(is_list_or_number(cell) or any(map(str.isdigit, cell)) for cell in first)
-    layout = layout_of(first if has_header else numbered, schema)
+    layout = layout_of(first if has_header else _numbered(len(first)), schema)
     return Dialect(delimiter, layout, schema), has_header
 
 
@@ -87,13 +95,32 @@ def find_dialect(
     raise _what_is_wrong(filled, schema)
 
 
-def _what_is_wrong(filled: Sequence[str], schema: Schema) -> UnreadableError:
-    """What is wrong with the line that is most like a header."""
-    rows = [_header_cells(line, mark) for line in filled for mark in _DELIMITERS]
+def _likeliest_header(filled: Sequence[str], schema: Schema) -> tuple[int, str, bool]:
+    """The line that is most like a header, its separator, and whether it has a known name."""
     known = {simplify(name) for _, names in schema.names for name in names}
-    likeliest = max(rows, key=lambda cells: len(known.intersection(map(simplify, cells))))
-    if not known.intersection(map(simplify, likeliest)):
-        likeliest = max(rows[: len(_DELIMITERS)], key=len)
+    cells = {
+        (i, mark): _header_cells(line, mark)
+        for i, line in enumerate(filled)
+        for mark in _DELIMITERS
+    }
+    named = {key: len(known.intersection(map(simplify, own))) for key, own in cells.items()}
+    if any(named.values()):
+        return *max(named, key=lambda key: (named[key], len(cells[key]) > 1)), True
+    # A title has fewer cells than the header below it.
+    return *next(
+        (
+            key
+            for key, own in cells.items()
+            if sum(map(bool, own)) > 1 and key[1] == _delimiter_of(filled[key[0]])
+        ),
+        (0, ","),
+    ), False
+
+
+def _what_is_wrong(filled: Sequence[str], schema: Schema) -> UnreadableError:
+    index, delimiter, is_named = _likeliest_header(filled, schema)
+    likeliest = _header_cells(filled[index], delimiter)
+    if not is_named:
         if not "".join(likeliest).isprintable() or "\ufffd" in filled[0]:
             return UnreadableError("is not a text file")
         if any(map(is_list_or_number, likeliest)):
@@ -102,3 +129,35 @@ def _what_is_wrong(filled: Sequence[str], schema: Schema) -> UnreadableError:
             )
     layout_of(likeliest, schema)
     return UnreadableError("has no header that can be read", 1)
+
+
+def _top_lines(file: File, schema: Schema) -> list[str]:
+    return split_lines(head_of(file, _HEAD_SIZE, schema.options.encoding))
+
+
+def sniff_layout(file: File, schema: Schema) -> Layout | None:
+    """The layout in a file's header, if it has one."""
+    try:
+        dialect, header = find_dialect(_top_lines(file, schema), schema)
+    except UnreadableError:
+        return None
+    return None if header is None else dialect.layout
+
+
+def peek(file: File, schema: Schema, thorough: bool) -> dict[str, list[str]]:
+    lines = [line for line in _top_lines(file, schema) if line.strip()]
+    try:
+        dialect, index = find_dialect(lines, schema)
+        header, delimiter = dialect.layout.header, dialect.delimiter
+    except UnreadableError:
+        if not lines or not re.sub(r"\s", "", lines[0]).isprintable():
+            raise
+        index, delimiter, is_named = _likeliest_header(lines[:_LINES_ABOVE_HEADER], schema)
+        header = _header_cells(lines[index], delimiter)
+        if not is_named and any(map(is_list_or_number, header)):
+            header, index = _numbered(len(header)), None
+    below = lines[0 if index is None else index + 1 :] if thorough else []
+    rows = list(
+        islice(csv.reader((line.replace("\r", "") for line in below), delimiter=delimiter), 20)
+    )
+    return {name: [row[i] for row in rows if i < len(row)] for i, name in enumerate(header)}

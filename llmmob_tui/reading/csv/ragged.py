@@ -87,6 +87,20 @@ class RaggedRows:
             or (ends_row and cells[self._width].isdecimal())
         )
 
+    def with_list_joined(self, cells: list[str], line: str) -> list[str]:
+        """A short list without quotes is split at its commas, and fills the cells that follow."""
+        at = self._roles.get("prediction", len(cells))
+        opening = cells[at].lstrip()[:1] if at < len(cells) else ""
+        closer = {"[": "]", "(": ")"}.get(opening)
+        if not closer or closer in cells[at] or f'"{cells[at]}'.replace('"', '""')[1:] in line:
+            return cells
+        last = next((i for i in range(at, len(cells)) if cells[i].rstrip().endswith(closer)), None)
+        if last is None:
+            return cells
+        if at < max(self._dialect.layout.essential):
+            raise self._refuse(cells, ", but its prediction is a list that was split at its commas")
+        return [*cells[:at], ",".join(cells[at : last + 1]), *cells[last + 1 :]]
+
     def mend_wide(self, cells: list[str], text: str) -> list[str]:
         """The row with what its separators split put back together. It may still be too wide."""
         respaced, broken = self._dialect.split(text)

@@ -54,7 +54,7 @@ class RowReader:
                     if self._dialect is not dialect:
                         break
             except csv.Error:
-                start = self._recover(start, growing)
+                start = self._take_long_row(start, growing) or self._recover(start, growing)
         self._flush()
         for cause, (first, count) in self._ragged.items():
             self._note(first, f"{counted(count, 'row has', 'rows have')} {cause}", left_out=False)
@@ -98,6 +98,8 @@ class RowReader:
         try:
             if self._is_unended(end):
                 self._check_last_cell(cells, start)
+            if len(cells) <= width:
+                cells = ragged.with_list_joined(cells, self._lines[start])
             if len(cells) == width:
                 ragged.learn(cells)
             elif len(cells) < width:
@@ -171,6 +173,20 @@ class RowReader:
                 f"a quoted cell holds {counted(len(inner), 'line')} in the form of rows; "
                 "if a stray quote swallowed them, remove it",
             )
+
+    def _take_long_row(self, start: int, growing: bool) -> int | None:
+        """A sound row with a cell above the csv module's limit, which is the whole process's."""
+        end, quotes, size = start, 0, 0
+        while end < len(self._lines) and (end == start or quotes % 2) and size <= MAX_CELL:
+            line = self._lines[end]
+            end, quotes, size = end + 1, quotes + line.count('"'), size + len(line)
+        if not csv.field_size_limit() < size <= MAX_CELL or (growing and self._is_unended(end)):
+            return None
+        cells, broken = self._dialect.split("".join(self._lines[start:end]))
+        if broken is not None:
+            return None
+        self._take(cells, start, end)
+        return end
 
     def _recover(self, start: int, growing: bool) -> int:
         """Take a badly quoted row as far as it is sound. Returns the line where the next starts."""

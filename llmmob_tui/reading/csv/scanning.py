@@ -104,6 +104,13 @@ def _holds_blank_row(found: CellIndex, dialect: Dialect, column: int) -> bool:
     return any(not found.data[a + 1 : b].tobytes().strip(filler) for a, b in spans)
 
 
+def _holds_split_list(found: CellIndex, column: int) -> bool:
+    """Whether a cell without quotes opens a list and does not close it."""
+    first = found.data[found.edges[:, column] + 1]
+    rows = np.flatnonzero(_is_one_of(first, *b"[("))
+    return not _is_one_of(found.data[found.edges[rows, column + 1] - 1], *b"])").all()
+
+
 def index_cells(block: bytes | memoryview, dialect: Dialect) -> CellIndex | None:
     """The whole rows at the start of `block`, or None unless they are all beyond doubt."""
     data, delimiter = np.frombuffer(block, np.uint8), ord(dialect.delimiter)
@@ -147,4 +154,4 @@ def index_cells(block: bytes | memoryview, dialect: Dialect) -> CellIndex | None
     found = CellIndex(data, edges, line_ends, row_ends, bool((before_opening == _QUOTE).any()))
     needed = [dialect.layout.roles[role] for role in dialect.schema.required[:2]]
     doubtful = _holds_header(found, dialect, needed) or _holds_blank_row(found, dialect, needed[0])
-    return None if doubtful else found
+    return None if doubtful or _holds_split_list(found, needed[1]) else found

@@ -1,5 +1,6 @@
 """JSON Lines: blocks of uniform objects through Arrow, and any other block line by line."""
 
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import chain
@@ -10,14 +11,18 @@ import pyarrow as pa
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.problems import Problem
-from llmmob_tui.reading.arrow.typed import cells_of_batch
+from llmmob_tui.reading.arrow.typed import flat_cells
 from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.columns import layout_of
 from llmmob_tui.reading.content import CutArchiveError, decode, join_blocks, read_blocks
 from llmmob_tui.reading.files import File
-from llmmob_tui.reading.json.records import RecordRows, parse_json, read_each_line, read_json_file
+from llmmob_tui.reading.json.documents import read_document
+from llmmob_tui.reading.json.parsing import parse_json
+from llmmob_tui.reading.json.records import RecordRows, read_each_line
 from llmmob_tui.reading.limits import MAX_ROW, ROW_TOO_LARGE, UnreadableError
 
+# An array, an object over several lines, or a single line, which may hold a whole table.
+_DOCUMENT = re.compile(rb"\s*(?:\[|\{\s*?\n|\{[^\r\n]*+\s*\Z)")
 _TYPES = {str: pa.string(), int: pa.int64(), bool: pa.bool_()}
 
 
@@ -54,7 +59,7 @@ def _read_uniform(block: bytes, path: str, line: int, request: Request) -> Cells
         # A null may be a missing key, which is a fault and not a missing answer.
         if len(table) != len(ends) or any(table[i].null_count for i in layout.essential):
             return None
-        return cells_of_batch(table.to_batches()[0], path, line + np.arange(len(ends)), request)
+        return flat_cells(table.to_batches()[0], path, line + np.arange(len(ends)), request)
     except (UnreadableError, pa.ArrowException, UnicodeError):
         return None
 
@@ -63,7 +68,9 @@ def _read_each_line(
     block: bytes, path: str, first_line: int, request: Request
 ) -> Iterator[Cells | Problem]:
     rows = RecordRows(request)
-    yield from read_each_line(decode(block), path, first_line, rows)
+    yield from read_each_line(
+        decode(block, request.schema.options.encoding), path, first_line, rows
+    )
     yield from rows.drain()
 
 
@@ -75,17 +82,14 @@ def read_json_lines(
     held, cut = next(blocks, b""), None
     if b"\0" in held[:4]:
         # In UTF-16, a line cannot be told from the bytes.
-        held, blocks = decode(join_blocks(chain([held], blocks))[0]).encode(), iter(())
+        held, blocks = (
+            decode(join_blocks(chain([held], blocks))[0], request.schema.options.encoding).encode(),
+            iter(()),
+        )
     if not held.strip() and not resume:
         raise UnreadableError("is empty")
-    if not resume and held.removeprefix(BOM_UTF8).lstrip().startswith(b"["):
-        rows = RecordRows(request)
-        try:
-            yield from read_json_file(file, None, rows)
-        except UnreadableError:
-            yield from rows.drain()
-            raise
-        yield from rows.drain()
+    if not resume and _DOCUMENT.match(held.removeprefix(BOM_UTF8)):
+        yield from read_document(file, request)
         return
     try:
         for block in chain([b""], blocks):

@@ -1,0 +1,77 @@
+"""What one prediction or truth cell means. `column` does whole columns, and defers to this."""
+
+import re
+from dataclasses import dataclass, field
+
+from llmmob_tui.model.ids import clean_place, unwrap
+from llmmob_tui.reading.answers.cell import (
+    NO_ANSWER,
+    Form,
+    Prediction,
+    is_bracketed,
+    is_failure,
+    of_places,
+    parse_prediction,
+)
+from llmmob_tui.reading.answers.reply import extract, is_prose
+from llmmob_tui.reading.answers.spelling import Spelling
+
+ONE_WORD = r"[\w.+-]*"
+_is_one_word = re.compile(ONE_WORD).fullmatch
+# A list may hold a reply, which may hold a list as text.
+_MOST_LAYERS = 3
+
+
+@dataclass(frozen=True)
+class AnswerReader:
+    spelling: Spelling = field(default_factory=Spelling)
+    pattern: re.Pattern[str] | None = None
+
+    def guesses(self, cell: str, *, cut: bool = False) -> Prediction:
+        """`cut` says that the model was stopped before it had finished."""
+        found, form = self._one_layer(cell, cut), Form.PLAIN
+        for _ in range(_MOST_LAYERS):
+            only = found.places[0] if len(found.places) == 1 else ""
+            if _is_one_word(only) or only == cell or only.startswith("("):
+                break
+            inner = self._one_layer(cell := only, cut=False)
+            if inner.places != found.places:
+                found, form = inner, max(form, found.form, Form.REPAIRED)
+        return found._replace(form=max(form, found.form)) if found.places else found
+
+    def _one_layer(self, cell: str, cut: bool) -> Prediction:
+        text = self.spelling.of_guess(cell) if self.spelling.changes_guesses else cell.strip()
+        if text.startswith("{") and (taken := extract(text, self.pattern, cut)):
+            return of_places(taken.places, Form.EXTRACTED)
+        direct = parse_prediction(text)
+        is_list = is_bracketed(unwrap(text))
+        if direct.form > Form.EXTRACTED or (is_list and direct.places) or is_failure(text):
+            return direct
+        if not cut and (direct.places[1:] or text.isdecimal()):
+            return direct
+        if (cut or self.pattern or not _is_one_word(text)) and (
+            taken := extract(text, self.pattern, cut)
+        ):
+            is_itself = list(taken.places) == [text]
+            return direct if is_itself else of_places(taken.places, Form.EXTRACTED)
+        if not is_list and len(pieces := self.spelling.split(text)) > 1:
+            return of_places(list(map(clean_place, pieces)), Form.REPAIRED)
+        return NO_ANSWER if is_prose(text) else direct
+
+    def guesses_in_reply(self, reply: str, *, cut: bool = False) -> Prediction:
+        """Where a script found no answer, words alone are not taken for the name of a place."""
+        found = self.guesses(reply, cut=cut)
+        is_words = found.form == Form.PLAIN and not re.match(r"\s*(\S*\d\S*\s*$|\[)", reply)
+        return NO_ANSWER if is_words else of_places(found.places, Form.EXTRACTED)
+
+    def truth(self, cell: str) -> str:
+        """The one place that a truth cell names, or nothing. A label may be worded as a reply."""
+        text = self.spelling.of_truth(cell)
+        bare = unwrap(text)
+        if bare.startswith(("[", "{")) and is_bracketed(bare):
+            places = AnswerReader(pattern=self.pattern).guesses(bare).places
+            if not places and bare.startswith("{"):
+                places = parse_prediction(f"[{bare}]").places
+            return places[0] if len(places) == 1 else ""
+        taken = extract(bare, self.pattern) if self.pattern or not _is_one_word(bare) else None
+        return taken.places[0] if taken and len(taken.places) == 1 else clean_place(text)

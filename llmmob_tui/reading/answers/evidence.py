@@ -1,0 +1,134 @@
+"""Counts of how truths and guesses are written. They add up, however the rows were divided."""
+
+import heapq
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from zlib import crc32
+
+import numpy as np
+
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Ints, Mask, Strings
+from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, recode
+from llmmob_tui.reading.answers import kernels
+from llmmob_tui.reading.answers.column import ParsedColumn
+from llmmob_tui.reading.answers.spelling import SEPARATORS, coordinates_pattern, grouped_pattern
+
+THOUSANDS_MARKS = (",", ".", " ", "\u00a0", "\u202f", "'")
+COORDINATE_COUNTS = (2, 3)
+_EXAMPLES = 200
+_NUMPY = r"(?:np\.\w+\()?"
+
+Counts = Counter[str | tuple[str, str | int]]
+"""Rows for each form, such as `("grouped", ",")`."""
+
+
+@dataclass
+class Evidence:
+    truths: dict[str, Counts] = field(default_factory=dict)
+    """For each column that could be the truth. The only one has no name."""
+    guesses: Counts = field(default_factory=Counter)
+    """Of those that are neither a list in brackets nor a reply."""
+    examples: list[str] = field(default_factory=list)
+    """Of guesses with spaces."""
+
+    def add(self, other: "Evidence") -> None:
+        for name, counts in other.truths.items():
+            self.truths.setdefault(name, Counter()).update(counts)
+        self.guesses.update(other.guesses)
+        self.examples = (
+            _chosen([*self.examples, *other.examples]) if other.examples else self.examples
+        )
+
+
+def _chosen(texts: list[str]) -> list[str]:
+    """Choosing by hash gives the same examples in whatever order and groups they come."""
+    return heapq.nsmallest(_EXAMPLES, set(texts), key=lambda text: (crc32(text.encode()), text))
+
+
+def _list_pattern(separator: str) -> str:
+    word = r"[^\s" + ("" if len(separator) > 1 or separator.isspace() else separator) + "]+"
+    name = word if separator == " " else f"{word}(?: {word}){{0,11}}"
+    mark = separator if separator.isspace() else re.escape(separator)
+    return rf"^\s*{name}(?:\r? *{mark} *{name})+ *(?:{mark})?\s*$"
+
+
+def _count(texts: Strings, rows: Ints, patterns: Mapping[tuple[str, str | int], str]) -> Counts:
+    """`rows` says how often each of the distinct `texts` occurs."""
+    is_number = columnar.is_decimal(texts)
+    counts: Counts = Counter()
+    counts["rows"] = int(rows[kernels.lengths(texts) > 0].sum())
+    counts["numbers"] = int(rows[is_number].sum())
+    counts["long numbers"] = int(rows[is_number & (kernels.lengths(texts) > 3)].sum())
+    if counts["numbers"] < counts["rows"]:
+        others = np.flatnonzero(~is_number)
+        texts, rows = columnar.take(texts, others), rows[others]
+        counts.update(
+            {key: int(rows[columnar.matches(texts, p)].sum()) for key, p in patterns.items()}
+        )
+    return counts
+
+
+_NUMBER_FORMS: dict[tuple[str, str | int], str] = {
+    **{("digits with", mark): rf"^[0-9]+(?:[{mark}] ?[0-9]+)+$" for mark in THOUSANDS_MARKS},
+    **{("grouped", mark): f"^{grouped_pattern(mark)}$" for mark in THOUSANDS_MARKS},
+    ("zeros after", "."): r"^[0-9]+\.0+$",
+}
+_TRUTH_FORMS = _NUMBER_FORMS | {
+    ("coordinates", count): r"^\s*(?:tensor\()?[(\[]? *"
+    + coordinates_pattern(count).replace("-?[0-9]+(?:\\.[0-9]+)?", rf"{_NUMPY}-?[0-9.]+\)?")
+    + r" *[)\]]*\s*$"
+    for count in COORDINATE_COUNTS
+}
+_GUESS_FORMS = _NUMBER_FORMS | {("list", mark): _list_pattern(mark) for mark in SEPARATORS}
+
+
+def _distinct(cells: Strings) -> tuple[Strings, Ints]:
+    texts, index = columnar.distinct(cells)
+    return texts, np.bincount(index, minlength=len(texts))
+
+
+def of_truths(cells: Strings) -> Counts:
+    return _count(*_distinct(cells), _TRUTH_FORMS)
+
+
+def of_rivals(
+    columns: Mapping[str, Strings], places: Mapping[str, Strings], answers: ParsedColumn
+) -> dict[str, Counts]:
+    """Of several columns that could be the truth. `places` are their cells as they were read."""
+    vocabulary, (labels, *codes) = Vocabulary.merge([answers.labels, *places.values()])
+    first = recode(answers.lists.first(), labels)
+    is_number = np.append(columnar.is_decimal(vocabulary.array), False)
+    is_flag = np.append(columnar.matches(vocabulary.array, "^(0|1|true|false|yes|no)$"), True)
+    found = {}
+    for (name, cells), own in zip(columns.items(), codes, strict=True):
+        both = (own != NOTHING) & (first != NOTHING)
+        marked: dict[str | tuple[str, str | int], Mask] = {
+            "first guess": both & (own == first),
+            "like the first guess": both & (is_number[own] == is_number[first]),
+            "not a flag": ~is_flag[own],
+            "differs from the first": own != codes[0],
+        }
+        found[name] = of_truths(cells) + Counter({key: int(m.sum()) for key, m in marked.items()})
+    return found
+
+
+def of_guesses(cells: Strings, is_reply: Mask) -> Evidence:
+    is_list = kernels.initials(cells) == ord("[")
+    edges, data = columnar.buffers_of(cells)
+    bare = columnar.take(cells, np.flatnonzero(~is_list & ~is_reply))
+    if is_list.any():
+        second = data.take(edges[:-1] + 1, mode="clip")
+        quoted = np.flatnonzero(is_list & ~is_reply & ((second == ord("'")) | (second == ord('"'))))
+        only = kernels.captured(kernels.subset(cells, quoted), r"""^\[.(?P<text>[^'"]*).\]$""")[1]
+        bare = columnar.concat([bare, only])
+    texts, rows = _distinct(bare)
+    found = Evidence(guesses=_count(texts, rows, _GUESS_FORMS))
+    if found.guesses["list", " "]:
+        spaced = columnar.matches(texts, _GUESS_FORMS["list", " "]) & (
+            kernels.lengths(texts) < 2000
+        )
+        found.examples = _chosen(columnar.take(texts, np.flatnonzero(spaced)).to_pylist())
+    return found

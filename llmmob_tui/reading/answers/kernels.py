@@ -1,0 +1,45 @@
+"""Arrow's string kernels that only reading needs."""
+
+import numpy as np
+from pyarrow._compute import ExtractRegexOptions
+
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Ints, Strings
+
+
+def lengths(cells: Strings) -> Ints:
+    return np.diff(columnar.buffers_of(cells)[0])
+
+
+def initials(cells: Strings) -> columnar.Bytes:
+    """The first byte of each cell, and 0 for an empty one."""
+    edges, data = columnar.buffers_of(cells)
+    if not len(data):
+        return np.zeros(len(cells), np.uint8)
+    return data.take(edges[:-1], mode="clip") * (edges[1:] > edges[:-1])
+
+
+def captured(cells: Strings, pattern: str) -> tuple[Ints, Strings]:
+    """The rows that match, and the text of the pattern's one group, which has a name."""
+    found = columnar.call("extract_regex", cells, options=ExtractRegexOptions(pattern))
+    rows = np.flatnonzero(columnar.to_numpy(columnar.call("is_valid", found)))
+    return rows, columnar.take(found.field(0), rows)
+
+
+def merged(cells: Strings, rows: Ints, others: Strings) -> Strings:
+    """`cells` with those at `rows`, which are in order, replaced by `others`."""
+    if len(rows) in (0, len(cells)):
+        return others if len(rows) else cells
+    source = np.arange(len(cells))
+    source[rows] = len(cells) + np.arange(len(rows))
+    return columnar.take(columnar.concat([cells, others]), source)
+
+
+def subset(cells: Strings, rows: Ints) -> Strings:
+    """The cells at `rows`, which are in order, without a copy if that is all of them."""
+    return cells if len(rows) == len(cells) else columnar.take(cells, rows)
+
+
+def between(opening: str, cells: Strings, closing: str) -> Strings:
+    before, after, nothing = columnar.strings([opening, closing, ""])
+    return columnar.call("binary_join_element_wise", before, cells, after, nothing)

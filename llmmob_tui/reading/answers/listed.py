@@ -1,0 +1,88 @@
+"""Numbered and bulleted lists in a reply."""
+
+import re
+from typing import NamedTuple
+
+from llmmob_tui.model.ids import clean_place
+
+ID = r"(?=[\w-]{0,64}?\d)\w[\w-]{0,127}+"
+HEX_ID = r"(?<![\w-])[0-9a-fA-F]{24}(?![\w-])"
+NOUN = r"(?:place|poi|location|loc|venue)"
+_LINE = re.compile(
+    r"^([ \t]*+)(?:#++ *+)?\**+"
+    r"(?:(?:rank |#)?(\d{1,3})(?:[.):]\**+[ \t]|[、．])|[-•+][ \t]|(?<=\*)[ \t])"
+    r"[ \t]*+(\S[^\n]*+)",
+    re.MULTILINE | re.IGNORECASE,
+)
+_LEADING_ID = re.compile(
+    rf"(?i:(?:{NOUN}[ _]?id\b|{NOUN} |id\b)[ :#=]*+)?[<\['\"]?({ID})(?:\.0)?[>\]'\"]?"
+    r"(?:[.,;]?$|[.,;:] | ?[(–—：，（]| - | [a-z]| ?//| #)"
+)
+_LABELLED_ID = re.compile(rf"\((?:{NOUN}[ _]?)?id\b[ :#=]*+({ID})|({HEX_ID})", re.IGNORECASE)
+_NAME_END = re.compile(r": | [-–—] |：| \((?=[a-z\d])")
+_LONGEST_NAME_IN_WORDS = 8
+
+
+class _Item(NamedTuple):
+    place: str
+    is_id: bool
+    has_remark: bool
+    start: int
+    end: int
+
+
+def _item(line: re.Match[str]) -> _Item:
+    text = re.sub(r"[*`]", "", line[3]).strip()
+    if found := _LEADING_ID.match(text) or _LABELLED_ID.search(text):
+        place = found[1] or found[2]
+        return _Item(place, True, len(text) > found.end(), *line.span(3))
+    name = _NAME_END.split(text, 1)[0].rstrip(",;:")
+    is_name = len(name.split()) <= _LONGEST_NAME_IN_WORDS and not re.search(r" [a-z]+\.$", name)
+    return _Item(clean_place(name) * is_name, False, name != text, *line.span(3))
+
+
+def _lists(text: str) -> list[list[_Item]]:
+    lists: list[list[_Item]] = []
+    last: re.Match[str] | None = None
+    for line in _LINE.finditer(text):
+        if last:
+            is_next = not text[last.end() : line.start()].strip()
+            is_below = len(line[1]) > len(last[1]) + bool(line[2]) or (last[2] and not line[2])
+            has_heading = re.search(r"^\S[^\n]*:\**\s*\Z", text[last.end() : line.start()], re.M)
+            if is_below and not has_heading:
+                continue
+            if line[2] and last[2]:
+                is_next = int(line[2]) == int(last[2]) + 1 or (is_next and line[2] == last[2])
+            if not is_next or bool(line[2]) != bool(last[2]):
+                lists.append([])
+        else:
+            lists.append([])
+        lists[-1].append(_item(line))
+        last = line
+    return lists
+
+
+def _may_be_cut(items: list[_Item], text: str) -> bool:
+    """Whether the last item ends the reply, and lacks something that all the others have."""
+    *others, last = items
+    if last.end < len(text) or last.has_remark or len(others) < 2:
+        return False
+    widths = {len(item.place) for item in others}
+    is_narrow = last.is_id and len(widths) == 1 and len(last.place) < widths.pop() >= 8
+    return is_narrow or all(item.has_remark for item in others)
+
+
+def listed_places(text: str, *, names: bool) -> tuple[list[str], int, int] | None:
+    """The last list of ids, or of names, and where it starts and ends."""
+    for items in reversed(_lists(text)):
+        if _may_be_cut(items, text):
+            items = items[:-1]
+        if names:
+            fits = "\n" in text and all(item.place for item in items)
+            places = [item.place for item in items]
+        else:
+            fits = 2 * sum(item.is_id for item in items) > len(items)
+            places = [item.place * item.is_id for item in items]
+        if fits:
+            return places, items[0].start, items[-1].end
+    return None

@@ -1,0 +1,214 @@
+"""Takes the ranked places and the reason from a model's reply. Nothing here sees the truth."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from llmmob_tui.model.ids import clean_place
+from llmmob_tui.reading.answers import keyed
+from llmmob_tui.reading.answers.cell import parse_prediction
+from llmmob_tui.reading.answers.listed import HEX_ID, ID, NOUN, listed_places
+from llmmob_tui.reading.limits import MAX_CANDIDATES, MAX_REPLY
+
+# A letter that no id has. It is put where a reply was cut, so that a shortened id includes it.
+_CUT = "ǂ"
+_THINKING_END = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
+_THINKING_START = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
+_END_TOKEN = re.compile(r"</s>|<eos>|<end_of_turn>|<\|(?:eot_id|im_end|end_?of_?text|end)\|>")
+_TAGGED = re.compile(r"<(answer|prediction)>(?!:)|\\boxed\{", re.IGNORECASE)
+_LABEL = re.compile(
+    r"(?:^|(?<=[.{,] )|(?<=[{<]))[#* ]*+"
+    r"([A-Za-z][\w -]{2,40}+)[*>]*+[:=][*\s]*+",
+    re.M,
+)
+_IDS = re.compile(rf"{ID}(?:(?:, and |,? *+[,;|>] *+| and | ++){ID})*+(?![:/%]\d|%|\.[1-9])")
+_SENTENCE = re.compile(
+    rf"(?:will (?:most likely |likely |next )?(?:visit|go to) (?:the )?{NOUN}(?:[ _]id)?"
+    rf"|next {NOUN}(?:[ _]id)? (?:is|will be)(?: {NOUN})?(?: id)?"
+    rf"|\A\s*+{NOUN} id(?=\W*+\w++\W*+\Z))"
+    r"[ :#*]++",
+    re.IGNORECASE,
+)
+_SEMANTIC_ID = re.compile(rf"<a_\d++>(?: ?<[b-z]_\d++>)++(<\w*+\Z|{_CUT})?")
+_CUE = re.compile(r"predict|answer|recommend|likely|next|top\b|rank", re.IGNORECASE)
+_LIST_START = re.compile(r"""\[\s*+[\d'"{(<\[]|\A\s*+\[(?=[^\[\]]*,)""")
+
+
+class Taken(NamedTuple):
+    places: Sequence[str]
+    start: int
+    end: int
+    """The stretch of the reply that the places come from."""
+
+
+def _ids_at(text: str, start: int) -> Taken | None:
+    """A list in brackets, or ids one after the other."""
+    if text[start : start + 1] in ("[", "(", '"', "'"):
+        places, end, _ = keyed.list_at(text, start)
+        return Taken(places, start, end) if places else None
+    found = _IDS.match(text, start)
+    return found and Taken(re.findall(ID, found[0]), *found.span())
+
+
+def _under_a_key(text: str) -> Taken | None:
+    """The last whole answer. One that is cut counts only where there is no other."""
+    keys, cut = keyed.answer_keys(text)[:MAX_CANDIDATES], None
+    for key in keys:
+        places, end, is_cut = keyed.list_at(text, key.end())
+        if places and not is_cut:
+            return Taken(places, key.end(), end)
+        cut = cut or (Taken(places, key.end(), end) if places else None)
+    # An answer that is empty is not made up from the ids in its reason.
+    return cut or (Taken((), 0, 0) if keys else None)
+
+
+def _in_tags(text: str) -> Taken | None:
+    if not (tags := list(_TAGGED.finditer(text))):
+        return None
+    start = tags[-1].end()
+    end = text.find(f"</{tags[-1][1]}>" if tags[-1][1] else "}", start)
+    inner = text[start:end] if end >= 0 else text[start:] + _CUT
+    found = _first_of(_UNTAGGED_RULES, inner) or _ids_at(inner.lstrip(), 0)
+    places = found.places if found else parse_prediction(inner).places
+    return Taken(places, start, start + len(inner))
+
+
+def _after_a_label(text: str) -> Taken | None:
+    """`Prediction: 17, 10`, or a name that takes up the rest of the line."""
+    labels = [label for label in _LABEL.finditer(text) if keyed.is_answer_key(label[1])]
+    for label in labels[::-1][:MAX_CANDIDATES]:
+        line = text[label.end() :].partition("\n")[0]
+        if listed_places(line + "\n", names=True) or listed_places(line, names=False):
+            continue
+        found = _ids_at(text, label.end())
+        if found and not re.match(r" \w", text[found.end : found.end + 2]):
+            return found
+        name = line.strip("*. \r")
+        if re.fullmatch(r"(?:[^\W\d_a-z][^\s,:;]*+ ?(?:[a-z]{1,5} )?){1,6}", name) and not re.match(
+            rf"(?i){NOUN}\b|\w+ [a-z]+ ?$", name
+        ):
+            return Taken([clean_place(name)], label.end(), label.end() + len(line))
+    return None
+
+
+def _in_a_sentence(text: str) -> Taken | None:
+    """The first, since a tuned model may run on into questions of its own making."""
+    found = _SENTENCE.search(text)
+    return found and _ids_at(text, found.end())
+
+
+def _semantic_ids(text: str) -> Taken | None:
+    if not (found := list(_SEMANTIC_ID.finditer(text))):
+        return None
+    places = [own[0].replace(" ", "") for own in found if not own[1]]
+    if places[1:] and found[-1].end() == len(text):
+        places = places[
+            : len(places) - (places[-1].count("<") < min(p.count("<") for p in places[:-1]))
+        ]
+    return Taken(places, found[0].start(), found[-1].end())
+
+
+def _in_brackets(text: str) -> Taken | None:
+    """The last list that stands alone, or follows a word such as "predict" in its sentence."""
+    best, end = None, 0
+    for opening in islice(_LIST_START.finditer(text), 50 * MAX_CANDIDATES):
+        start = text.index("[", opening.start())
+        if start < end:
+            continue
+        places, end, _ = keyed.list_at(text, start)
+        before = re.split(r"\n|[.?!] ", text[max(0, start - 200) : start])[-1]
+        after = text[end : end + 200].partition("\n")[0]
+        is_alone = not before.strip("`json ") and not re.match(r" *+\[", after)
+        if places and not keyed.has_keys(before) and (is_alone or _CUE.search(before)):
+            best = Taken(places, start, end)
+    return best
+
+
+def _listed(*, names: bool) -> Callable[[str], Taken | None]:
+    return lambda text: Taken(*found) if (found := listed_places(text, names=names)) else None
+
+
+def _hex_ids(text: str) -> Taken | None:
+    found = list(re.finditer(HEX_ID, text))
+    places = list(dict.fromkeys(own[0] for own in found))
+    return Taken(places, found[0].start(), found[-1].end()) if found else None
+
+
+_Rule = Callable[[str], Taken | None]
+_UNTAGGED_RULES: tuple[_Rule, ...] = (
+    _after_a_label,
+    _semantic_ids,
+    _in_brackets,
+    _listed(names=False),
+    _in_a_sentence,
+    _hex_ids,
+    _listed(names=True),
+)
+_RULES = (_under_a_key, _in_tags, *_UNTAGGED_RULES)
+
+
+def _first_of(rules: Sequence[_Rule], text: str) -> Taken | None:
+    return next(filter(None, (rule(text) for rule in rules)), None)
+
+
+def _by_pattern(text: str, pattern: re.Pattern[str], *, is_cut: bool) -> Taken | None:
+    """Each match is a place or a list of them: its first group that took part, or all of it."""
+    places, spans = list[str](), []
+    for found in pattern.finditer(text):
+        group = next((n for n in range(1, pattern.groups + 1) if found[n] is not None), 0)
+        own = parse_prediction(found[group]).places
+        places += own[:-1] if is_cut and found.end(group) == len(text) else own
+        spans.append(found.span(group))
+    return Taken(places, spans[0][0], spans[-1][1]) if places else None
+
+
+def _split_thinking(reply: str) -> tuple[str, int]:
+    """The thinking, and where the answer starts. Thinking that never ends leaves no answer."""
+    if re.match(keyed.LEADING_ANSWER, reply):
+        return "", 0
+    start = max((end.end() for end in _THINKING_END.finditer(reply)), default=0)
+    if _THINKING_START.search(reply, start):
+        start = len(reply)
+    return _THINKING_END.sub("", _THINKING_START.sub("", reply[:start])).strip(), start
+
+
+def extract(reply: str, pattern: re.Pattern[str] | None = None, cut: bool = False) -> Taken | None:
+    """None where the text shows no sign of being a reply. `cut` says that its end is missing."""
+    leading = None if pattern else re.match(keyed.LEADING_ANSWER, reply)
+    if leading:
+        return Taken(keyed.list_at(reply, leading.start(1))[0], *leading.span(1))
+    start = _split_thinking(reply)[1]
+    end = found.start() if (found := _END_TOKEN.search(reply, start)) else len(reply)
+    text = reply[start : min(end, start + MAX_REPLY)]
+    cut = (cut and not found) or end - start > MAX_REPLY
+    taken = _by_pattern(text, pattern, is_cut=cut) if pattern else None
+    if not taken:
+        cut = cut or text.count("```") % 2 == 1
+        taken = _first_of(_RULES, text + _CUT * cut)
+    if not taken and (start or found or cut or "```" in text):
+        # What is left beside the thinking, the fence or the end token may be a plain answer.
+        plain = re.sub(r"```\w*", "", text).strip() + _CUT * cut
+        ids = _IDS.fullmatch(plain)
+        places = re.findall(ID, plain) if ids else parse_prediction(plain).places
+        taken = Taken(() if is_prose(plain) and not ids else places, 0, len(text))
+    if not taken:
+        return None
+    places = [place for place in taken.places if _CUT not in place]
+    return Taken(places if any(places) else (), start + taken.start, start + taken.end)
+
+
+def is_prose(text: str) -> bool:
+    """Whether a text is too long to be the name of a place."""
+    return "\n" in text or text.count(" ") >= 16
+
+
+def reason_in(reply: str) -> str:
+    """The thinking, and then the reason under its key or, in a reply of prose, all of it."""
+    thinking, start = _split_thinking(reply)
+    text = reply[start : start + MAX_REPLY].strip()
+    if keyed.has_keys(text):
+        text = keyed.stated_reason(text)
+    elif not re.search(r"[^\W\d]{2} [^\W\d]{2}|[^\x00-\x7f]{8}", text):
+        text = ""
+    return "\n\n".join(filter(None, (thinking, text)))

@@ -1,0 +1,57 @@
+"""Numbers that stand for an answer or a question, so that rows of any two files compare."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Ints, Strings
+from llmmob_tui.model.run import Lists
+from llmmob_tui.model.vocabulary import _fold_case
+
+_Hashes = NDArray[np.uint32]
+_BASE = 0x9E3779B1
+
+
+def _mixed(hashes: _Hashes) -> _Hashes:
+    """MurmurHash3's finaliser, which leaves 0 as it is."""
+    for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1)):
+        hashes = (hashes ^ (hashes >> shift)) * np.uint32(factor)
+    return hashes
+
+
+def _of_sequences(values: _Hashes, offsets: Ints) -> _Hashes:
+    """A polynomial of each stretch of `values`, which it overwrites."""
+    lengths = np.diff(offsets)
+    hashes, filled = np.zeros(len(lengths), np.uint32), np.flatnonzero(lengths)
+    if not len(filled):
+        return hashes
+    powers = np.cumprod(np.full(lengths.max(), _BASE, np.uint32), dtype=np.uint32)
+    if len(values) == len(filled) * len(powers):
+        hashes[filled] = values.reshape(-1, len(powers)) @ powers
+    else:
+        values *= powers.take(np.arange(len(values)) - np.repeat(offsets[:-1], lengths))
+        hashes[filled] = np.add.reduceat(values, offsets[filled], dtype=np.uint32)
+    return _mixed(hashes + lengths.astype(np.uint32))
+
+
+def of_answers(lists: Lists, places: Strings) -> Ints:
+    """Equal for lists of the same places in the same order, and 0 for no answer."""
+    edges, data = columnar.buffers_of(_fold_case(places))
+    of_place = _of_sequences(data[edges[0] :].astype(np.uint32), edges - edges[0])
+    found = _of_sequences(np.append(of_place, np.uint32(1)).take(lists.items), lists.offsets)
+    return found.view(np.int32)
+
+
+def of_questions(columns: Sequence[Strings]) -> Ints:
+    """Equal for rows with the same cells, and 0 where they are all blank."""
+    hashes = np.zeros(len(columns[0]), np.uint32)
+    for column in columns:
+        edges, data = columnar.buffers_of(column)
+        view = data.data
+        own = (crc32(view[start:end]) for start, end in pairwise(edges.tolist()))
+        hashes = _mixed(hashes) + np.fromiter(own, np.uint32, len(hashes))
+    return hashes.view(np.int32)

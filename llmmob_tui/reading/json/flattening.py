@@ -1,0 +1,54 @@
+"""A nested object as one row. Inner keys are named with dots, as in `response.reason`."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from llmmob_tui.reading.json.responses import unpack_batch_row, unpack_response
+from llmmob_tui.reading.names import names_of, simplify
+
+_DEEPEST, _MOST_KEYS = 4, 60
+_REASONS = names_of("reason")
+_RAW_REPLIES = frozenset(name for name in names_of("reply") if name.startswith("raw"))
+
+
+@lru_cache(maxsize=1024)
+def _are_field_names(parent: str, keys: tuple[str, ...]) -> bool:
+    """False for a map, such as from place to text, whose keys are data and differ in each row."""
+    is_data = any(re.match(r"[\W\d]|[0-9a-f]{16}", key) for key in map(str, keys))
+    return not is_data and len(keys) <= _MOST_KEYS and simplify(parent) not in _REASONS
+
+
+@lru_cache(maxsize=1024)
+def _raw_reply_key(keys: tuple[str, ...]) -> str | None:
+    return next((key for key in keys if simplify(str(key)) in _RAW_REPLIES), None)
+
+
+def _add(flat: dict[str, Any], prefix: str, record: dict[str, Any], depth: int) -> None:
+    for key, value in record.items():
+        name = f"{prefix}{key}"
+        flat[name] = value
+        if not isinstance(value, dict):
+            continue
+        if response := unpack_response(value):
+            flat[name], facts = response
+            flat.update(facts | {own: flat[own] for own in facts.keys() & flat.keys()})
+        elif depth < _DEEPEST and _are_field_names(str(key), tuple(value)):
+            if raw := _raw_reply_key(tuple(value)):
+                # The object stands for the reply that it keeps.
+                flat[name] = value[raw]
+                value = {own: inner for own, inner in value.items() if own != raw}
+                if simplify(str(key)) not in names_of("reply"):
+                    flat[f"{name}.{raw}"] = flat[name]
+            _add(flat, f"{name}.", value, depth + 1)
+
+
+def flatten(record: dict[str, Any]) -> dict[str, Any]:
+    """Objects stay beside their keys, since one may be a whole reply or prediction."""
+    if "custom_id" in record:
+        record = unpack_batch_row(record)
+    if not any(isinstance(value, dict) for value in record.values()):
+        return record
+    flat: dict[str, Any] = {}
+    _add(flat, "", record, 0)
+    return flat

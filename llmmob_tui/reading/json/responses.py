@@ -1,0 +1,86 @@
+"""A model's response as an API returns it: OpenAI's, Anthropic's and vLLM's, batched or not."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from llmmob_tui.reading.json.parsing import cell_text
+
+_TOKEN_COUNTS = {
+    "input_tokens": "prompt_tokens",
+    "output_tokens": "completion_tokens",
+    "total_tokens": "total_tokens",
+}
+_THINKING_KEYS = ("thinking", "reasoning", "reasoning_content")
+
+
+def _dicts(value: Any) -> list[dict[str, Any]]:
+    return [own for own in (value if isinstance(value, list) else [value]) if isinstance(own, dict)]
+
+
+def _texts(block: dict[str, Any], is_thinking: bool, depth: int = 0) -> Iterator[tuple[bool, str]]:
+    """Each text in a message or a block of one, and whether it is thinking."""
+    is_thinking |= block.get("type") == "reasoning"
+    yield from ((True, block[key]) for key in _THINKING_KEYS if isinstance(block.get(key), str))
+    for key in ("text", "content", "refusal", "arguments"):
+        if isinstance(block.get(key), str):
+            yield is_thinking, block[key]
+    if block.get("type") == "tool_use":
+        yield False, cell_text(block.get("input"))
+    for key in ("message", "output", "summary", "content", "tool_calls", "function"):
+        for inner in _dicts(block.get(key)) if depth < 4 else ():
+            yield from _texts(inner, is_thinking, depth + 1)
+
+
+def _is_response(value: Any) -> bool:
+    return isinstance(value, dict) and (
+        bool(
+            _dicts(value.get("choices"))[:1]
+            and {"message", "text"} & _dicts(value["choices"])[0].keys()
+        )
+        or value.get("role") == "assistant"
+        or value.get("object") == "response"
+    )
+
+
+def unpack_response(value: dict[str, Any]) -> tuple[str, dict[str, Any]] | None:
+    """The reply with any thinking before it, and the token counts and the cause of its end."""
+    body = next(filter(_is_response, (value, value.get("body"), value.get("message"))), None)
+    if body is None:
+        return None
+    choice = next(iter(_dicts(body.get("choices"))), body)
+    texts = list(_texts(choice, False))
+    thinking = "\n".join(text for is_thinking, text in texts if is_thinking and text)
+    reply = "\n".join(text for is_thinking, text in texts if not is_thinking and text)
+    facts = {
+        name: usage[key]
+        for usage in _dicts(body.get("usage"))
+        for name, other in _TOKEN_COUNTS.items()
+        for key in (name, other)
+        if key in usage
+    }
+    stops = [choice.get("finish_reason"), choice.get("stop_reason")]
+    stops += [details.get("reason") for details in _dicts(body.get("incomplete_details"))]
+    if stop := next(filter(None, stops), None):
+        facts["finish_reason"] = stop
+    return (f"<think>{thinking}</think>\n" if thinking else "") + reply, facts
+
+
+def _failure(value: Any, depth: int = 0) -> str:
+    if not isinstance(value, dict):
+        return cell_text(value)
+    inner = (value.get(key) for key in ("body", "error", "message", "code", "status_code", "type"))
+    return next(filter(None, (_failure(own, depth + 1) for own in inner if depth < 4)), "")
+
+
+def unpack_batch_row(row: dict[str, Any]) -> dict[str, Any]:
+    """A batch's row with its outcome under `response`. A failed request has an empty reply."""
+    outcome = row.get("response", row.get("result"))
+    has_failed = isinstance(outcome, dict) and (
+        "status_code" in outcome or outcome.get("type") in ("errored", "canceled", "expired")
+    )
+    rest = {key: value for key, value in row.items() if key not in ("response", "result", "error")}
+    if isinstance(outcome, dict) and unpack_response(outcome):
+        return rest | {"response": outcome}
+    if has_failed or (outcome is None and row.get("error")):
+        return rest | {"response": "", "error": _failure(row.get("error")) or _failure(outcome)}
+    return row

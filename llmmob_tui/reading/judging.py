@@ -1,0 +1,144 @@
+"""Judges a run's columns as a whole: how they are spelled, and whether they can be scored."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from llmmob_tui.model import columnar
+from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.run import Run
+from llmmob_tui.model.vocabulary import NOTHING
+from llmmob_tui.reading.answers.evidence import (
+    COORDINATE_COUNTS,
+    THOUSANDS_MARKS,
+    Counts,
+    Evidence,
+)
+from llmmob_tui.reading.answers.spelling import SEPARATORS, Spelling
+from llmmob_tui.reading.columns import Schema
+from llmmob_tui.reading.field_listing import unreadable_run
+from llmmob_tui.reading.files import File
+from llmmob_tui.reading.names import VAGUE_TRUTH_NAMES, simplify
+from llmmob_tui.reading.parts import Part, Piece
+from llmmob_tui.support.wording import counted, excerpt
+
+FEWEST_SAMPLES_TO_REFUSE = 20
+# A column of something else, such as hours, equals the first guess only by chance.
+_CLEAR_LEAD, _LEAD_OF_A_CLEAR_NAME = 20, 2
+
+
+def _holders_of_places(columns: Mapping[str, Counts]) -> list[str]:
+    """Of several columns that could be the truth, those that the rows do not rule out."""
+    names = [name for name in columns if columns[name]["not a flag"]] or list(columns)
+    if not any(columns[name]["differs from the first"] for name in names):
+        return names[:1]
+    hits = {name: columns[name]["first guess"] for name in names}
+    if not any(hits.values()):
+        hits = {name: columns[name]["like the first guess"] for name in names}
+    is_clear = simplify(names[0].rpartition(".")[2]) not in VAGUE_TRUTH_NAMES
+    rival = max((hits[name] for name in names[1:]), default=0)
+    if is_clear and hits[names[0]] >= _LEAD_OF_A_CLEAR_NAME * rival:
+        return names[:1]
+    return [name for name in names if hits[name] * _CLEAR_LEAD >= max(hits.values())]
+
+
+def _thousands_mark(counts: Counts) -> str:
+    """The mark of `1,610`, if every number that has it, or is long enough for it, is so grouped."""
+    for mark in THOUSANDS_MARKS:
+        grouped = counts["grouped", mark]
+        is_regular = grouped == counts["digits with", mark] > counts["zeros after", mark]
+        if is_regular and not counts["long numbers"]:
+            return mark
+    return ""
+
+
+def _true_names(parts: Iterable[Part]) -> set[str]:
+    """The true places that are no numbers or hexadecimal ids."""
+    names = set[str]()
+    for part in parts:
+        places = columnar.take(part.places, np.unique(part.numbers["truth"]))
+        worded = np.flatnonzero(~columnar.matches(places, "^([0-9]+|[0-9a-f]{24})$"))
+        names.update(name.casefold() for name in columnar.take(places, worded).to_pylist())
+    return names
+
+
+def _separator(evidence: Evidence, names: set[str]) -> str:
+    """What stands between guessed names. `Old Bridge` stays whole, as true places have spaces."""
+    guesses = evidence.guesses
+    for mark in SEPARATORS:
+        share = guesses["list", mark] / guesses["rows"]
+        in_names = sum(mark in name for name in names) / len(names)
+        if mark == " ":
+            words = [word for example in evidence.examples for word in example.casefold().split()]
+            places = sum(word in names or re.search(r"\d", word) is not None for word in words)
+            fits = share > 0.5 and not in_names and places > 0.75 * len(words)
+        else:
+            is_in_prose = mark in ",，"
+            fits = in_names <= 0.5 and share > (0.5 if is_in_prose or in_names else 0.1)
+        if fits:
+            return mark
+    return ""
+
+
+def judged_schema(schema: Schema, pieces: Iterable[Piece]) -> Schema:
+    """`schema` itself if the pieces were read rightly, or else the one to read them again with."""
+    paths = {piece.part: piece.path for piece in pieces}
+    evidence = Evidence()
+    for part in paths:
+        evidence.add(part.evidence)
+    rivals = {name: counts for name, counts in evidence.truths.items() if name}
+    chosen = _holders_of_places(rivals) if rivals else [""]
+    if chosen[1:]:
+        path = next(path for part, path in paths.items() if chosen[0] in part.evidence.truths)
+        question = f"{path}: {' and '.join(chosen)} could each be the true place, and they differ"
+        raise unreadable_run(question, [File.at(path)], schema, truths=chosen)
+    truths = evidence.truths.get("", Counter()) + rivals.get(chosen[0], Counter())
+    spelling = Spelling(
+        truth_column=simplify(chosen[0]) * (chosen[0] != next(iter(rivals), "")),
+        truth_thousands=_thousands_mark(truths),
+        guess_thousands=_thousands_mark(evidence.guesses),
+    )
+    usual = (n for n in COORDINATE_COUNTS if 2 * truths["coordinates", n] > truths["rows"])
+    if not spelling.truth_thousands and (count := next(usual, 0)):
+        spelling = replace(spelling, coordinates=count, guess_thousands="")
+    elif any(evidence.guesses["list", mark] for mark in SEPARATORS) and (
+        names := _true_names(paths)
+    ):
+        mark = _separator(evidence, names)
+        whole = sorted(
+            (name for name in names if mark and mark in name), key=lambda n: (-len(n), n)
+        )
+        spelling = replace(spelling, separator=mark, whole_names=tuple(whole))
+    return schema if spelling == schema.spelling else replace(schema, spelling=spelling)
+
+
+def _is_any_true(guesses: columnar.Ints, run: Run) -> bool:
+    is_true = np.zeros(len(run.places), np.bool_)
+    is_true[run.truth] = True
+    return bool(is_true[guesses[guesses != NOTHING]].any())
+
+
+def may_be_false_zero(run: Run) -> bool:
+    """Cheap, and needs no details. `refuse_false_zero` decides."""
+    is_large = len(run) >= FEWEST_SAMPLES_TO_REFUSE
+    return is_large and not run.rank.any() and not _is_any_true(run.first, run)
+
+
+def refuse_false_zero(run: Run) -> None:
+    """A run in which no guess is any sample's truth was misread, or has ids of two kinds."""
+    if not may_be_false_zero(run) or _is_any_true(run.details.lists.items, run):
+        return
+    row = int((run.length > 0).argmax())
+    guess = next(filter(None, run.predictions(np.array([row]))[0]), "")
+    texts = run.details.texts
+    written = texts["written"][row] or (texts["reply"][row] if "reply" in texts else "")
+    as_read = f"a guess as {excerpt(guess, 60)}" if guess else f"no place in {excerpt(written, 60)}"
+    path, line = run.location(row)
+    raise LlmmobError(
+        f"{path}:{line}: no score, since no guess in {counted(len(run), 'sample')} is any sample's "
+        f"true place. Here the truth was read as {excerpt(run.places[run.truth[row]], 60)}, and "
+        f"{as_read}. --columns names other columns, and --extract finds places in a reply"
+    )

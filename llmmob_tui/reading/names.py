@@ -1,0 +1,51 @@
+"""The column names that stand for each role. Where a file has several, the earliest here wins."""
+
+import re
+from functools import cache
+
+RESULT_NAMES = {
+    "truth": "ground_truth true truth gt y_true true_place true_location true_poi true_label "
+    "ground_truths gold_response actual target targets label labels",
+    "prediction": "prediction predictions predicted pred preds y_pred predicted_places "
+    "predicted_place predicted_location predicted_locations predicted_poi_ids predicted_pois "
+    "predicted_poi ranked_loc_ids top_k_pois recommendation recommendations predict "
+    "filtered_resps",
+    "user": "user_id card_id user uid person_id agent_id user_idx user_index user_name subject "
+    "subject_id participant participant_id individual_id person",
+    "reason": "reason reasoning reasons explanation explanations rationale reasoning_path",
+    "sample": "custom_id sample_id doc_id sample_idx sample_index trajectory_id traj_id trajectory",
+    "prompt": "prompt input",
+    "reply": "raw_response raw_output raw_reply llm_response llm_output model_response "
+    "model_output reply output response completion generated_text",
+}
+STAY_NAMES = {
+    "user": "user_id",
+    "place": "location_id",
+    "day": "start_day",
+    "minute": "start_min",
+    "weekday": "weekday",
+}
+# Reading consults these columns, and they are still shown under their own names.
+CONSULTED_NAMES = {
+    "id": "id",
+    "history": "history history_stays historical_stays context context_stays",
+    "current": "current current_poi current_place current_location",
+    "finish": "finish_reason stop_reason",
+}
+RUN_NAMES = (
+    "model model_name model_id llm run run_id run_name seed method experiment variant filter"
+)
+VAGUE_TRUTH_NAMES = frozenset({"actual", "target", "targets", "label", "labels"})
+# Inside a nested object, these are as often counts of tokens or the ids of other things.
+TOP_LEVEL_NAMES = frozenset({"input", "output", "completion", "id", "model", "filter"})
+
+
+def simplify(name: str) -> str:
+    """`Ground Truth`, `ground_truth` and `groundTruth` are one name."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+@cache
+def names_of(*roles: str) -> frozenset[str]:
+    """The simplified names of some roles of a result file."""
+    return frozenset(simplify(name) for role in roles for name in RESULT_NAMES[role].split())

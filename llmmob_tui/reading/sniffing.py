@@ -1,0 +1,38 @@
+"""What a file holds, going by its first rows. Nothing here loads NumPy, other than for Parquet."""
+
+from collections.abc import Sequence
+
+from llmmob_tui.reading.columns import Schema, layout_of
+from llmmob_tui.reading.files import File
+from llmmob_tui.reading.formats import FORMATS, function
+from llmmob_tui.reading.json.peeking import has_own_scores
+from llmmob_tui.reading.limits import MissingColumnError, UnreadableError
+
+_DOCUMENTS_TRIED = 24
+
+
+def peek(file: File, schema: Schema, *, thorough: bool) -> dict[str, list[str]]:
+    """Each column with its first values. Unless `thorough`, an unlikely file may show none."""
+    found: dict[str, list[str]] = function(FORMATS[file.format].peek)(file, schema, thorough)
+    return found
+
+
+def holds_results(file: File, schema: Schema) -> bool:
+    """True also for a table that lacks only one column: it is a run, and its error will say so."""
+    try:
+        layout_of(tuple(peek(file, schema, thorough=False)), schema)
+    except MissingColumnError:
+        return not FORMATS[file.format].is_mostly_other_things
+    except UnreadableError:
+        return False
+    return True
+
+
+def runs_by_themselves(files: Sequence[File], schema: Schema) -> list[File]:
+    """The documents that hold a whole table and its scores."""
+    documents = [file for file in files if file.format == "json"]
+    # Among thousands of files of one sample each, a whole table is one of the largest.
+    largest = sorted(documents, key=lambda file: -file.size)[:_DOCUMENTS_TRIED]
+    if not any(has_own_scores(file, schema) for file in largest):
+        return []
+    return [file for file in documents if has_own_scores(file, schema)]
