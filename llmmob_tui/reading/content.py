@@ -69,7 +69,7 @@ def join_blocks(blocks: Iterable[bytes]) -> tuple[bytes, UnreadableError | None]
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
-    """Text from bytes. `encoding` is that of files that are not UTF-8, which is never guessed at."""
+    """Text from bytes. `encoding` is that of files that are not UTF-8."""
     is_wide = b"\0" in data[:4] or data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
     # A cut file may end in the middle of a character.
     whole = data if is_wide else data.rstrip(_NOT_ASCII)
