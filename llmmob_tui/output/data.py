@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -12,6 +13,7 @@ from llmmob_tui.output.table import Row, Table
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]+)?")
 _encode_list = json.JSONEncoder(ensure_ascii=False).encode
+_encode_row = json.JSONEncoder(allow_nan=False).encode
 
 
 def _exported(table: Table) -> Iterator[list[Row]]:
@@ -19,10 +21,26 @@ def _exported(table: Table) -> Iterator[list[Row]]:
         yield [{key: value for key, value in row.items() if key[0] != "_"} for row in page]
 
 
+def _without_nan(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nan(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_nan(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _json_object(row: Row) -> str:
+    """JSON has no NaN, so a score that no sample has is null. Few rows hold one."""
+    try:
+        return _encode_row(row)
+    except ValueError:
+        return _encode_row(_without_nan(row))
+
+
 def render_json(table: Table) -> Iterator[str]:
     opening = "[\n"
     for page in _exported(table):
-        yield opening + ",\n".join(map(json.dumps, page))
+        yield opening + ",\n".join(map(_json_object, page))
         opening = ",\n"
     yield "[]\n" if opening == "[\n" else "\n]\n"
 
@@ -37,6 +55,9 @@ def _flatten(row: Row, prefix: str = "") -> Row:
             flat[f"{prefix}interval_low"], flat[f"{prefix}interval_high"] = value or (None, None)
         elif key == "extra":
             flat |= {extra_name(name, row): text for name, text in value.items()}
+        elif key == "factors":
+            taken = {*row, *row.get("metrics", ())}
+            flat |= {"factor_" * (name in taken) + name: text for name, text in value.items()}
         elif isinstance(value, dict):
             flat |= _flatten(value, "" if key == "metrics" else f"{prefix}{key}_")
         else:
@@ -57,6 +78,8 @@ def flat_rows(table: Table) -> Iterator[list[Row]]:
 def _spreadsheet_cell(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return _encode_list(value)
+    if isinstance(value, float) and math.isnan(value):
+        return None
     if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
         return "'" + value
     return value
