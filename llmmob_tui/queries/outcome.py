@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from llmmob_tui.model.problems import LlmmobError, Problem
+from llmmob_tui.output.marks import marking_aliases
 from llmmob_tui.output.table import Table
 
 
@@ -13,6 +14,9 @@ class Outcome:
     problems: Sequence[Problem] = ()
     failures: Sequence[str] = ()
     """One line for each run that could not be scored at all."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "table", marking_aliases(self.table, self.problems))
 
     @property
     def complete(self) -> bool:
