@@ -1,0 +1,51 @@
+"""Reads a table that goes with a run, such as its places, whole and in any format."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Strings
+from llmmob_tui.model.problems import LlmmobError, Problem
+from llmmob_tui.reading.cells import Cells, Request
+from llmmob_tui.reading.columns import Schema
+from llmmob_tui.reading.files import File
+from llmmob_tui.reading.formats import FORMATS, function
+from llmmob_tui.reading.limits import UnreadableError
+
+
+def _refusal(file: File, error: UnreadableError) -> LlmmobError:
+    return LlmmobError(str(Problem(file.path, error.line, str(error))))
+
+
+def column_names(file: File, schema: Schema) -> list[str]:
+    """The names in `schema` help to tell the header from a title above it."""
+    try:
+        return list(function(FORMATS[file.format].peek)(file, schema, False))
+    except UnreadableError as error:
+        raise _refusal(file, error) from None
+
+
+def _joined(blocks: Sequence[Cells]) -> Cells:
+    def columns(of: Sequence[Mapping[str, Strings]]) -> dict[str, Strings]:
+        blanks = [columnar.blanks(len(block.line)) for block in blocks]
+        return {
+            name: columnar.concat([own.get(name, b) for own, b in zip(of, blanks, strict=True)])
+            for name in dict.fromkeys(name for own in of for name in own)
+        }
+
+    line = np.concatenate([block.line for block in blocks])
+    roles, extras = columns([b.roles for b in blocks]), columns([b.extras for b in blocks])
+    return Cells(roles, line, blocks[0].paths, [len(line)], extras)
+
+
+def read_whole(file: File, schema: Schema) -> tuple[Cells, list[Problem]]:
+    """All the rows that can be read, of which there is at least one, and what was met."""
+    try:
+        read = list(function(FORMATS[file.format].read)(file, Request(schema, details=True), None))
+    except UnreadableError as error:
+        raise _refusal(file, error) from None
+    problems = [item for item in read if isinstance(item, Problem)]
+    if blocks := [item for item in read if isinstance(item, Cells)]:
+        return _joined(blocks), problems
+    raise LlmmobError(str(problems[0]) if problems else f"{file.path}: has no rows")
