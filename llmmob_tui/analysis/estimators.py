@@ -14,6 +14,7 @@ from llmmob_tui.metrics import Method, Metric, place_f1
 from llmmob_tui.model.columnar import Floats, Ints, Rows
 from llmmob_tui.model.run import Run
 
+_MOST_DENSE_CELLS = 200_000
 Side = tuple[Run, Rows]
 """Several sides hold the same samples in the same order."""
 
@@ -73,10 +74,13 @@ def _median_by_group(run: Run, rows: Rows, group: Ints, metric: Metric) -> Float
     return medians
 
 
-def _sparse(values: Floats | Ints, row: Ints, unit: Ints, shape: tuple[int, int]) -> Any:
+def _matrix(values: Ints, row: Ints, unit: Ints, shape: tuple[int, int]) -> Any:
+    """A small one is dense, which saves the time that importing SciPy takes."""
+    if shape[0] * shape[1] <= _MOST_DENSE_CELLS:
+        return np.bincount(row * shape[1] + unit, values, shape[0] * shape[1]).reshape(shape)
     from scipy.sparse import csr_array
 
-    kept = (row >= 0) & (values > 0)
+    kept = values > 0
     return csr_array((values[kept] * 1.0, (row[kept], unit[kept])), shape=shape)
 
 
@@ -87,7 +91,7 @@ def _median_sums(sides: Sequence[Side], unit: Ints, metrics: Sequence[Metric]) -
     row = levels.searchsorted(values) + len(levels) * np.arange(len(metrics))[:, None]
     shape, units = (len(levels) * len(metrics), int(unit.max()) + 1), np.tile(unit, len(metrics))
     matrices = [
-        _sparse(np.isfinite(own).ravel() * 1, rows.ravel(), units, shape)
+        _matrix(np.isfinite(own).ravel() * 1, rows.ravel(), units, shape)
         for own, rows in zip(values, row, strict=True)
     ]
 
@@ -112,21 +116,23 @@ def _f1_by_group(run: Run, rows: Rows, group: Ints, metric: Metric) -> Floats:
 
 def _f1_sums(sides: Sequence[Side], unit: Ints, metrics: Sequence[Metric]) -> Sums:
     """Hits, support and guesses of each place that is hit at all, then the number of samples."""
-    from scipy.sparse import vstack
-
     hit = np.any([run.rank[rows] == 1 for run, rows in sides], axis=0)
     places, number = np.unique(sides[0][0].truth[sides[0][1]][hit], return_inverse=True)
-    shape, matrices = (len(places), int(unit.max()) + 1), []
-    samples = _sparse(
-        np.bincount(unit), np.zeros(shape[1], int), np.arange(shape[1]), (1, shape[1])
-    )
+    samples, count, matrices = np.bincount(unit), len(places), []
     for run, rows in sides:
         numbering = np.full(len(run.places), -1)
         numbering[run.truth[rows][hit]] = number
         units, place, counts = place_counts_by_group(run, rows, unit)
-        counted = counts.hits, counts.support, counts.guessed
-        blocks = [_sparse(values, numbering[place], units, shape) for values in counted]
-        matrices.append(vstack([*blocks, samples], format="csr"))
+        kept = numbering[place] >= 0
+        row, column = numbering[place[kept]], units[kept]
+        entries = [
+            (counts.hits[kept], row, column),
+            (counts.support[kept], row + count, column),
+            (counts.guessed[kept], row + 2 * count, column),
+            (samples, np.full(len(samples), 3 * count), np.arange(len(samples))),
+        ]
+        values, row, column = map(np.concatenate, zip(*entries, strict=True))
+        matrices.append(_matrix(values, row, column, (3 * count + 1, len(samples))))
 
     def finish(sums: Floats) -> Floats:
         hits, support, guessed = np.split(sums[:-1], 3)

@@ -1,8 +1,11 @@
 """Intervals and tests. The independent units are users or, where none are known, samples."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from llmmob_tui.analysis.estimators import ESTIMATORS, Estimator, Side
 from llmmob_tui.metrics import Metric
@@ -19,6 +22,7 @@ _MOST_UNITS_ENUMERATED = 13
 # Drawing the count of a class takes about as long as drawing this many single units.
 _UNITS_A_CLASS = 6
 _TIE = 1e-11
+Weights = NDArray[np.integer[Any]]
 
 
 def units_of(sides: Sequence[Side]) -> Ints:
@@ -45,6 +49,22 @@ def _classes(columns: Sequence[Ints | Floats], unit: Ints) -> tuple[Ints, Ints]:
     return first, sizes
 
 
+def _generator(done: int) -> np.random.Generator:
+    """Each batch of rounds has its own, so that threads can draw them in any order."""
+    return np.random.default_rng([SEED, done])
+
+
+@lru_cache(maxsize=32)
+def _times_drawn(units: int, done: int, rounds: int) -> Weights:
+    """Units × rounds. Runs on one test set share these, which cost more than using them."""
+    rng = _generator(done)
+    counts = np.empty((rounds, units), np.uint8)
+    for part in np.array_split(counts, min(rounds, 1 + counts.size // 50_000)):
+        drawn = rng.integers(units, size=part.shape) + np.arange(len(part))[:, None] * units
+        part[:] = np.bincount(drawn.ravel(), minlength=part.size).reshape(part.shape)
+    return np.ascontiguousarray(counts.T)
+
+
 class _Resampler:
     """For one side its scores, and for two the second's less the first's."""
 
@@ -63,46 +83,45 @@ class _Resampler:
                 sides = [(run, np.arange(len(run))[rows][kept]) for run, rows in sides]
                 unit, self._sizes = number[unit[kept]], sizes
         self._matrices, self._finish = estimator.sums(sides, unit, metrics)
-        cost = sum(matrix.size for matrix in self._matrices) + _COST_OF_A_DRAW * self._units
+        cost = sum(int((m != 0).sum()) for m in self._matrices) + _COST_OF_A_DRAW * self._units
         most, fewest = estimator.rounds
         self._rounds = max(fewest, min(most, _BUDGET // cost))
 
-    def _resample(self, rng: np.random.Generator, rounds: int) -> Ints:
-        units = self._units
-        if len(self._sizes) < units:
-            return rng.multinomial(units, self._sizes / units, rounds).T
-        drawn = rng.integers(units, size=(rounds, units)) + np.arange(rounds)[:, None] * units
-        return np.bincount(drawn.ravel(), minlength=units * rounds).reshape(rounds, units).T
-
-    def _toss(self, rng: np.random.Generator, rounds: int) -> Ints:
+    def _resample(self, done: int, rounds: int) -> Weights:
         if len(self._sizes) < self._units:
-            return rng.binomial(self._sizes[:, None], 0.5, (len(self._sizes), rounds))
-        return rng.integers(2, size=(self._units, rounds), dtype=np.int8)
+            return _generator(done).multinomial(self._units, self._sizes / self._units, rounds).T
+        return _times_drawn(self._units, done, rounds)
+
+    def _toss(self, done: int, rounds: int) -> Weights:
+        if len(self._sizes) < self._units:
+            return _generator(done).binomial(self._sizes[:, None], 0.5, (len(self._sizes), rounds))
+        return _generator(done).integers(2, size=(self._units, rounds), dtype=np.int8)
 
     def _simulate(
-        self, statistic: Callable[[Floats], Floats], draw: Callable[[int, int], Ints], rounds: int
+        self,
+        statistic: Callable[[Floats], Floats],
+        draw: Callable[[int, int], Weights],
+        rounds: int,
     ) -> Floats:
         """The statistic of each round, in batches that keep the sums small."""
-        step = max(_CELLS_AT_ONCE // max(self._matrices[0].shape), 16)
+        step, found = max(_CELLS_AT_ONCE // max(self._matrices[0].shape), 16), []
 
-        def draws() -> Iterator[Ints]:
-            for done in range(0, rounds, step):
-                progress.report("Resampling", done / rounds)
-                yield draw(done, min(step, rounds - done))
-
-        def compute(weights: Ints) -> Floats:
+        def compute(done: int) -> Floats:
+            weights = draw(done, min(step, rounds - done))
             with np.errstate(invalid="ignore"):
                 return statistic(np.ascontiguousarray(weights, np.float64))
 
-        return np.concatenate(list(progress.in_threads(compute, draws())), axis=-1)
+        for batch in progress.in_threads(compute, range(0, rounds, step)):
+            found.append(batch)
+            progress.report("Resampling", min(len(found) * step / rounds, 1))
+        return np.concatenate(found, axis=-1)
 
     def intervals(self) -> list[Interval | None]:
         def score(weights: Floats) -> Floats:
             *before, after = (self._finish(matrix @ weights) for matrix in self._matrices)
             return after - sum(before)
 
-        rng = np.random.default_rng(SEED)
-        scores = self._simulate(score, lambda _, count: self._resample(rng, count), self._rounds)
+        scores = self._simulate(score, self._resample, self._rounds)
         known = (row[np.isfinite(row)] for row in scores)
         ends = (np.percentile(row, [2.5, 97.5]).tolist() if len(row) else None for row in known)
         return [(pair[0], pair[1]) if pair else None for pair in ends]
@@ -116,7 +135,7 @@ class _Resampler:
             moved = change @ swapped
             return abs(self._finish(total_b - moved) - self._finish(total_a + moved))
 
-        rng, bits = np.random.default_rng(SEED), np.arange(len(self._sizes))[:, None]
+        bits = np.arange(len(self._sizes))[:, None]
         observed = self._simulate(difference, lambda *_: np.zeros_like(bits), 1)
         if exact := self._units <= _MOST_UNITS_ENUMERATED:
             null = self._simulate(
@@ -125,7 +144,7 @@ class _Resampler:
                 2**self._units,
             )
         else:
-            null = self._simulate(difference, lambda _, count: self._toss(rng, count), self._rounds)
+            null = self._simulate(difference, self._toss, self._rounds)
         # Among random rounds the observed one counts too, so that p is never 0.
         as_large = np.count_nonzero(~(null < observed - _TIE), axis=1) + (not exact)
         return [float(p) for p in as_large / (null.shape[1] + (not exact))]
