@@ -6,6 +6,7 @@ run, so this module goes through buffers and `call_function`, and the rest of th
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -64,12 +65,21 @@ def strings(texts: Sequence[str]) -> Strings:
     return _from_offsets(offsets_of(lengths), b"".join(encoded))
 
 
+@cache
+def _zeros(bits: int) -> Ints:
+    """Shared, so that a thousand empty columns take the room of one."""
+    return np.zeros(1 << bits, np.int32)
+
+
 def blanks(count: int) -> Strings:
-    return _from_offsets(np.zeros(count + 1, np.int32), b"")
+    return _from_offsets(_zeros(count.bit_length())[: count + 1], b"")
 
 
 def slices(data: Bytes, starts: Ints, ends: Ints) -> Strings:
     """`data[start:end]` for each pair. The pairs are in order and do not overlap."""
+    if 32 * int((lengths := ends - starts).sum()) < len(data):
+        # Arrow's take would reserve room for what lies between the slices too.
+        return _from_offsets(offsets_of(lengths), data[ranges(starts, lengths)])
     edges = np.zeros(2 * len(starts) + 1, np.int32)
     edges[1::2], edges[2::2] = starts, ends
     return take(_from_offsets(edges, data), np.arange(1, len(edges), 2, dtype=np.int32))
