@@ -117,3 +117,16 @@ def test_start_up_imports_only_what_it_needs():
     assert imported_by(evaluate) == []
     assert imported_by(evaluate.replace("'eval'", "'check'")) == ["numpy", "pyarrow"]
     assert imported_by("import llmmob_tui.tui.app") == ["textual"]
+
+
+def test_a_table_cuts_a_huge_reason_and_says_so(tmp_path, llmmob):
+    run = write_run(tmp_path, [(1, 1, 2, "word " * 1000)])
+    assert "(1,000 more characters" in " ".join(llmmob("misses", run).out.split())
+    assert len(llmmob("misses", run, "--format", "json").json[0]["reason"]) == 5000
+
+
+def test_a_closed_standard_output_gets_one_line():
+    done = subprocess.run(
+        f"{shlex.join([*COMMAND, 'eval', str(RUNS)])} >&-", shell=True, capture_output=True
+    )
+    assert (done.returncode, done.stderr) == (2, b"llmmob: standard output is closed\n")

@@ -13,13 +13,16 @@ from llmmob_tui.output.table import Cell, Column, Table
 from llmmob_tui.output.widths import allocate
 
 _ROWS_A_PAGE = 200
+_LONGEST_CELL = 4000
 _GAP = 2
 _NARROWEST_PROSE = 14
 _WIDTH_OFF_TERMINAL = 160
 
 
 def _text(cell: Cell, column: Column) -> Text:
-    body = safe_text(cell.text) if column.stretch else safe_line(cell.text)
+    body = (safe_text if column.stretch else safe_line)(cell.text[:_LONGEST_CELL])
+    if (more := len(cell.text) - _LONGEST_CELL) > 0:
+        body += f"… ({more:,} more characters; --format json has all)"
     text = Text(body + cell.mark, "bold" if cell.best else "")
     if cell.emphasis:
         text.stylize("bold green", *cell.emphasis)
