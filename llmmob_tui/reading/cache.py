@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import random
 import time
 from collections.abc import Sequence
 from functools import cache
@@ -13,7 +14,7 @@ from llmmob_tui.reading.limits import MIB
 from llmmob_tui.settings.folders import user_folder
 
 MAX_BYTES = 128 * MIB
-MAX_ENTRIES = 2000
+MAX_ENTRIES = 20_000
 _DIGEST_SIZE = 16
 _SUFFIX = ".entry"
 
@@ -66,7 +67,9 @@ class Entry:
             flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_NOFOLLOW", 0)
             with open(os.open(self._path, flags, 0o600), "wb") as entry:
                 entry.write(_digest(self._state, value) + value)
-            _trim()
+            # Trimming lists the whole cache, so it is done about once in a tenth of a limit.
+            if random.random() < 10 * max(len(value) / MAX_BYTES, 1 / MAX_ENTRIES):
+                _trim()
 
 
 def _entries() -> list[File]:
