@@ -52,3 +52,10 @@ def test_no_color_sets_no_colour(run):
         output = terminal.read(30) + terminal.settle(1)[0]
     assert b"Misses" in output
     assert not re.search(rb"[\[;][34]8;[25];", output)
+
+
+def test_the_app_shows_with_standard_error_redirected(run):
+    with Terminal(["sh", "-c", 'exec "$@" 2>/dev/null', "sh", *COMMAND, run]) as terminal:
+        terminal.wait_for(b"0.5000", 30)
+        terminal.send("q")
+        assert terminal.wait_for_exit() == 0

@@ -2,8 +2,9 @@
 
 import asyncio
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -76,11 +77,24 @@ class LlmmobApp(App[None]):
                 yield SystemCommand(binding.tooltip, f"Key: {self.get_key_display(binding)}", run)
 
 
+@contextmanager
+def _drawing_on_the_terminal() -> Iterator[None]:
+    """Textual draws on standard error, which the user may have sent to a file."""
+    errors = os.dup(2)
+    os.dup2(1, 2)
+    try:
+        yield
+    finally:
+        os.dup2(errors, 2)
+        os.close(errors)
+
+
 def run_app(workspace: Workspace, root: Path) -> int:
     # With a loop of our own, quitting does not wait for a worker that is fitting a model.
     loop = asyncio.new_event_loop()
     loop.set_default_executor(ThreadPoolExecutor(_WORKER_THREADS))
     asyncio.set_event_loop(loop)
     app = LlmmobApp(workspace, root)
-    app.run(loop=loop)
+    with _drawing_on_the_terminal():
+        app.run(loop=loop)
     return app.return_code or 0
