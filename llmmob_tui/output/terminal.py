@@ -23,19 +23,24 @@ def _text(cell: Cell, column: Column) -> Text:
     body = (safe_text if column.stretch else safe_line)(cell.text[:_LONGEST_CELL])
     if (more := len(cell.text) - _LONGEST_CELL) > 0:
         body += f"… ({more:,} more characters; --format json has all)"
-    text = Text(body + cell.mark, "bold" if cell.best else "")
+    text = Text(body + cell.tail, "bold" if cell.best else "underline" if cell.second else "")
     if cell.emphasis:
         text.stylize("bold green", *cell.emphasis)
-    if cell.best:
-        text = Text("▸") + text
+    if cell.best or cell.second:
+        text = Text("▸" if cell.best else "▹") + text
     return text.append(f"\n{cell.aside}", "dim not bold") if cell.aside else text
+
+
+def _heading(column: Column) -> list[str]:
+    return [safe_line(line) for line in (*column.groups, column.label)]
 
 
 def _natural_width(column: Column, cells: Sequence[Cell]) -> int:
     widths = (
-        max(cell_len(safe_line(c.text[:200])) + len(c.mark) + c.best, len(c.aside)) for c in cells
+        max(cell_len(safe_line(c.text[:200])) + len(c.tail) + (c.best or c.second), len(c.aside))
+        for c in cells
     )
-    return max([cell_len(safe_line(column.label)), *widths])
+    return max([*map(cell_len, _heading(column)), *widths])
 
 
 def _bands(columns: Sequence[Column], natural: Sequence[int], room: int) -> list[dict[int, int]]:
@@ -72,7 +77,7 @@ def render_terminal(table: Table) -> Iterator[str]:
             )
             for index, width in band.items():
                 column = columns[index]
-                label = Text(safe_line(column.label))
+                label = Text("\n".join(_heading(column)))
                 page.add_column(
                     label,
                     justify="right" if column.numeric else "left",

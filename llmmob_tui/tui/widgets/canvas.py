@@ -12,7 +12,19 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-ROLES = ("heading", "muted", "truth", "guess", "place", "claim", "fault", "bar", "best", "cursor")
+ROLES = (
+    "heading",
+    "muted",
+    "truth",
+    "guess",
+    "place",
+    "claim",
+    "fault",
+    "bar",
+    "best",
+    "second",
+    "cursor",
+)
 
 
 def styled(text: str, role: str) -> Text:
@@ -35,6 +47,7 @@ class Canvas(Widget):
         & > .canvas--fault { color: $text-error; text-style: bold; }
         & > .canvas--bar { color: $primary; }
         & > .canvas--best { color: $text-success; text-style: bold underline; }
+        & > .canvas--second { text-style: underline; }
         & > .canvas--cursor { background: $block-cursor-blurred-background; }
         &:focus > .canvas--cursor { background: $primary 40%; text-style: bold; }
         &:nocolor:focus > .canvas--cursor { background: $background; text-style: reverse; }

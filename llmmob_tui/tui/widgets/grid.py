@@ -57,7 +57,7 @@ class Grid:
 
     def _plain(self, index: int, cell: Cell) -> str:
         aside = f" {cell.aside}" if cell.aside and index in self._asides else ""
-        return safe_line(cell.text[:400]) + cell.mark.ljust(self._marks[index]) + aside
+        return safe_line(cell.text[:400]) + cell.tail.ljust(self._marks[index]) + aside
 
     def _natural(self, index: int) -> int:
         column, cells = self._columns[index], self._cells[index]
@@ -98,8 +98,9 @@ class Grid:
             fitted = _fit(plain[: 2 * width + 2], width, column.numeric)
             line.append(fitted + " " * self._gap)
             start += len(fitted) - len(plain) if column.numeric else 0
-            if cell.best or cell.is_fault:
-                line.stylize("best" if cell.best else "fault", start, start + len(cell.text))
+            roles = {"best": cell.best, "second": cell.second, "fault": cell.is_fault}
+            for role in filter(roles.get, roles):
+                line.stylize(role, start, start + len(cell.text))
             if cell.emphasis and cell.emphasis[0] < len(fitted):
                 line.stylize(
                     "truth", start + cell.emphasis[0], start + min(cell.emphasis[1], len(fitted))
