@@ -102,7 +102,7 @@ def imported_by(code):
         "sklearn",
         "scipy",
         "textual",
-        "chardet",
+        "charset_normalizer",
     }
     script = f"import sys\n{code}\nprint(*sorted({heavy} & set(sys.modules)), file=sys.stderr)"
     return subprocess.run(

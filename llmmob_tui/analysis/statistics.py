@@ -65,7 +65,7 @@ def _times_drawn(units: int, done: int, rounds: int) -> Weights:
     return np.ascontiguousarray(counts.T)
 
 
-class _Resampler:
+class Resampler:
     """For one side its scores, and for two the second's less the first's."""
 
     def __init__(
@@ -156,7 +156,7 @@ def _resample(
     unit, found, p = units_of(sides), dict[str, Interval | None](), dict[str, float]()
     for method, estimator in ESTIMATORS.items():
         if own := [metric for metric in metrics if metric.definition.method == method]:
-            resampler, names = _Resampler(sides, unit, estimator, own), [m.name for m in own]
+            resampler, names = Resampler(sides, unit, estimator, own), [m.name for m in own]
             if unit.max() + 1 >= FEWEST_USERS:
                 found |= dict(zip(names, resampler.intervals(), strict=True))
             if len(sides) > 1:

@@ -13,6 +13,9 @@ def tune_for_start_up() -> None:
     # Arrow's own allocator holds on to more memory, and is no faster here.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.set_threshold(200_000)
+    # glibc returns each freed block to the system, at a page fault per 4 KiB to get it back,
+    # until it has seen a larger one freed. These pages are never touched.
+    bytes(30 << 20)
 
 
 def tune_for_the_app() -> None:

@@ -14,7 +14,7 @@ NOTHING = -1
 """The code of a slot that holds no place."""
 
 
-def _fold_case(labels: Strings) -> Strings:
+def fold_case(labels: Strings) -> Strings:
     if columnar.buffers_of(labels)[1].max(initial=0) < ord("A"):
         return labels
     foreign = np.flatnonzero(~columnar.to_numpy(columnar.call("string_is_ascii", labels)))
@@ -45,7 +45,7 @@ class Vocabulary:
     def merge(cls, groups: Sequence[Strings]) -> tuple["Vocabulary", list[Ints]]:
         """One vocabulary for several arrays of cleaned ids, and the codes of each array."""
         labels = columnar.concat(groups)
-        folded = _fold_case(labels)
+        folded = fold_case(labels)
         keys, codes = columnar.distinct(folded)
         spellings = keys
         if folded is not labels:

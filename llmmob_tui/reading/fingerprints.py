@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Strings
 from llmmob_tui.model.run import Lists
-from llmmob_tui.model.vocabulary import _fold_case
+from llmmob_tui.model.vocabulary import fold_case
 
 _Hashes = NDArray[np.uint32]
 _BASE = 0x9E3779B1
@@ -40,7 +40,7 @@ def _of_sequences(values: _Hashes, offsets: Ints) -> _Hashes:
 
 def of_answers(lists: Lists, places: Strings) -> Ints:
     """Equal for lists of the same places in the same order, and 0 for no answer."""
-    edges, data = columnar.buffers_of(_fold_case(places))
+    edges, data = columnar.buffers_of(fold_case(places))
     of_place = _of_sequences(data[edges[0] :].astype(np.uint32), edges - edges[0])
     found = _of_sequences(np.append(of_place, np.uint32(1)).take(lists.items), lists.offsets)
     return found.view(np.int32)
