@@ -15,6 +15,7 @@ from textual.timer import Timer
 from textual.widget import Widget
 
 from llmmob_tui.model.source import Source
+from llmmob_tui.output.marks import marking_aliases
 from llmmob_tui.tui.background import Busy, Job, tell
 from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.messages import DrillDown, RunChosen, RunRead
@@ -332,6 +333,8 @@ class Browser(Screen[None]):
             return tell(self, "There is nothing to export here yet.")
         if self.where and self.run_tree.current.source:
             table = table.with_notes(f"Filter: {self.where}")
+        selection = self.stage.selection if self.stage else None
+        table = marking_aliases(table, selection.study.problems if selection else ())
         return export(self.prompt, table, {source.path for source in self.run_tree.sources})
 
     def action_reload(self) -> None:

@@ -10,6 +10,7 @@ from textual.widget import Widget
 
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.formats import render
+from llmmob_tui.output.marks import marking_aliases
 from llmmob_tui.output.table import Table
 from llmmob_tui.tui.background import Job
 from llmmob_tui.tui.selection import Selection
@@ -103,7 +104,12 @@ class Pane(Vertical):
         table = self._focused_table()
         if table.table is None or not table.row_count:
             return None
-        return as_markdown(table.table.slice(table.cursor, table.cursor + 1))
+        return self.as_markdown(table.table.slice(table.cursor, table.cursor + 1))
+
+    def as_markdown(self, table: Table) -> str:
+        return as_markdown(
+            marking_aliases(table, self.selection.study.problems if self.selection else ())
+        )
 
 
 def as_markdown(table: Table) -> str:

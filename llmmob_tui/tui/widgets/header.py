@@ -55,6 +55,8 @@ class Header(Lines):
             )
         if selection and not selection.study.run.complete:
             self._state.append(" incomplete", "fault")
+        if selection and any(problem.is_aliasing for problem in selection.study.run.problems):
+            self._state.append(" with aliases", "guess")
         if stage and stage.is_growing:
             self._state.append(" being written", "guess")
         self._update()
