@@ -5,7 +5,7 @@ PyArrow's convenient calls (`pa.array`, `to_numpy`, `take` with an ndarray) impo
 run, so this module goes through buffers and `call_function`, and the rest of the core through it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -13,6 +13,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow._compute as kernels
 from numpy.typing import NDArray
+
+from llmmob_tui.support import spill
 
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -184,6 +186,12 @@ def only(array: Strings, where: Ints) -> Strings:
     return _from_offsets(offsets_of(lengths), data)
 
 
+def on_disk(array: Strings) -> Strings:
+    """The same strings, which take memory only while they are read."""
+    edges, data = buffers_of(array)
+    return _from_offsets(edges, spill.spilled(data.data)) if not edges[0] else array
+
+
 class TextColumn:
     """A long column of text, kept in the chunks that it was read in: joining them would copy it."""
 
@@ -196,10 +204,16 @@ class TextColumn:
         text: str = self.chunks[chunk][row - int(self._offsets[chunk])].as_py()
         return text
 
+    def passing(self) -> Iterator[Strings]:
+        """The chunks, of which those on disk do not pile up in memory."""
+        for chunk in self.chunks:
+            yield chunk
+            spill.release()
+
     def take(self, rows: Ints) -> "TextColumn":
         """The given rows, which are in ascending order."""
         edges = rows.searchsorted(self._offsets)
-        spans = zip(self.chunks, self._offsets, edges, edges[1:], strict=False)
+        spans = zip(self.passing(), self._offsets, edges, edges[1:], strict=False)
         taken = [take(chunk, rows[a:b] - start) for chunk, start, a, b in spans if b > a]
         return TextColumn(taken or [blanks(0)])
 
@@ -218,7 +232,7 @@ class TextColumn:
         return np.concatenate([np.diff(buffers_of(chunk)[0]) for chunk in self.chunks])
 
     def distinct(self) -> tuple[Strings, Ints]:
-        encoded = [distinct(chunk) for chunk in self.chunks]
+        encoded = [distinct(chunk) for chunk in self.passing()]
         values, codes = distinct(concat([values for values, _ in encoded]))
         starts = offsets_of(np.array([len(values) for values, _ in encoded]))
         pieces = [codes[start + local] for start, (_, local) in zip(starts, encoded, strict=False)]
