@@ -21,7 +21,7 @@ def _refusal(file: File, error: UnreadableError) -> LlmmobError:
 def column_names(file: File, schema: Schema) -> list[str]:
     """The names in `schema` help to tell the header from a title above it."""
     try:
-        return list(function(FORMATS[file.format].peek)(file, schema, False))
+        return list(function(FORMATS[file.format].peek)(file, schema, True))
     except UnreadableError as error:
         raise _refusal(file, error) from None
 
