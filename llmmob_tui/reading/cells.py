@@ -73,8 +73,13 @@ class Cells:
         layout: Layout,
         details: bool,
     ) -> "Cells":
-        roles, extras = (
-            {name: columnar.strings([row[index] for row in rows]) for name, index in wanted.items()}
-            for wanted in layout.wanted(details)
-        )
+        """Rows may be short. An extra column that none of them reaches is left out."""
+        width = max(map(len, rows))
+        wanted_roles, wanted_extras = layout.wanted(details)
+
+        def column(index: int) -> Strings:
+            return columnar.strings([row[index] if index < len(row) else "" for row in rows])
+
+        roles = {name: column(index) for name, index in wanted_roles.items()}
+        extras = {name: column(index) for name, index in wanted_extras.items() if index < width}
         return cls(roles, np.array(lines, np.int32), [path], [len(rows)], extras)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.reading.answers.spelling import Spelling
@@ -190,27 +191,47 @@ def _missing(roles: Mapping[str, int], consulted: Mapping[str, int], schema: Sch
     return [role for role in dict.fromkeys(schema.required) if role not in present]
 
 
-def names_columns(cells: Sequence[str], schema: Schema) -> bool:
+@lru_cache(maxsize=256)
+def names_columns(cells: tuple[str, ...], schema: Schema) -> bool:
     """Whether a row is a header with every column that is needed."""
     return not schema.is_numbered and not _missing(*_find_roles(_Header(cells), schema), schema)
 
 
-def _lacking(
-    header: _Header, roles: Mapping[str, int], missing: Sequence[str], schema: Schema
-) -> UnreadableError:
-    usual = {role: names[0] for role, names in schema.names}
-    cause = f"has no column {' or '.join(usual[role] for role in missing)}"
-    cause += f" (found: {listed(name[:30] for name in header.names) or 'none'})"
+def roles_found(names: Sequence[str], schema: Schema) -> dict[str, int]:
+    return _find_roles(_Header(names), schema)[0]
+
+
+class Lack(NamedTuple):
+    roles: list[str]
+    cause: str
+    other_option: str
+    """What may help, apart from naming the columns."""
+    is_near_miss: bool
+
+
+def lack_in(names: Sequence[str], schema: Schema) -> Lack | None:
+    """What a header lacks, if anything."""
+    header = _Header(names)
+    roles, consulted = _find_roles(header, schema)
+    if not (missing := _missing(roles, consulted, schema)):
+        return None
+    usual = {role: choices[0] for role, choices in schema.names}
+    cause, option = f"has no column {' or '.join(usual[role] for role in missing)}", ""
+    if schema.is_results and missing == ["truth"] and schema.options.truth:
+        option = "--columns sample=NAME to join the table of truths by"
+    elif schema.is_results and missing == ["truth"] and ("sample" in roles or "id" in consulted):
+        option = "--truth FILE with a table of true places by sample name"
     is_batch = "customid" in header.simple and "prediction" in roles
-    if schema.is_results and missing[0] == "truth" and schema.options.truth:
-        cause += ", and no sample name to join by; name one with --columns sample=NAME"
-    elif schema.is_results and missing[0] == "truth" and "sample" in roles:
-        cause += "; name a table of true places with --truth FILE"
-        cause += "" if is_batch else ", or the column with --columns truth=NAME"
-    elif schema.is_results:
-        cause += f"; name it with --columns {missing[0]}=NAME"
-    near_miss = is_batch or {"groundtruth", "prediction"} & set(header.simple)
-    return (MissingColumnError if near_miss else NotResultsError)(cause)
+    is_near = is_batch or not {"groundtruth", "prediction"}.isdisjoint(header.simple)
+    return Lack(missing, cause, option, is_near)
+
+
+def _refusal(lack: Lack, names: Sequence[str], schema: Schema) -> UnreadableError:
+    cause = f"{lack.cause} (found: {listed(name.strip()[:30] for name in names) or 'none'})"
+    if schema.is_results:
+        cause += f"; name it with --columns {lack.roles[0]}=NAME"
+        cause += f", or try {lack.other_option}" if lack.other_option else ""
+    return (MissingColumnError if lack.is_near_miss else NotResultsError)(cause)
 
 
 @lru_cache(maxsize=256)
@@ -220,12 +241,12 @@ def layout_of(names: tuple[str, ...], schema: Schema) -> Layout:
         raise UnreadableError(f"has more than the limit of {MAX_COLUMNS:,} columns")
     if schema.skips_exports and _EXPORT_COLUMNS.issubset(names):
         raise NotResultsError("is an export of llmmob; to score it, name the file itself")
+    if lack := lack_in(names, schema):
+        raise _refusal(lack, names, schema)
     header = _Header(names)
     roles, consulted = _find_roles(header, schema)
     if _EXPORT_COLUMNS.issubset(names):
         roles |= {name: names.index(name) for name in _KEPT_FROM_EXPORT}
-    if missing := _missing(roles, consulted, schema):
-        raise _lacking(header, roles, missing, schema)
     for role, choices in schema.names:
         if role in schema.required and role in roles:
             own = header.simple[roles[role]]

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from llmmob_tui.model import columnar
-from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.column_listing import UnknownColumnsError
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.answers.evidence import (
@@ -19,7 +19,7 @@ from llmmob_tui.reading.answers.evidence import (
 )
 from llmmob_tui.reading.answers.spelling import SEPARATORS, Spelling
 from llmmob_tui.reading.columns import Schema
-from llmmob_tui.reading.field_listing import unreadable_run
+from llmmob_tui.reading.field_listing import two_truths
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.names import VAGUE_TRUTH_NAMES, simplify
 from llmmob_tui.reading.parts import Part, Piece
@@ -93,8 +93,7 @@ def judged_schema(schema: Schema, pieces: Iterable[Piece]) -> Schema:
     chosen = _holders_of_places(rivals) if rivals else [""]
     if chosen[1:]:
         path = next(path for part, path in paths.items() if chosen[0] in part.evidence.truths)
-        question = f"{path}: {' and '.join(chosen)} could each be the true place, and they differ"
-        raise unreadable_run(question, [File.at(path)], schema, truths=chosen)
+        raise two_truths(File.at(path), chosen, schema)
     truths = evidence.truths.get("", Counter()) + rivals.get(chosen[0], Counter())
     spelling = Spelling(
         truth_column=simplify(chosen[0]) * (chosen[0] != next(iter(rivals), "")),
@@ -137,7 +136,7 @@ def refuse_false_zero(run: Run) -> None:
     written = texts["written"][row] or (texts["reply"][row] if "reply" in texts else "")
     as_read = f"a guess as {excerpt(guess, 60)}" if guess else f"no place in {excerpt(written, 60)}"
     path, line = run.location(row)
-    raise LlmmobError(
+    raise UnknownColumnsError(
         f"{path}:{line}: no score, since no guess in {counted(len(run), 'sample')} is any sample's "
         f"true place. Here the truth was read as {excerpt(run.places[run.truth[row]], 60)}, and "
         f"{as_read}. --columns names other columns, and --extract finds places in a reply"

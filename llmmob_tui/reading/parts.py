@@ -208,6 +208,10 @@ def make_pieces(cells: Cells, details: bool, schema: Schema | None = None) -> li
         labels = columnar.take(labels, np.flatnonzero(used[:-1]))
         renumbered = (np.cumsum(used[:-1]) - 1).astype(np.int32)
         numbers |= {name: recode(numbers[name], renumbered) for name in ("truth", "first")}
+    texts, extras = (
+        {name: columnar.on_disk(column) for name, column in columns.items()}
+        for columns in (texts, extras)
+    )
     part = Part(
         users.array,
         labels,

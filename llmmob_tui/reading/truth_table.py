@@ -11,12 +11,11 @@ from llmmob_tui.model.ids import clean_id
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.vocabulary import cleaned
 from llmmob_tui.reading.answers import kernels
-from llmmob_tui.reading.cells import Cells, Request
+from llmmob_tui.reading.cells import Cells
 from llmmob_tui.reading.columns import RUN_PREFIX, Schema
 from llmmob_tui.reading.files import File
-from llmmob_tui.reading.formats import FORMATS, function
-from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.reading.names import RESULT_NAMES
+from llmmob_tui.reading.side_tables import read_whole
 from llmmob_tui.support.wording import excerpt
 
 _OF_THE_ANSWER = ("prediction", "reply", "reason", "run", "finish")
@@ -87,37 +86,17 @@ def _schema_of_table(schema: Schema) -> Schema:
     return replace(own, names=tuple(choices), required=("truth", "sample"), options=schema.options)
 
 
-def _joined(blocks: list[Cells]) -> Cells:
-    def columns(of: list[dict[str, Strings]]) -> dict[str, Strings]:
-        names = dict.fromkeys(name for own in of for name in own)
-        blanks = [columnar.blanks(len(block.line)) for block in blocks]
-        return {
-            name: columnar.concat([own.get(name, b) for own, b in zip(of, blanks, strict=True)])
-            for name in names
-            if not name.startswith(RUN_PREFIX) and name not in ("id", "finish")
-        }
-
-    line = np.concatenate([block.line for block in blocks])
-    roles, extras = [dict(b.roles) for b in blocks], [dict(b.extras) for b in blocks]
-    return Cells(columns(roles), line, blocks[0].paths, [len(line)], columns(extras))
-
-
 def _read(file: File, schema: Schema) -> Cells:
     """A row that is lost here would leave every run in silence, so damage is an error."""
-    blocks = []
-    try:
-        for read in function(FORMATS[file.format].read)(
-            file, Request(_schema_of_table(schema), details=True), None
-        ):
-            if isinstance(read, Cells):
-                blocks.append(read)
-            elif read.left_out:
-                raise LlmmobError(str(read))
-    except UnreadableError as error:
-        raise LlmmobError(str(Problem(file.path, error.line, str(error)))) from None
-    if not blocks:
-        raise LlmmobError(f"{file.path}: has no rows")
-    return _joined(blocks)
+    cells, problems = read_whole(file, _schema_of_table(schema))
+    if lost := next((problem for problem in problems if problem.left_out), None):
+        raise LlmmobError(str(lost))
+    roles = {
+        role: column
+        for role, column in cells.roles.items()
+        if not role.startswith(RUN_PREFIX) and role not in ("id", "finish")
+    }
+    return replace(cells, roles=roles, metadata={})
 
 
 @lru_cache(maxsize=2)

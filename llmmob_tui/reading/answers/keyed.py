@@ -15,8 +15,9 @@ _ANSWER_WORD = re.compile(
 )
 _OTHER_WORD = re.compile(
     r"reason|expla|rationale|time|day|duration|confid|prob|score|categor|count|type|format|method"
+    r"|freq|visited|histor|recent|analy|basis"
 )
-_COMMENT = r"//[^\n\]]*+|#(?!\w)[^\n\]]*+|/\*.*?(?:\*/|\Z)"
+_COMMENT = r"(?://|#(?!\w))(?:\[[^\n\]]*+\]|[^\n\]])*+|/\*.*?(?:\*/|\Z)"
 _PART = re.compile(rf"""(?P<comment>{_COMMENT})|(?<!\w)(?:{QUOTED})|[\w.+-]++|.""", re.DOTALL)
 _decoder = json.JSONDecoder(strict=False)
 
@@ -49,9 +50,9 @@ def is_answer_key(name: str) -> bool:
 
 
 def answer_keys(text: str) -> list[re.Match[str]]:
-    """The keys that name an answer, the last first. Usual names shut out the others."""
+    """The keys that name an answer. Usual names shut out the others."""
     keys = [key for key in _KEY.finditer(text) if is_answer_key(key[1])]
-    return ([key for key in keys if simplify(key[1]) in _USUAL_KEYS] or keys)[::-1]
+    return [key for key in keys if simplify(key[1]) in _USUAL_KEYS] or keys
 
 
 def has_keys(text: str) -> bool:

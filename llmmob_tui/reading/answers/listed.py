@@ -10,16 +10,18 @@ HEX_ID = r"(?<![\w-])[0-9a-fA-F]{24}(?![\w-])"
 NOUN = r"(?:place|poi|location|loc|venue)"
 _LINE = re.compile(
     r"^([ \t]*+)(?:#++ *+)?\**+"
-    r"(?:(?:rank |#)?(\d{1,3})(?:[.):]\**+[ \t]|[、．])|[-•+][ \t]|(?<=\*)[ \t])"
+    r"(?:(?:(?:rank|top|prediction|choice)[ -]?)?#?(\d{1,3})"
+    r"(?:[.):]\**+[ \t]|[、．])|[-•+][ \t]|(?<=\*)[ \t])"
     r"[ \t]*+(\S[^\n]*+)",
     re.MULTILINE | re.IGNORECASE,
 )
 _LEADING_ID = re.compile(
-    rf"(?i:(?:{NOUN}[ _]?id\b|{NOUN} |id\b)[ :#=]*+)?[<\['\"]?({ID})(?:\.0)?[>\]'\"]?"
+    rf"(?i:(?:{NOUN}[ _]?id\b|{NOUN}[ :]|id\b)[ :#=]*+)?[<\['\"]?({ID})(?:\.0)?[>\]'\"]?"
     r"(?:[.,;]?$|[.,;:] | ?[(–—：，（]| - | [a-z]| ?//| #)"
 )
 _LABELLED_ID = re.compile(rf"\((?:{NOUN}[ _]?)?id\b[ :#=]*+({ID})|({HEX_ID})", re.IGNORECASE)
 _NAME_END = re.compile(r": | [-–—] |：| \((?=[a-z\d])")
+_ON_ONE_LINE = re.compile(rf"(?<!\S)1[.)] {ID}(?:,? \d{{1,2}}[.)] {ID})++|(?<=:) (?=1[.)] )")
 _LONGEST_NAME_IN_WORDS = 8
 
 
@@ -65,15 +67,16 @@ def _lists(text: str) -> list[list[_Item]]:
 def _may_be_cut(items: list[_Item], text: str) -> bool:
     """Whether the last item ends the reply, and lacks something that all the others have."""
     *others, last = items
-    if last.end < len(text) or last.has_remark or len(others) < 2:
+    if last.end < len(text) or last.has_remark or not others:
         return False
     widths = {len(item.place) for item in others}
     is_narrow = last.is_id and len(widths) == 1 and len(last.place) < widths.pop() >= 8
-    return is_narrow or all(item.has_remark for item in others)
+    return is_narrow or (len(others) > 1 and all(item.has_remark for item in others))
 
 
 def listed_places(text: str, *, names: bool) -> tuple[list[str], int, int] | None:
     """The last list of ids, or of names, and where it starts and ends."""
+    text = _ON_ONE_LINE.sub(lambda run: re.sub(r" (?=\d+[.)] |$)", "\n", run[0]), text)
     for items in reversed(_lists(text)):
         if _may_be_cut(items, text):
             items = items[:-1]

@@ -23,6 +23,12 @@ _LABEL = re.compile(
     re.M,
 )
 _IDS = re.compile(rf"{ID}(?:(?:, and |,? *+[,;|>] *+| and | ++){ID})*+(?![:/%]\d|%|\.[1-9])")
+_IDS_IN_A_SENTENCE = re.compile(rf"{ID}(?![:/]\d)(?:(?:,| or|, or) {ID}(?=[.,]| or |\s*+\Z))*+")
+_NOUN = re.compile(rf"{NOUN}(?:[ _]ids?)?[ :#]++", re.IGNORECASE)
+_FIRST_ITEM = re.compile(r"[*>:=]++(?:[ \r]*+\n\s*+(?:[-•*] |\**+1[.):])| ++(?:[-•] |1[.)] \S*\d))")
+# Capitalised words, with short ones such as "of" between them, up to the end of the line.
+_WORD = r"[^\W_a-z](?:[^\s,:;*.]|\.(?=[ \w]))*+"
+_NAME = re.compile(rf"((?!\d){_WORD}(?: (?:[a-z]{{1,5}} )?{_WORD}){{0,5}})[*.\r ]*+$", re.M)
 _SENTENCE = re.compile(
     rf"(?:will (?:most likely |likely |next )?(?:visit|go to) (?:the )?{NOUN}(?:[ _]id)?"
     rf"|next {NOUN}(?:[ _]id)? (?:is|will be)(?: {NOUN})?(?: id)?"
@@ -42,25 +48,35 @@ class Taken(NamedTuple):
     """The stretch of the reply that the places come from."""
 
 
-def _ids_at(text: str, start: int) -> Taken | None:
+def _ids_at(text: str, start: int, ids: re.Pattern[str] = _IDS) -> Taken | None:
     """A list in brackets, or ids one after the other."""
     if text[start : start + 1] in ("[", "(", '"', "'"):
         places, end, _ = keyed.list_at(text, start)
         return Taken(places, start, end) if places else None
-    found = _IDS.match(text, start)
+    found = ids.match(text, start)
     return found and Taken(re.findall(ID, found[0]), *found.span())
 
 
 def _under_a_key(text: str) -> Taken | None:
     """The last whole answer. One that is cut counts only where there is no other."""
-    keys, cut = keyed.answer_keys(text)[:MAX_CANDIDATES], None
-    for key in keys:
-        places, end, is_cut = keyed.list_at(text, key.end())
-        if places and not is_cut:
-            return Taken(places, key.end(), end)
-        cut = cut or (Taken(places, key.end(), end) if places else None)
+    if not (keys := keyed.answer_keys(text)[-MAX_CANDIDATES:]):
+        return None
+    # The key may be that of each object in a list.
+    in_list = re.search(r"\[\s*+\{[^{}\[\]]*+\Z", text[: keys[0].start()][-300:])
+    starts = [keys[0].start() - len(in_list[0])] if in_list and keys[1:] else []
+    whole, cut, end = list[Taken](), list[Taken](), 0
+    for start in (*starts, *(key.end() for key in keys)):
+        if start >= end:
+            places, own_end, is_cut = keyed.list_at(text, start)
+            if places:
+                (cut if is_cut else whole).append(Taken(places, start, end := own_end))
+    if whole[1:] and len({key[1] for key in keys if key[1][-1].isdigit()}) > 1:
+        # `top_1` and `top_5` are one list at two lengths, and `top1` and `top2` are its slots.
+        longest = max(whole, key=lambda own: len(own.places))
+        slots = Taken([own.places[0] for own in whole], whole[0].start, whole[-1].end)
+        return longest if longest.places[1:] else slots
     # An answer that is empty is not made up from the ids in its reason.
-    return cut or (Taken((), 0, 0) if keys else None)
+    return (whole or cut or [Taken((), 0, 0)])[-1]
 
 
 def _in_tags(text: str) -> Taken | None:
@@ -77,35 +93,33 @@ def _in_tags(text: str) -> Taken | None:
 def _after_a_label(text: str) -> Taken | None:
     """`Prediction: 17, 10`, or a name that takes up the rest of the line."""
     labels = [label for label in _LABEL.finditer(text) if keyed.is_answer_key(label[1])]
+    if sum(label[1][-1].isdigit() for label in labels) > 1 and listed_places(text, names=False):
+        return None
     for label in labels[::-1][:MAX_CANDIDATES]:
-        line = text[label.end() :].partition("\n")[0]
-        if listed_places(line + "\n", names=True) or listed_places(line, names=False):
+        if _FIRST_ITEM.match(text, label.end(1)):
             continue
-        found = _ids_at(text, label.end())
+        noun = _NOUN.match(text, label.end())
+        found = _ids_at(text, (noun or label).end())
         if found and not re.match(r" \w", text[found.end : found.end + 2]):
             return found
-        name = line.strip("*. \r")
-        if re.fullmatch(r"(?:[^\W\d_a-z][^\s,:;]*+ ?(?:[a-z]{1,5} )?){1,6}", name) and not re.match(
-            rf"(?i){NOUN}\b|\w+ [a-z]+ ?$", name
-        ):
-            return Taken([clean_place(name)], label.end(), label.end() + len(line))
+        if name := _NAME.match(text, label.end()):
+            return Taken([clean_place(name[1])], *name.span(1))
     return None
 
 
 def _in_a_sentence(text: str) -> Taken | None:
     """The first, since a tuned model may run on into questions of its own making."""
     found = _SENTENCE.search(text)
-    return found and _ids_at(text, found.end())
+    return found and _ids_at(text, found.end(), _IDS_IN_A_SENTENCE)
 
 
 def _semantic_ids(text: str) -> Taken | None:
     if not (found := list(_SEMANTIC_ID.finditer(text))):
         return None
     places = [own[0].replace(" ", "") for own in found if not own[1]]
-    if places[1:] and found[-1].end() == len(text):
-        places = places[
-            : len(places) - (places[-1].count("<") < min(p.count("<") for p in places[:-1]))
-        ]
+    levels = [place.count("<") for place in places]
+    if places[1:] and found[-1].end() == len(text) and levels[-1] < min(levels[:-1]):
+        places.pop()
     return Taken(places, found[0].start(), found[-1].end())
 
 

@@ -95,7 +95,7 @@ def flat_cells(batch: pa.RecordBatch, path: str, line: Ints, request: Request) -
 def is_nested(stored: pa.Schema, schema: Schema) -> bool:
     """Whether a needed value may be a key of an object, so that rows have to be taken apart."""
     objects = [index for index, own in enumerate(stored.types) if pa.types.is_struct(own)]
-    if not objects or not names_columns(stored.names, schema):
+    if not objects or not names_columns(tuple(stored.names), schema):
         return bool(objects)
     return not set(objects).isdisjoint(layout_of(tuple(stored.names), schema).roles.values())
 

@@ -81,7 +81,7 @@ class RowReader:
         self._ready.append(Problem(self._path, self._first_line + start, cause, True, is_sample))
 
     def _keep(self, cells: list[str], start: int) -> None:
-        self._rows.append(cells + [""] * (self._dialect.width - len(cells)))
+        self._rows.append(cells)
         self._row_lines.append(self._first_line + start)
         if len(self._rows) >= ROWS_PER_BLOCK:
             self._flush()

@@ -29,6 +29,8 @@ def starts_as_json(file: File) -> bool:
 
 def _may_hold_results(head: str, schema: Schema, *, is_whole: bool) -> bool:
     """Spares the parsing of settings and of other programs' data."""
+    if not schema.is_results:
+        return True
     roles = {role: {simplify(n.rpartition(".")[2]) for n in names} for role, names in schema.names}
     words = set(map(simplify, set(_SHORT_TEXT.findall(head))))
     has_answers = words & (roles["prediction"] | roles["reply"])

@@ -48,7 +48,7 @@ class _Columns(Sequence[Row]):
 
 def _of_lists(rows: list[Any], names: Sequence[Any] | None, schema: Schema) -> list[Any]:
     """Rows without keys. Their names are given, or are the first row, or are numbers."""
-    if names is None and names_columns(list(map(cell_text, rows[0])), schema):
+    if names is None and names_columns(tuple(map(cell_text, rows[0])), schema):
         names, rows = rows[0], rows[1:]
     if names is None:
         names = [f"column {number + 1}" for number in range(len(rows[0]))]
