@@ -21,11 +21,12 @@ FIXED, BROKEN, BOTH_RIGHT, BOTH_WRONG = range(4)
 
 
 def changes(a: Run, b: Run, pairing: Pairing) -> Ints:
-    """For each row of B, what became of it at rank 1, or -1 if it has no partner."""
-    was_right, is_right = a.rank[pairing.a_rows] == 1, b.rank[pairing.b_rows] == 1
+    """For each row of B, what became of it at rank 1, or -1 if its partner is not certain."""
+    a_rows, b_rows = pairing.a_rows[pairing.certain], pairing.b_rows[pairing.certain]
+    was_right, is_right = a.rank[a_rows] == 1, b.rank[b_rows] == 1
     outcomes = np.array([[BOTH_WRONG, FIXED], [BROKEN, BOTH_RIGHT]])
     change = np.full(len(b), -1, np.int8)
-    change[pairing.b_rows] = outcomes[was_right * 1, is_right * 1]
+    change[b_rows] = outcomes[was_right * 1, is_right * 1]
     return change
 
 
@@ -36,37 +37,54 @@ class Difference:
     b: float
     interval: Interval | None
     p: float
-    """After Holm's correction, where several runs were compared."""
+    """After Holm's correction, where several runs or groups were compared."""
     p_unadjusted: float
+    samples: int
+    """The pairs that have the metric."""
 
     @property
     def difference(self) -> float:
         return self.b - self.a
 
     @property
-    def verdict(self) -> str:
+    def direction(self) -> int:
+        """1 if B is clearly better, -1 if it is clearly worse, and otherwise 0."""
         if self.p >= SIGNIFICANCE_LEVEL:
-            return "no clear difference"
-        return "better" if self.metric.merit(self.difference) > 0 else "worse"
+            return 0
+        return 1 if self.metric.merit(self.difference) > 0 else -1
+
+    @property
+    def verdict(self) -> str:
+        return ("worse", "no clear difference", "better")[self.direction + 1]
 
 
 def differences(
     a: Run, b: Run, a_rows: Ints, b_rows: Ints, metrics: Sequence[Metric]
 ) -> dict[str, Difference]:
-    before, after = tally(a, a_rows), tally(b, b_rows)
-    intervals, p = paired_test((a, a_rows), (b, b_rows), metrics)
-    return {
-        m.name: Difference(
-            m, before.score(m), after.score(m), intervals.get(m.name), p[m.name], p[m.name]
-        )
-        for m in metrics
-    }
+    """A measure such as km is compared on the pairs that have it on both sides, if any do."""
+    found = {}
+    for measure in dict.fromkeys(metric.definition.measure for metric in metrics):
+        own = [metric for metric in metrics if metric.definition.measure == measure]
+        rows = a_rows, b_rows
+        if measure:
+            known = np.isfinite(a.measures[measure][a_rows] + b.measures[measure][b_rows])
+            rows = a_rows[known], b_rows[known]
+        if size := len(rows[0]):
+            before, after = tally(a, rows[0]).scores(own), tally(b, rows[1]).scores(own)
+            intervals, p = paired_test((a, rows[0]), (b, rows[1]), own)
+            for metric in own:
+                name = metric.name
+                found[name] = Difference(
+                    metric, before[name], after[name], intervals.get(name), p[name], p[name], size
+                )
+    return found
 
 
 def corrected(family: Sequence[dict[str, Difference]]) -> list[dict[str, Difference]]:
-    """Each metric's p-values, corrected across the runs."""
-    adjusted = {name: holm([member[name].p for member in family]) for name in family[0]}
-    return [
-        {name: replace(difference, p=adjusted[name][index]) for name, difference in member.items()}
-        for index, member in enumerate(family)
-    ]
+    """Each metric's p-values, corrected across the members that have it."""
+    adjusted = [dict(member) for member in family]
+    for name in {name for member in family for name in member}:
+        having = [member for member in adjusted if name in member]
+        for member, p in zip(having, holm([own[name].p for own in having]), strict=True):
+            member[name] = replace(member[name], p=p)
+    return adjusted

@@ -15,7 +15,7 @@ from llmmob_tui.api.common import (
     openers_of,
     workspace_for,
 )
-from llmmob_tui.queries.evaluation import evaluate_whole
+from llmmob_tui.queries.evaluation import evaluate_runs
 from llmmob_tui.queries.slices import evaluate_slices, needs_details, of_slice
 from llmmob_tui.tables.groups import users_table
 
@@ -36,23 +36,24 @@ def evaluate(
 
     Args:
         path: A run, a folder above runs, or a DataFrame with a truth and a prediction.
-        where: A filter, such as "user:3 rank:>5".
+        where: A filter, such as "user:3 rank:>5". Factors choose runs, as in "model:gpt".
         by: One or two fields to group by, such as "weekday,kind". Numbers are binned.
         ci: Add `acc@1_low`, `acc@1_high` and so on: 95% intervals from resampling users.
         **settings: See `Settings`.
 
     Returns:
         One row a run: `run`, `path`, `samples`, `users`, `unanswered`, a column for each metric,
-        `complete`, `problems` and `remarks`. With `by`, one row a group: `run`, its fields,
+        `complete`, `problems`, `remarks`, `unfinished` and `missing` (against its dataset), and its
+        factors. With `by`, one row a group: `run`, its fields,
         `samples`, the metrics and `complete`.
     """
     workspace, by = workspace_for(path, settings), as_words(by)
-    if isinstance(path, pd.DataFrame) or where or by:
+    if isinstance(path, pd.DataFrame):
         openers, problems = openers_of(workspace, path, details=needs_details(where, by))
         outcome = evaluate_slices(openers, workspace.options.k, where=where, by=by, intervals=ci)
     else:
         sources, problems = workspace.find([as_path(path)])
-        outcome = evaluate_whole(workspace, sources, intervals=ci, ranked=False)
+        outcome = evaluate_runs(workspace, sources, where=where, by=by, intervals=ci, ranked=False)
     return answer(outcome.after(problems))
 
 

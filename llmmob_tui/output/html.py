@@ -27,7 +27,7 @@ def _cell(cell: Cell, column: Column) -> str:
         return f'<td class="bar"><div style="width:{cell.bar:.1%}"></div></td>'
     start, end = cell.emphasis or (0, 0)
     marked = f"<mark>{escape(cell.text[start:end])}</mark>" if cell.emphasis else ""
-    text = escape(cell.text[:start]) + marked + escape(cell.text[end:] + cell.mark)
+    text = escape(cell.text[:start]) + marked + escape(cell.text[end:] + cell.tail)
     text = f"<strong>{text}</strong>" if cell.best else text
     aside = f"<small>{escape(cell.aside)}</small>" if cell.aside else ""
     return f'<td class="{_style_of(column)}">{text}{aside}</td>'

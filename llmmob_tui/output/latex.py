@@ -56,6 +56,7 @@ def _cell(cell: Cell, column: Column) -> str:
         text, aside = (re.sub(r"-(?=\d)", "$-$", part) for part in (text, aside))
     text = rf"\textbf{{{text}}}" if cell.best else text
     text += f"$^{{{cell.mark}}}$" if cell.mark else ""
+    text += f" {escape(cell.suffix)}" if cell.suffix else ""
     return rf"{text} {{\scriptsize {aside}}}" if aside else text
 
 

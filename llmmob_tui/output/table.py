@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from llmmob_tui.metrics import Metric
 from llmmob_tui.support import progress
 
 Row = dict[str, Any]
@@ -19,6 +20,7 @@ class Alert(str):
 
 
 INCOMPLETE = Alert("Incomplete: a file or row was left out, so this covers only part of the run.")
+STARS = "* p < 0.05, ** p < 0.01, *** p < 0.001"
 
 
 class Cell(NamedTuple):
@@ -56,6 +58,8 @@ class Column:
     """Its cells are names that differ somewhere, and keep that part when they are shortened."""
     groups: tuple[str, ...] = ()
     """Headers above its label, outermost first, which neighbours share."""
+    metric: Metric | None = None
+    """That of its figures, where code has to find it."""
     sorts_across_groups: bool = False
     """Its values compare between the table's groups of rows, so sorting may mix those."""
 
@@ -150,6 +154,10 @@ def score_text(value: float | None) -> str:
 def interval_text(interval: Sequence[float] | None, *, signed: bool = False) -> str:
     style = "+.4f" if signed else ".4f"
     return f"[{interval[0]:{style}}, {interval[1]:{style}}]" if interval else ""
+
+
+def stars(p: float) -> str:
+    return "*" * sum(p < level for level in (0.05, 0.01, 0.001))
 
 
 def text_column(label: str, key: str, **more: Any) -> Column:

@@ -1,25 +1,64 @@
 """Runs against a reference."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.matching import caveats
+from llmmob_tui.metrics import ACC_1, Metric
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.queries.outcome import Outcome
-from llmmob_tui.tables.changes import changed_samples_table, comparison_table, user_changes_table
-from llmmob_tui.workspace.paired_runs import compare
+from llmmob_tui.tables.changes import changed_samples_table, user_changes_table
+from llmmob_tui.tables.differences import comparison_table, group_differences_table
+from llmmob_tui.workspace.leaderboard import LEAST_COVERAGE
+from llmmob_tui.workspace.paired_runs import Comparison, compare
 
 
-def comparison(runs: Sequence[Study], where: str, show: str = "metrics") -> Outcome:
+class Judged(NamedTuple):
+    outcome: Outcome
+    regressions: list[str]
+    """One line for each way in which a run falls short of the reference."""
+
+
+def _regressions(compared: Comparison, metrics: Sequence[Metric]) -> Iterator[str]:
+    a, b = compared.a.name, compared.b.name
+    if compared.coverage < LEAST_COVERAGE:
+        size = len(compared.a.run)
+        yield f"{b} has only {round(compared.coverage * size):,} of the {size:,} samples of {a}"
+    for metric in metrics:
+        if (found := compared.differences.get(metric.name)) is None:
+            yield f"{b} has no sample to compare at {metric.label}"
+            continue
+        worse = f"{b} is worse than {a} at {metric.label}: {found.b:.4f} against {found.a:.4f}"
+        if found.direction < 0:
+            yield f"{worse}, p = {found.p:.4f}"
+        # A gate that could never close would pass anything.
+        elif metric.merit(found.difference) < 0 and not compared.is_testable:
+            yield f"{worse}, on too little data to test"
+
+
+def comparison(
+    runs: Sequence[Study],
+    where: str = "",
+    *,
+    show: str = "metrics",
+    by: str | None = None,
+    metrics: Sequence[Metric] = (),
+) -> Judged:
     if len(runs) < 2:
         raise LlmmobError("there is no run to compare with the reference")
-    if show != "metrics" and len(runs) > 2:
-        raise LlmmobError(f"{show} can be shown for two runs only")
-    compared = compare(runs[0], runs[1:], where)
-    if show == "metrics":
+    if show != "metrics" and (by or len(runs) > 2):
+        raise LlmmobError(f"{show} can be shown {'without --by' if by else 'for two runs'} only")
+    compared = compare(runs[0], runs[1:], where, metrics)
+    if by:
+        table = group_differences_table(compared, by)
+    elif show == "metrics":
         table = comparison_table(compared)
     else:
         table = (user_changes_table if show == "users" else changed_samples_table)(compared[0])
     problems = [problem for study in runs for problem in study.problems]
     problems += [remark for study in runs[1:] for remark in caveats(study, where)]
-    return Outcome(table.with_notes(f"Filter: {where}") if where else table, problems)
+    return Judged(
+        Outcome(table.with_notes(f"Filter: {where}") if where else table, problems),
+        [line for item in compared for line in _regressions(item, metrics or [ACC_1])],
+    )

@@ -16,9 +16,9 @@ from llmmob_tui.queries.outcome import Outcome
 from llmmob_tui.support import progress
 from llmmob_tui.support.wording import listed
 from llmmob_tui.tables import charts
-from llmmob_tui.tables.changes import comparison_table
 from llmmob_tui.tables.checks import checks_table
-from llmmob_tui.tables.runs import first_accuracy
+from llmmob_tui.tables.differences import comparison_table
+from llmmob_tui.tables.runs import first_score
 from llmmob_tui.tables.samples import samples_table
 from llmmob_tui.version import __version__
 from llmmob_tui.workspace.core import Workspace
@@ -31,8 +31,8 @@ _FINDINGS_SHOWN = 30
 
 def _accuracy_chart(board: Table) -> Table:
     name = board.columns[0]
-    first = first_accuracy(board)
-    bar = bar_column(lambda row: next(iter(row["_shown"].values())))
+    first = first_score(board)
+    bar = bar_column(lambda row: next(iter(row["_scores"].values())))
     chart = Table(
         f"{first.label} of each run",
         [name, first, bar],
@@ -44,7 +44,7 @@ def _accuracy_chart(board: Table) -> Table:
 
 
 def _fitness_as_reference(item: Standing) -> tuple[bool, bool, float]:
-    return not item.unfinished, not item.source.baseline, item.summary.tally.score(ACC_1)
+    return item.is_ranked, not item.source.baseline, item.summary.tally.score(ACC_1)
 
 
 def _comparisons(workspace: Workspace, standings: Sequence[Standing]) -> Iterator[str]:

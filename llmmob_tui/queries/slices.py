@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
-from llmmob_tui.analysis import statistics
 from llmmob_tui.analysis.fields.registry import need_details
 from llmmob_tui.analysis.grouping import fields_in
-from llmmob_tui.analysis.scores import summarise
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.matching import caveats, fields_used, select
 from llmmob_tui.model.columnar import Ints
@@ -16,7 +16,9 @@ from llmmob_tui.queries.outcome import Outcome, require_any
 from llmmob_tui.support import progress
 from llmmob_tui.tables.groups import grouped_table
 from llmmob_tui.tables.runs import runs_table
-from llmmob_tui.workspace.leaderboard import Standing, all_metrics
+from llmmob_tui.workspace.leaderboard import slice_standing
+
+Result = TypeVar("Result")
 
 
 def needs_details(where: str, by: str | None = None) -> bool:
@@ -27,16 +29,6 @@ def of_slice(study: Study, where: str, build: Callable[[Study, Ints], Table]) ->
     """One table of the samples that match a filter."""
     table = build(study, select(study, where))
     return Outcome(table, [*study.problems, *caveats(study, where)])
-
-
-def _standing(study: Study, rows: Ints, intervals: bool) -> Standing:
-    if not len(rows):
-        raise LlmmobError(f"no sample of {study.name} matches the filter")
-    standing = Standing(study.source, summarise(study.run, rows))
-    if intervals:
-        metrics = all_metrics(study.options.k, standing.summary.depth)
-        standing.intervals = statistics.intervals(study.run, rows, metrics)
-    return standing
 
 
 def _named(name: str, table: Table, *, detached: bool) -> Table:
@@ -67,6 +59,23 @@ def _stacked(tables: Sequence[Table]) -> Table:
     )
 
 
+def each_slice(
+    openers: Sequence[Callable[[], Study]], where: str, build: Callable[[Study, Ints], Result]
+) -> tuple[list[Result], list[Problem], list[str]]:
+    """The results, problems and failures. Runs open one at a time, so only one is in memory."""
+    results, problems, failures = [], list[Problem](), []
+    for done, opener in enumerate(openers):
+        with progress.step(done, len(openers)):
+            try:
+                study = opener()
+                results.append(build(study, select(study, where)))
+                problems += [*study.problems, *caveats(study, where)]
+            except LlmmobError as error:
+                failures.append(str(error))
+    require_any(results, failures)
+    return results, problems, failures
+
+
 def evaluate_slices(
     openers: Sequence[Callable[[], Study]],
     cutoffs: Sequence[int],
@@ -75,21 +84,15 @@ def evaluate_slices(
     by: str | None,
     intervals: bool,
 ) -> Outcome:
-    """Opens one run at a time, so that only one is in memory."""
-    standings, tables, problems, failures = [], [], list[Problem](), []
-    for done, opener in enumerate(openers):
-        with progress.step(done, len(openers)):
-            try:
-                study = opener()
-                rows = select(study, where)
-                if by:
-                    table = grouped_table(study, rows, by, with_intervals=intervals)
-                    tables.append(_named(study.name, table, detached=len(openers) > 1))
-                else:
-                    standings.append(_standing(study, rows, intervals))
-                problems += [*study.problems, *caveats(study, where)]
-            except LlmmobError as error:
-                failures.append(str(error))
-    require_any([*standings, *tables], failures)
-    table = _stacked(tables) if by else runs_table(standings, cutoffs)
+    def groups(study: Study, rows: Ints) -> Table:
+        table = grouped_table(study, rows, by or "", with_intervals=intervals)
+        return _named(study.name, table, detached=len(openers) > 1)
+
+    if by:
+        tables, problems, failures = each_slice(openers, where, groups)
+        table = _stacked(tables)
+    else:
+        score = partial(slice_standing, intervals=intervals)
+        standings, problems, failures = each_slice(openers, where, score)
+        table = runs_table(standings, cutoffs)
     return Outcome(table.with_notes(f"Filter: {where}") if where else table, problems, failures)

@@ -1,18 +1,27 @@
 """Several runs, grouped by the test set that they answer."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Interval, Summary
+from llmmob_tui.reading.datasets import require_datasets
+from llmmob_tui.reading.discovery import Listing, datasets_beside, list_dataset
 from llmmob_tui.support import progress
 from llmmob_tui.workspace.core import Workspace
+from llmmob_tui.workspace.factors import path_factors
 
-# A few truths may differ within one test set: the paper's own geolife/top1 has 23 of 3,459.
-_SHARE_OF_ONE_TEST_SET = 0.9
+if TYPE_CHECKING:
+    from llmmob_tui.analysis.study import Study
+    from llmmob_tui.model.columnar import Ints
+
+LEAST_COVERAGE = 0.99
+"""The share of its test set that a run needs to be ranked."""
 
 
 @dataclass
@@ -23,11 +32,23 @@ class Standing:
     """None if they were not asked for; empty if there are too few users."""
     test_set: int | None = None
     """From 1. None if the runs were not grouped."""
-    test_set_size: int = 0
+    missing: int = 0
+    """The samples of its test set that the whole run lacks."""
+    coverage: float = 1.0
+    path_factors: dict[str, str] = field(default_factory=dict)
 
     @property
-    def unfinished(self) -> bool:
-        return self.summary.tally.samples < self.test_set_size
+    def is_ranked(self) -> bool:
+        return self.coverage >= LEAST_COVERAGE
+
+    @property
+    def factors(self) -> dict[str, str]:
+        stated = self.summary.metadata.items()
+        return self.path_factors | {k: text for k, text in stated if k not in self.path_factors}
+
+    def measure_against(self, size: int) -> None:
+        self.missing = max(size - self.summary.tally.samples, 0)
+        self.coverage = (size - self.missing) / size
 
 
 @dataclass
@@ -37,65 +58,136 @@ class Leaderboard:
     """One line for each run that could not be scored."""
 
 
-def all_metrics(cutoffs: Sequence[int], depth: int) -> list[Metric]:
+def all_metrics(cutoffs: Sequence[int], depth: int, measures: Collection[str] = ()) -> list[Metric]:
     """The metrics for programs, and those for people where they differ."""
-    return list(dict.fromkeys([*metrics_at(cutoffs), *reachable_metrics(cutoffs, depth)]))
+    shown = reachable_metrics(cutoffs, depth, measures)
+    return list(dict.fromkeys([*metrics_at(cutoffs, measures), *shown]))
 
 
-def _group(workspace: Workspace, standings: Sequence[Standing]) -> None:
-    """The largest run of each test set stands for it."""
-    from llmmob_tui.analysis.pairing import pair
-    from llmmob_tui.analysis.study import Study
+def slice_standing(study: "Study", rows: "Ints", *, intervals: bool) -> Standing:
+    from llmmob_tui.analysis import scores, statistics
 
-    load = lru_cache(maxsize=3)(lambda source: workspace.load(source, details=False))
-    listings = {item.source: workspace.listing(item.source) for item in standings}
+    if not len(rows):
+        raise LlmmobError(f"no sample of {study.name} matches the filter")
+    standing = Standing(study.source, scores.summarise(study.run, rows))
+    if intervals:
+        metrics = all_metrics(study.options.k, standing.summary.depth, study.run.measures)
+        standing.intervals = statistics.intervals(study.run, rows, metrics)
+    return standing
 
-    def paired(a: Source, b: Source) -> int:
+
+class _Scorer:
+    """Asks the cache first, and lists each run and dataset once."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._listing = lru_cache(maxsize=None)(workspace.listing)
+        self._load = lru_cache(maxsize=3)(partial(workspace.load, details=False))
+        self._datasets: dict[Path, list[Listing]] = {}
+
+    def _datasets_of(self, source: Source) -> list[Listing]:
+        named = self._workspace.options_at(source.path).data
+        key = named or source.path.absolute().parent
+        if key not in self._datasets:
+            folders = require_datasets(named) if named else datasets_beside(source.path)
+            self._datasets[key] = [Listing(str(f), list_dataset(f) or ()) for f in folders]
+        return self._datasets[key]
+
+    def _dataset_size(self, source: Source) -> int:
+        """0 unless the run has yet to reach the end of a dataset."""
+        if source.baseline or not (datasets := self._datasets_of(source)):
+            return 0
+
         def compute() -> int:
-            return len(pair(load(a), load(b)).b_rows)
+            return self._workspace.open(source, details=False).expected_samples or 0
 
-        return int(workspace.cached("paired", [listings[a], listings[b]], compute))
+        return int(self._workspace.cached("size", [self._listing(source), *datasets], compute))
 
-    largest: list[Standing] = []
-    leader: dict[Source, Standing] = {}
-    for item in sorted(standings, key=lambda item: -item.summary.tally.samples):
-        progress.report("Matching test sets", len(leader) / len(standings))
-        enough = _SHARE_OF_ONE_TEST_SET * item.summary.tally.samples
-        same = (other for other in largest if paired(other.source, item.source) >= enough)
-        leader[item.source] = next(same, item)
-        if leader[item.source] is item:
-            largest.append(item)
-    # When every run of a test set is unfinished, only the dataset shows it.
-    sizes = {
-        head.source: Study(
-            head.source, load(head.source), workspace.options_at(head.source.path)
-        ).expected_samples
-        or head.summary.tally.samples
-        for head in largest
-    }
-    numbers: dict[Source, int] = {}
-    for item in standings:
-        head = leader[item.source]
-        item.test_set = numbers.setdefault(head.source, len(numbers) + 1)
-        item.test_set_size = sizes[head.source]
+    def standing(self, source: Source, *, intervals: bool) -> Standing:
+        workspace = self._workspace
+        item = Standing(source, workspace.summary(source, self._listing(source)))
+        if size := self._dataset_size(source):
+            item.measure_against(size)
+        if intervals:
+            metrics = all_metrics(
+                workspace.options.k, item.summary.depth, item.summary.tally.measured
+            )
+            item.intervals = workspace.intervals(source, metrics)
+        return item
+
+    def signature(self, source: Source) -> str:
+        def compute() -> str:
+            from llmmob_tui.analysis.same_test_set import signature
+
+            return signature(self._load(source))
+
+        return str(self._workspace.cached("signature", [self._listing(source)], compute))
+
+    def group(self, standings: Sequence[Standing], signatures: Sequence[str]) -> None:
+        """The largest run of each test set stands for it."""
+        distinct = dict(zip(signatures, standings, strict=True))
+        keys = sorted(distinct, key=lambda key: (-distinct[key].summary.tally.samples, key))
+
+        def compute() -> list[int]:
+            from llmmob_tui.analysis.same_test_set import leaders
+
+            loaders = [partial(self._load, distinct[key].source) for key in keys]
+            return leaders(loaders, by_user=all(item.summary.users for item in standings))
+
+        found = self._workspace.cached(f"test sets {keys}", [], compute) if keys[1:] else [0]
+        leader = {key: keys[index] for key, index in zip(keys, found, strict=False)}
+        numbers: dict[str, int] = {}
+        sizes: dict[str, int] = {}
+        for key, item in zip(signatures, standings, strict=True):
+            item.test_set = numbers.setdefault(leader[key], len(numbers) + 1)
+            size = item.summary.tally.samples + item.missing
+            sizes[leader[key]] = max(size, sizes.get(leader[key], 0))
+        for key, item in zip(signatures, standings, strict=True):
+            item.measure_against(sizes[leader[key]])
 
 
 def leaderboard(
     workspace: Workspace, sources: Sequence[Source], *, intervals: bool, grouped: bool
 ) -> Leaderboard:
-    board = Leaderboard()
+    board, scorer, signatures = Leaderboard(), _Scorer(workspace), []
     for done, source in enumerate(sources):
+        factors = path_factors(source, workspace.options_at(source.path).factors)
         with progress.step(done, len(sources)):
             try:
-                standing = Standing(source, workspace.summary(source))
-                if intervals:
-                    metrics = all_metrics(workspace.options.k, standing.summary.depth)
-                    standing.intervals = workspace.intervals(source, metrics)
+                standing = scorer.standing(source, intervals=intervals)
+                signatures.append(scorer.signature(source) if grouped and sources[1:] else "")
             except LlmmobError as error:
                 board.failures.append(str(error))
             else:
-                board.standings.append(standing)
+                board.standings.append(replace(standing, path_factors=factors))
     if grouped:
-        _group(workspace, board.standings)
+        scorer.group(board.standings, signatures)
         board.standings.sort(key=lambda item: item.test_set or 0)
     return board
+
+
+def by_test_set(standings: Sequence[Standing]) -> dict[int | None, list[Standing]]:
+    groups: dict[int | None, list[Standing]] = {}
+    for item in standings:
+        groups.setdefault(item.test_set, []).append(item)
+    return groups
+
+
+def names_of_test_sets(standings: Sequence[Standing]) -> dict[int | None, str]:
+    """A folder or a factor's value that all its runs have and no other does, or else its number."""
+
+    def words(item: Standing) -> list[str]:
+        folders = item.source.name.split("/")
+        named = [text for text in item.path_factors.values() if text not in folders]
+        return [*reversed(folders[:-1]), *named]
+
+    groups, owners = by_test_set(standings), dict[str, set[int | None]]()
+    for item in standings:
+        for word in words(item):
+            owners.setdefault(word, set()).add(item.test_set)
+    names = {}
+    for number, group in groups.items():
+        own = (word for word in words(group[0]) if len(owners[word]) == 1 and group[1:])
+        shared = (word for word in own if all(word in words(item) for item in group))
+        names[number] = next(shared, f"set {number}")
+    return names

@@ -1,50 +1,75 @@
 """Open runs against a reference."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
-from llmmob_tui.analysis.differences import CHANGES, Difference, changes, corrected, differences
-from llmmob_tui.analysis.fields.context import DATASET
+from llmmob_tui.analysis.differences import (
+    CHANGES,
+    FEWEST_USERS_TO_TEST,
+    Difference,
+    changes,
+    corrected,
+    differences,
+)
+from llmmob_tui.analysis.grouping import Groups, fields_in, group_by
 from llmmob_tui.analysis.pairing import Pairing, pair
+from llmmob_tui.analysis.statistics import units_of
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.matching import fields_used, select
 from llmmob_tui.metrics import ACC_1, Metric, reachable_metrics
-from llmmob_tui.model.baselines import BASELINES
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.problems import LlmmobError
-from llmmob_tui.model.source import Source
 from llmmob_tui.model.values import Choice
+from llmmob_tui.reading.columns import simplify
+from llmmob_tui.support import progress
 from llmmob_tui.support.wording import counted
-from llmmob_tui.workspace.core import Workspace
-from llmmob_tui.workspace.sources import named_apart
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     a: Study
     b: Study
+    """With the field `change`."""
     pairing: Pairing
     changes: Ints
-    """For each row of B."""
+    """For each row of B; -1 unless its partner is certain."""
     a_rows: Ints
     b_rows: Ints
     """The pairs that the filter kept."""
+    shown_metrics: Sequence[Metric]
     differences: dict[str, Difference]
-
-    @property
-    def shown_metrics(self) -> list[Metric]:
-        return _shown(self.a, self.b)
+    unjudged: int = 0
+    """Pairs left out because only their user is certain, and the filter asks for more."""
 
     @property
     def complete(self) -> bool:
         return self.a.run.complete and self.b.run.complete
 
     @property
-    def users(self) -> int:
-        return self.b.run.count_users(self.b_rows)
+    def has_users(self) -> bool:
+        return self.a.run.has_users or self.b.run.has_users
+
+    @property
+    def is_testable(self) -> bool:
+        units = units_of([(self.a.run, self.a_rows), (self.b.run, self.b_rows)])
+        return int(units.max()) + 1 >= FEWEST_USERS_TO_TEST
+
+    @property
+    def coverage(self) -> float:
+        """The share of A's samples that B has too, whatever the filter."""
+        return min((len(self.pairing.b_rows) + self.pairing.doubtful) / len(self.a.run), 1)
+
+    @property
+    def certain_rows(self) -> Ints:
+        """The rows of B that can stand beside their partners."""
+        return self.b_rows[self.changes[self.b_rows] >= 0]
+
+    @property
+    def unordered(self) -> int:
+        """Pairs that are right only in their user's sums."""
+        return len(self.b_rows) - len(self.certain_rows)
 
     def count(self, change: int) -> int:
         return int(np.count_nonzero(self.changes[self.b_rows] == change))
@@ -52,34 +77,84 @@ class Comparison:
     def partners(self, b_rows: Ints) -> Ints:
         return self.a_rows[self.b_rows.searchsorted(b_rows)]
 
+    def on(self, b_rows: Ints) -> "Comparison":
+        """The same comparison, of some of its pairs."""
+        a_rows, metrics = self.partners(b_rows), [d.metric for d in self.differences.values()]
+        found = differences(self.a.run, self.b.run, a_rows, b_rows, metrics)
+        return replace(self, a_rows=a_rows, b_rows=b_rows, differences=found)
 
-def _shown(a: Study, b: Study) -> list[Metric]:
-    return reachable_metrics(b.options.k, min(a.summary.depth, b.summary.depth))
+
+def _asks_only_for_users(fields: Iterable[str]) -> bool:
+    return all(simplify(name) == "user" for name in fields)
 
 
-def _compare(a: Study, b: Study, where: str, metrics: Sequence[Metric]) -> Comparison:
+def paired(a: Study, b: Study) -> Pairing:
     pairing = pair(a.run, b.run)
     if pairing.is_chance:
         shared = len(pairing.b_rows) + pairing.truth_differs
         keys = counted(shared, "shared key")
         why = f"the true place differs on {pairing.truth_differs:,} of their {keys}"
-        why = why if shared else "they share no user and position"
+        why = why if pairing.truth_differs else "no sample of one is certainly in the other"
         raise LlmmobError(f"{a.name} and {b.name} have no test set in common: {why}")
+    return pairing
+
+
+def _compare(
+    a: Study, b: Study, where: str, metrics: Sequence[Metric], chosen: Sequence[Metric]
+) -> Comparison:
+    pairing = paired(a, b)
     change = changes(a.run, b.run, pairing)
-    kept = b.mask(select(b.supplying(change=Choice.of(CHANGES, change)), where))[pairing.b_rows]
+    b = b.supplying(change=Choice.of(CHANGES, change))
+    judged = pairing.certain | _asks_only_for_users(fields_used(where))
+    kept = b.mask(select(b, where))[pairing.b_rows] & judged
     a_rows, b_rows = pairing.a_rows[kept], pairing.b_rows[kept]
     if not len(b_rows):
-        raise LlmmobError(f"no paired sample of {b.name} matches the filter")
-    found = differences(a.run, b.run, a_rows, b_rows, metrics)
-    return Comparison(a, b, pairing, change, a_rows, b_rows, found)
+        why = "" if judged.all() else "; samples in another order can be filtered by user only"
+        raise LlmmobError(f"no paired sample of {b.name} matches the filter{why}")
+    measures = a.run.measures.keys() & b.run.measures.keys()
+    for metric in chosen:
+        if metric.definition.measure not in ("", *measures):
+            raise LlmmobError(f"{metric.name} needs the places' coordinates: --places FILE")
+    possible = [m for m in metrics if m.definition.measure in ("", *measures)]
+    found = differences(a.run, b.run, a_rows, b_rows, possible)
+    shown = [metric for metric in chosen or _shown(a, b) if metric.name in found]
+    return Comparison(a, b, pairing, change, a_rows, b_rows, shown, found, int((~judged).sum()))
 
 
-def compare(a: Study, others: Sequence[Study], where: str = "") -> list[Comparison]:
+def _shown(a: Study, b: Study) -> list[Metric]:
+    return reachable_metrics(b.options.k, min(a.summary.depth, b.summary.depth), b.run.measures)
+
+
+def with_holm(family: Sequence[Comparison]) -> list[Comparison]:
+    adjusted = corrected([item.differences for item in family])
+    return [replace(item, differences=new) for item, new in zip(family, adjusted, strict=True)]
+
+
+def compare(
+    a: Study, others: Sequence[Study], where: str = "", chosen: Sequence[Metric] = ()
+) -> list[Comparison]:
     """Each of the others against `a`, with Holm's correction. The filter reads the others' rows."""
-    metrics = list(dict.fromkeys([ACC_1, *a.metrics, *(m for b in others for m in _shown(a, b))]))
-    found = [_compare(a, b, where, metrics) for b in others]
-    adjusted = corrected([item.differences for item in found])
-    return [replace(item, differences=new) for item, new in zip(found, adjusted, strict=True)]
+    shown = (metric for b in others for metric in (*b.metrics, *_shown(a, b)))
+    metrics = list(dict.fromkeys([ACC_1, *a.metrics, *shown, *chosen]))
+    found = []
+    for done, b in enumerate(others):
+        with progress.step(done, len(others)):
+            found.append(_compare(a, b, where, metrics, chosen))
+    return with_holm(found)
+
+
+def groups_of(compared: Comparison, by: str) -> tuple[Groups, list[Comparison]]:
+    """The comparison within each group of B's samples, not yet corrected."""
+    rows = compared.b_rows if _asks_only_for_users(fields_in(by)) else compared.certain_rows
+    if not len(rows):
+        raise LlmmobError("samples in another order can be grouped by user only")
+    groups, found = group_by(compared.b, rows, by), []
+    for done, members in enumerate(groups.members()):
+        with progress.step(done, len(groups.sizes)):
+            found.append(compared.on(members))
+    if ungrouped := len(compared.b_rows) - len(rows):
+        groups.notes.append(f"{ungrouped:,} pairs in another order are in no group.")
+    return groups, found
 
 
 def select_beside(a: Study | None, b: Study, where: str) -> Ints:
@@ -87,44 +162,3 @@ def select_beside(a: Study | None, b: Study, where: str) -> Ints:
     if a and "change" in fields_used(where):
         b = b.supplying(change=Choice.of(CHANGES, changes(a.run, b.run, pair(a.run, b.run))))
     return select(b, where)
-
-
-def _sources(workspace: Workspace, given: Sequence[Path | Study]) -> list[Source | Study | str]:
-    """What each path stands for: runs, or the bare name of a baseline."""
-    found: list[Source | Study | str] = []
-    for item in given:
-        if isinstance(item, Study):
-            found.append(item)
-        elif str(item) in BASELINES and not item.exists():
-            found.append(str(item))
-        elif not found:
-            found.append(workspace.find_one(item))
-        else:
-            sources, _ = workspace.find([item])
-            # A folder of runs may hold the reference too.
-            reference = found[0].path.resolve() if isinstance(found[0], Source) else None
-            found += [s for s in sources if len(sources) == 1 or s.path.resolve() != reference]
-    return found
-
-
-def open_for_comparison(
-    workspace: Workspace, given: Sequence[Path | Study], *, details: bool
-) -> list[Study]:
-    """The reference, then the others. A baseline's bare name means that of the runs' dataset."""
-    found = _sources(workspace, given)
-    sources = [item for item in found if isinstance(item, Source)]
-    renamed = iter(named_apart(sources, [source.path for source in sources]) if sources else ())
-    runs = [
-        workspace.open(next(renamed), details=details) if isinstance(i, Source) else i
-        for i in found
-    ]
-    model = next((run for run in runs if isinstance(run, Study)), None)
-    if model is None:
-        raise LlmmobError("name the baselines' dataset, as in data/geolife/markov")
-
-    def baseline(name: str) -> Study:
-        if lacking := DATASET.lacking(model):
-            raise LlmmobError(f"{name} needs {lacking}")
-        return model.baseline(next(source for source in model.baselines() if source.name == name))
-
-    return [baseline(run) if isinstance(run, str) else run for run in runs]

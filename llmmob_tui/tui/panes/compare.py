@@ -10,19 +10,22 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 
-from llmmob_tui.analysis.differences import FEWEST_USERS_TO_TEST
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.metrics import ACC_1
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.safe import safe_line
-from llmmob_tui.support.wording import quoted
+from llmmob_tui.output.table import Table
 from llmmob_tui.tables.changes import (
     changed_samples_table,
-    comparison_table,
-    pairing_text,
     user_changes_table,
 )
-from llmmob_tui.tables.runs import TOO_FEW_USERS
+from llmmob_tui.tables.differences import (
+    comparison_table,
+    group_differences_table,
+    order_notes,
+    pairing_text,
+)
+from llmmob_tui.tables.runs import too_few_note
 from llmmob_tui.tui.detail import Detail
 from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.messages import DrillDown
@@ -33,21 +36,26 @@ from llmmob_tui.tui.widgets.canvas import Lines, rule, styled
 from llmmob_tui.tui.widgets.row_table import RowTable
 from llmmob_tui.workspace.paired_runs import Comparison, compare
 
+_NO_LIST = "The runs hold their samples in different orders, so none can be shown side by side."
+
 
 def _headline(compared: Comparison) -> list[Text]:
     first = compared.differences[ACC_1.name]
-    role = {"better": "truth", "worse": "fault"}.get(first.verdict, "heading")
+    role = ("fault", "heading", "truth")[first.direction + 1]
     incomplete = "" if compared.complete else " (incomplete)"
+    unit = "users" if compared.has_users else "samples"
+    notes = [pairing_text(compared), *order_notes(compared)]
+    notes += [too_few_note(compared.has_users)] * (not first.interval)
+    notes += ["No users are known, so the test is over samples."] * (not compared.has_users)
     return [
         Text.assemble(
             " B (this run) at rank 1: ",
             (first.verdict, role),
-            " (too few users to test)" * (compared.users < FEWEST_USERS_TO_TEST),
+            f" (too few {unit} to test)" * (not compared.is_testable),
             (incomplete, "fault"),
             safe_line(f" · A: {compared.a.name}"),
         ),
-        styled(f" {pairing_text(compared)}", "muted"),
-        *([] if first.interval else [styled(f" {TOO_FEW_USERS}", "muted")]),
+        *(styled(f" {note}", "muted") for note in notes),
     ]
 
 
@@ -64,7 +72,8 @@ class ComparePane(SamplePane):
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("v", "switch", "Changed samples, or gains and losses per user", "users"),
+        key("v", "switch", "Changed samples, or gains and losses per user or group", "users"),
+        key("b", "screen.group", "Compare within each group of one or two fields", "by"),
     ]
 
     def __init__(self) -> None:
@@ -72,6 +81,7 @@ class ComparePane(SamplePane):
         self._headline, self._status = Lines(), Lines()
         self._metrics, self._users = RowTable(id="metrics"), RowTable(id="users")
         self._compared: Comparison | None = None
+        self._by = ""
 
     def compose(self) -> ComposeResult:
         yield self._headline
@@ -101,7 +111,14 @@ class ComparePane(SamplePane):
             raise LlmmobError("This is the reference. Press t, and select another run.")
         compared = compare(selection.reference, [selection.study], selection.where)[0]
         changed = changed_samples_table(compared, changed_only="change:" not in selection.where)
-        built = changed, user_changes_table(compared), comparison_table([compared])
+        groups, why_none = None, ""
+        try:
+            by = selection.by
+            groups = group_differences_table([compared], by) if by else user_changes_table(compared)
+        except LlmmobError as error:
+            why_none = f"No groups: {error}. b groups by another field."
+        built = changed, groups or Table.of_rows("No groups", [], []), comparison_table([compared])
+        in_order = "No sample changed at rank 1." if len(compared.certain_rows) else _NO_LIST
         prepared = [table.prepare(rows) for table, rows in zip(self.tables, built, strict=True)]
 
         def update() -> None:
@@ -109,7 +126,10 @@ class ComparePane(SamplePane):
             self._headline.show(*_headline(compared))
             self._metrics.styles.height = len(built[-1]) + 1
             for table, rows in zip(self.tables, prepared, strict=True):
-                table.show(rows, "No sample changed at rank 1.")
+                table.show(rows, why_none if table is self._users else in_order)
+            if selection.by != self._by:
+                self._by = selection.by
+                self._show_groups(bool(selection.by) or self.has_class("-users"))
 
         yield update
 
@@ -121,7 +141,10 @@ class ComparePane(SamplePane):
         return action == "switch" or not self.has_class("-users")
 
     def show_status(self) -> None:
-        label = "Gains and losses per user" if self.has_class("-users") else "Changed at rank 1"
+        groups = (
+            f"By {self._by}, with Holm's correction" if self._by else "Gains and losses per user"
+        )
+        label = groups if self.has_class("-users") else "Changed at rank 1"
         shown = self._users if self.has_class("-users") else self._samples
         self._status.show(rule(label, shown.position_text))
 
@@ -136,16 +159,21 @@ class ComparePane(SamplePane):
                 [*after.answer("B: "), Text(), *(after.evidence() or before.evidence())]
             )
 
-    def action_switch(self) -> None:
-        self.toggle_class("-users")
-        self.screen.set_focus(self.main)
+    def _show_groups(self, shown: bool) -> None:
+        had_focus = self.has_focus_within
+        self.set_class(shown, "-users")
+        if had_focus:
+            self.screen.set_focus(self.main)
         self._follow_cursor()
+
+    def action_switch(self) -> None:
+        self._show_groups(not self.has_class("-users"))
 
     def on_row_table_chosen(self, event: RowTable.Chosen) -> None:
         if event.table is self._samples:
             self.zoom()
         elif event.table is self._users:
-            self.post_message(DrillDown(f"user:{quoted(event.row['user'])}", tab="Compare"))
+            self.post_message(DrillDown(event.row["_filter"](), tab="Compare"))
 
     def bookmark(self) -> Update:
         restore, on_users = super().bookmark(), self.has_class("-users")

@@ -10,7 +10,7 @@ from llmmob_tui.model.baselines import SLOW_BASELINE
 from llmmob_tui.model.source import Source
 from llmmob_tui.output.table import Table
 from llmmob_tui.queries.evaluation import evaluate_whole
-from llmmob_tui.tables.runs import first_accuracy
+from llmmob_tui.tables.runs import first_score
 from llmmob_tui.tui.messages import RunChosen
 from llmmob_tui.tui.panes.pane import Pane, Update
 from llmmob_tui.tui.widgets.canvas import Lines
@@ -65,7 +65,7 @@ class LeaderboardPane(Pane):
                 *(f"Not scored: {why}" for why in outcome.failures[:3])
             )
             # Beside the tree there may be room for only one figure, and it should be a score.
-            first = first_accuracy(table)
+            first = first_score(table)
             name, *others = (column for column in table.columns if column is not first)
             table = replace(table, title="Leaderboard", columns=[name, first, *others])
             yield partial(self._present, self._runs.prepare(table))
