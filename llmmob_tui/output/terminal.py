@@ -1,6 +1,8 @@
 """Rich tables. A figure is never cut: a table that is too wide continues below."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from operator import eq
 
 from rich import box
 from rich.cells import cell_len
@@ -75,9 +77,14 @@ def render_terminal(table: Table) -> Iterator[str]:
                 padding=(0, 1, 0, 0),
                 pad_edge=False,
             )
+            before: tuple[str, ...] = ()
             for index, width in band.items():
                 column = columns[index]
-                label = Text("\n".join(_heading(column)))
+                lines, shared = (
+                    _heading(column),
+                    sum(takewhile(bool, map(eq, before, column.groups))),
+                )
+                label, before = Text("\n" * shared + "\n".join(lines[shared:])), column.groups
                 page.add_column(
                     label,
                     justify="right" if column.numeric else "left",
