@@ -52,3 +52,9 @@ def test_a_measure_is_scored_and_resampled_over_the_samples_that_have_it(metric,
     resampled = [plain(by_user[rng.integers(30, size=30)]) for _ in range(2000)]
     interval = statistics.intervals(run, slice(None), [metric])[metric.name]
     assert interval == pytest.approx(np.percentile(resampled, [2.5, 97.5]), abs=0.06)
+
+
+def test_a_large_family_of_tests_can_still_reach_significance():
+    a, b = simulated(20, 30, 0.1, 1), simulated(20, 30, 0.9, 2)
+    rows = np.arange(len(a))
+    assert statistics.paired_test((a, rows), (b, rows), [F1], 200)[1]["f1"] * 200 < 0.05

@@ -126,8 +126,11 @@ class Resampler:
         ends = (np.percentile(row, [2.5, 97.5]).tolist() if len(row) else None for row in known)
         return [(pair[0], pair[1]) if pair else None for pair in ends]
 
-    def p_values(self) -> list[float]:
-        """Two-sided. Under the null hypothesis, each unit's answers may swap between the runs."""
+    def p_values(self, family: int = 1) -> list[float]:
+        """Two-sided. Under the null hypothesis, each unit's answers may swap between the runs.
+
+        There are enough rounds for p < 0.01 after a correction across `family` tests.
+        """
         a, b = self._matrices
         change, (total_a, total_b) = b - a, (m @ (self._sizes[:, None] * 1.0) for m in (a, b))
 
@@ -144,14 +147,16 @@ class Resampler:
                 2**self._units,
             )
         else:
-            null = self._simulate(difference, self._toss, self._rounds)
+            null = self._simulate(
+                difference, self._toss, max(self._rounds, min(120 * family, 50_000))
+            )
         # Among random rounds the observed one counts too, so that p is never 0.
         as_large = np.count_nonzero(~(null < observed - _TIE), axis=1) + (not exact)
         return [float(p) for p in as_large / (null.shape[1] + (not exact))]
 
 
 def _resample(
-    sides: Sequence[Side], metrics: Sequence[Metric]
+    sides: Sequence[Side], metrics: Sequence[Metric], family: int = 1
 ) -> tuple[dict[str, Interval], dict[str, float]]:
     unit, found, p = units_of(sides), dict[str, Interval | None](), dict[str, float]()
     for method, estimator in ESTIMATORS.items():
@@ -160,7 +165,7 @@ def _resample(
             if unit.max() + 1 >= FEWEST_USERS:
                 found |= dict(zip(names, resampler.intervals(), strict=True))
             if len(sides) > 1:
-                p |= dict(zip(names, resampler.p_values(), strict=True))
+                p |= dict(zip(names, resampler.p_values(family), strict=True))
     return {name: ends for name, ends in found.items() if ends}, p
 
 
@@ -171,10 +176,10 @@ def intervals(run: Run, rows: Rows, metrics: Sequence[Metric]) -> dict[str, Inte
 
 
 def paired_test(
-    a: tuple[Run, Ints], b: tuple[Run, Ints], metrics: Sequence[Metric]
+    a: tuple[Run, Ints], b: tuple[Run, Ints], metrics: Sequence[Metric], family: int = 1
 ) -> tuple[dict[str, Interval], dict[str, float]]:
     """Intervals of the differences B - A, and their p-values."""
-    return _resample([a, b], metrics)
+    return _resample([a, b], metrics, family)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
