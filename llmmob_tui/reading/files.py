@@ -52,7 +52,8 @@ class File(NamedTuple):
     @property
     def format(self) -> str:
         """A key of `FORMATS`. A file that is named as the path may have any suffix."""
-        return FORMAT_OF_SUFFIX.get(split_name(self.name)[1], "csv")
+        usual = FORMAT_OF_SUFFIX.get(self.path[self.path.rfind(".") :])
+        return usual or FORMAT_OF_SUFFIX.get(split_name(self.name)[1], "csv")
 
     @property
     def has_extension(self) -> bool:

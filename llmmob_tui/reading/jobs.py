@@ -86,10 +86,12 @@ class Pass:
         return guarded(file.path, reading, file.path in self._request.growing)
 
     def _read_small(self, files: Sequence[File]) -> Iterator[_Read]:
-        for name, kind in FORMATS.items():
-            own = [file for file in files if file.format == name]
-            together = own and kind.read_small
-            for read in function(kind.read_small)(own, self._request) if together else own:
+        by_format: dict[str, list[File]] = {}
+        for file in files:
+            by_format.setdefault(file.format, []).append(file)
+        for name, own in by_format.items():
+            together = FORMATS[name].read_small
+            for read in function(together)(own, self._request) if together else own:
                 yield from self._read(read) if isinstance(read, File) else [read]
 
 

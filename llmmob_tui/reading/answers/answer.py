@@ -16,8 +16,7 @@ from llmmob_tui.reading.answers.cell import (
 from llmmob_tui.reading.answers.reply import extract, is_prose
 from llmmob_tui.reading.answers.spelling import Spelling
 
-ONE_WORD = r"[\w.+-]*"
-_is_one_word = re.compile(ONE_WORD).fullmatch
+_is_one_word = re.compile(r"[\w.+-]*").fullmatch
 # A list may hold a reply, which may hold a list as text.
 _MOST_LAYERS = 3
 

@@ -14,7 +14,7 @@ from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Bytes, Ints, Mask, Strings
 from llmmob_tui.model.run import Lists
 from llmmob_tui.reading.answers import kernels
-from llmmob_tui.reading.answers.answer import ONE_WORD, AnswerReader
+from llmmob_tui.reading.answers.answer import AnswerReader
 from llmmob_tui.reading.answers.cell import Form, Prediction, read_item
 from llmmob_tui.reading.answers.keyed import LEADING_ANSWER
 from llmmob_tui.reading.limits import MAX_LIST_ITEMS
@@ -98,7 +98,7 @@ def _as_plain_lists(cells: Strings, reader: AnswerReader) -> tuple[Strings, Ints
             matching, lists = kernels.captured(kernels.subset(cells, rows), pattern)
             cells, form[rows[matching]] = kernels.merged(cells, rows[matching], lists), own_form
     rows = np.flatnonzero((first >= ord("0")) & (first <= ord("9")) & ~columnar.is_decimal(cells))
-    if len(rows := rows[columnar.matches(columnar.take(cells, rows), _BARE_NUMBERS)]):
+    if len(rows) and len(rows := rows[columnar.matches(columnar.take(cells, rows), _BARE_NUMBERS)]):
         numbers = columnar.take(cells, rows)
         for mark in " |;":
             numbers = columnar.replace(numbers, mark, ",")
@@ -124,7 +124,7 @@ def _read_pieces(cells: Strings, form: Ints) -> tuple[ParsedColumn, Ints]:
     form = np.maximum(form, worst == Form.REPAIRED)
     # A list may have no usable place, and its only item may be a list or a reply as text.
     first = lists.items[lists.offsets[:-1]]
-    is_worded = ~columnar.matches(labels, f"^{ONE_WORD}$")[first] & (lists.lengths == 1)
+    is_worded = (lists.lengths == 1) & ~columnar.is_decimal(labels)[first]
     is_doubtful = (kernels.lengths(labels) == 0)[first] | is_worded | (~listed & (worst >= 0))
     return ParsedColumn(labels, lists, form), np.flatnonzero(is_doubtful | (worst == _NOT_AN_ITEM))
 

@@ -62,12 +62,13 @@ def _count(texts: Strings, rows: Ints, patterns: Mapping[tuple[str, str | int], 
     counts["rows"] = int(rows[kernels.lengths(texts) > 0].sum())
     counts["numbers"] = int(rows[is_number].sum())
     counts["long numbers"] = int(rows[is_number & (kernels.lengths(texts) > 3)].sum())
-    if counts["numbers"] < counts["rows"]:
-        others = np.flatnonzero(~is_number)
-        texts, rows = columnar.take(texts, others), rows[others]
-        counts.update(
-            {key: int(rows[columnar.matches(texts, p)].sum()) for key, p in patterns.items()}
-        )
+    others = np.flatnonzero(~is_number & (kernels.lengths(texts) > 0))
+    texts, rows = columnar.take(texts, others), rows[others]
+    # Compiling a pattern costs more than looking for its mark.
+    written = columnar.buffers_of(texts)[1].tobytes()
+    for (form, mark), pattern in patterns.items():
+        if written and (isinstance(mark, int) or mark.encode() in written):
+            counts[form, mark] = int(rows[columnar.matches(texts, pattern)].sum())
     return counts
 
 
@@ -117,11 +118,10 @@ def of_rivals(
 
 def of_guesses(cells: Strings, is_reply: Mask) -> Evidence:
     is_list = kernels.initials(cells) == ord("[")
-    edges, data = columnar.buffers_of(cells)
     bare = columnar.take(cells, np.flatnonzero(~is_list & ~is_reply))
-    if is_list.any():
-        second = data.take(edges[:-1] + 1, mode="clip")
-        quoted = np.flatnonzero(is_list & ~is_reply & ((second == ord("'")) | (second == ord('"'))))
+    second = kernels.initials(cells, 1)
+    quoted = np.flatnonzero(is_list & ~is_reply & ((second == ord("'")) | (second == ord('"'))))
+    if len(quoted):
         only = kernels.captured(kernels.subset(cells, quoted), r"""^\[.(?P<text>[^'"]*).\]$""")[1]
         bare = columnar.concat([bare, only])
     texts, rows = _distinct(bare)

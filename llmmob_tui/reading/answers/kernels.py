@@ -11,12 +11,12 @@ def lengths(cells: Strings) -> Ints:
     return np.diff(columnar.buffers_of(cells)[0])
 
 
-def initials(cells: Strings) -> columnar.Bytes:
-    """The first byte of each cell, and 0 for an empty one."""
+def initials(cells: Strings, skip: int = 0) -> columnar.Bytes:
+    """The first byte of each cell after `skip` others, and 0 where there is none."""
     edges, data = columnar.buffers_of(cells)
     if not len(data):
         return np.zeros(len(cells), np.uint8)
-    return data.take(edges[:-1], mode="clip") * (edges[1:] > edges[:-1])
+    return data.take(edges[:-1] + skip, mode="clip") * (edges[1:] > edges[:-1] + skip)
 
 
 def captured(cells: Strings, pattern: str) -> tuple[Ints, Strings]:

@@ -44,20 +44,22 @@ def _item(line: re.Match[str]) -> _Item:
 
 
 def _lists(text: str) -> list[list[_Item]]:
+    """Lines that are indented below an item, and bullets below a number, only describe it."""
     lists: list[list[_Item]] = []
     last: re.Match[str] | None = None
+    end = 0
     for line in _LINE.finditer(text):
+        gap, end = text[end : line.start()].strip(), line.end()
+        continues = False
         if last:
-            is_next = not text[last.end() : line.start()].strip()
             is_below = len(line[1]) > len(last[1]) + bool(line[2]) or (last[2] and not line[2])
-            has_heading = re.search(r"^\S[^\n]*:\**\s*\Z", text[last.end() : line.start()], re.M)
-            if is_below and not has_heading:
+            if is_below and not gap.rstrip("*").endswith(":"):
                 continue
             if line[2] and last[2]:
-                is_next = int(line[2]) == int(last[2]) + 1 or (is_next and line[2] == last[2])
-            if not is_next or bool(line[2]) != bool(last[2]):
-                lists.append([])
-        else:
+                continues = int(line[2]) == int(last[2]) + 1 or (not gap and line[2] == last[2])
+            else:
+                continues = not (gap or line[2] or last[2] or is_below)
+        if not continues:
             lists.append([])
         lists[-1].append(_item(line))
         last = line
