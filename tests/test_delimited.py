@@ -141,8 +141,38 @@ def test_a_stray_quote_in_a_prediction_costs_only_its_row(tmp_path):
 
 
 def test_a_quote_left_open_in_one_file_does_not_reach_the_next(tmp_path):
-    write(tmp_path / "run" / "02.csv", HEADER + '2,1,1,closed"\n')
-    assert len(read(tmp_path, HEADER + '1,1,1,"open\n')) == 2
+    """Joined, the two files are well-formed, and the second one's first row is inside a quote."""
+    write(tmp_path / "run" / "02.csv", HEADER + 'Mr B,7,7,5 feet 2"\nMr B,8,8,fine\n')
+    run = read(tmp_path, HEADER + '1,1,1,"open\n')
+    assert [truth for _, truth, _ in answers(run)] == ["1", "7", "8"]
+
+
+@pytest.mark.parametrize("row", ["1,3,[4, 3]", "1,3,(4,3)", "1,3,[4, 3],"])
+def test_a_list_of_two_typed_without_quotes_or_a_reason(tmp_path, row):
+    run = read(tmp_path, f"{FIRST}{row}\n")
+    assert (answers(run), reasons(run), run.complete) == (ANSWERS[:2], ["fine", ""], True)
+
+
+def test_a_long_cell_needs_no_change_to_the_csv_modules_limit(tmp_path):
+    long = "word, word\n" * 20_000
+    run = read(tmp_path, "Title\n" + csv_text([(1, 17, "[17, 3]", long), ROWS[1]]))
+    assert (answers(run), reasons(run)[0], run.problems) == (ANSWERS[:2], long, ())
+    assert csv.field_size_limit() == 131_072
+
+
+def test_short_files_in_a_chinese_code_page_agree_on_a_place(tmp_path):
+    places = ["北京大学", "家", "超市", "健身房", "酒店", "天安门"]
+    for n, place in enumerate(places):
+        write(tmp_path / f"{n}.csv", csv_text([(n, place, place, "As usual")]).encode("gbk"))
+    write(tmp_path / "9.csv", csv_text((9, place, place, "") for place in places))
+    assert len(open_run(tmp_path).run.places) == len(places)
+
+
+def test_the_project_file_names_the_encoding_of_files_that_are_not_utf_8(tmp_path):
+    write(tmp_path / "llmmob.toml", 'encoding = "cp1251"')
+    write(tmp_path / "run" / "02.csv", csv_text([(2, "Москва", "x", "")]))
+    run = read(tmp_path, csv_text([(1, "Москва", "x", "")]).encode("cp1251"))
+    assert [truth for _, truth, _ in answers(run)] == ["Москва"] * 2
 
 
 def test_headers_in_the_middle_after_cat(tmp_path):

@@ -3,6 +3,8 @@
 import json
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.support import answers, csv_text, left_out, open_run, reasons, write
@@ -75,6 +77,20 @@ def test_parquet(tmp_path, truth, prediction, places):
         tmp_path / "a.parquet"
     )
     assert answers(open_run(tmp_path).run) == [("1", "17", places[0]), ("2", "3", places[1])]
+
+
+def test_parquet_with_bytes_for_text(tmp_path):
+    columns = {"truth": pa.array([b"a"], pa.large_binary()), "pred": pa.array([[b"b", b"a"]])}
+    pq.write_table(pa.table(columns), tmp_path / "a.parquet")
+    assert open_run(tmp_path).run.rank.tolist() == [2]
+
+
+def test_parquet_whose_users_are_a_range_or_a_partition(tmp_path):
+    frame = pd.DataFrame({"truth": [1, 2], "pred": [1, 1]}, pd.RangeIndex(5, 9, 2, name="user_id"))
+    frame.to_parquet(tmp_path / "a.parquet")
+    frame.reset_index().to_parquet(tmp_path / "b", partition_cols=["user_id"])
+    assert [row[0] for row in answers(open_run(tmp_path / "a.parquet").run)] == ["5", "7"]
+    assert answers(open_run(tmp_path / "b" / "user_id=7").run) == [("7", "2", ["1"])]
 
 
 def test_agentmove(tmp_path):

@@ -68,7 +68,14 @@ class Spelling:
         return self._with_cells(_ungrouped(cell.strip(), self.truth_thousands))
 
     def of_guess(self, cell: str) -> str:
-        return self._with_cells(_ungrouped(cell.strip(), self.guess_thousands))
+        text = self._with_cells(_ungrouped(cell.strip(), self.guess_thousands))
+        if self.coordinates and not text.startswith(("[", "{")):
+            pieces = [
+                self._with_cells(own.strip()) for own in re.split(r"[|;]|(?<=') +(?=')", text)
+            ]
+            if all(re.fullmatch(r"'\([^']*\)'", piece) for piece in pieces):
+                return ", ".join(pieces)
+        return text
 
     def split(self, text: str) -> list[str]:
         """The pieces of a list without brackets."""

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 from llmmob_tui.reading.columns import Layout, Schema, simplify
 
-_LIST_OR_NUMBER = re.compile(r"\s*(\[|-?\d+(\.\d*)?\s*$)")
+_LIST_OR_NUMBER = re.compile(r"\s*(\[|\(\d|-?\d+(\.\d*)?\s*$)")
 _PLAIN_ID = re.compile(r"\s*[\w.-]{1,64}\s*")
 
 

@@ -12,7 +12,7 @@ from llmmob_tui.reading.content import head_of
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.json.flattening import flatten
 from llmmob_tui.reading.json.parsing import cell_text, parse_json, value_at, whole_text
-from llmmob_tui.reading.json.tables import Row, candidates, find_table, metadata_of
+from llmmob_tui.reading.json.tables import Row, Table, find_table, metadata_of, search
 from llmmob_tui.reading.limits import MIB, UnreadableError
 from llmmob_tui.reading.names import names_of, simplify
 from llmmob_tui.reading.stored_scores import stored_scores
@@ -24,7 +24,7 @@ _OBJECT_START = re.compile(r"[\s,\[]*(?:(?:```|//|#).*\s*)*(?=\{)")
 
 
 def starts_as_json(file: File) -> bool:
-    return re.match(r'\s*(\[\s*)?\{\s*"', head_of(file, 256, None)) is not None
+    return re.match(r'\s*(\[\s*)?[\[{]\s*"', head_of(file, 256, None)) is not None
 
 
 def _may_hold_results(head: str, schema: Schema, *, is_whole: bool) -> bool:
@@ -65,17 +65,16 @@ def _examples(rows: Iterable[Row], schema: Schema) -> dict[str, list[str]]:
     return {name: [cell_text(row.get(name)) for row in first] for name in fullest}
 
 
+def _is_table(table: Table) -> bool:
+    return len(table.rows) > 1 and len(next(table.first_rows(), ())) > 1
+
+
 def _of_document(document: Any, schema: Schema) -> dict[str, list[str]]:
     if table := find_table(document, schema):
         return _examples(table.first_rows(), schema)
     row = flatten(document) if isinstance(document, dict) else {}
-    if not names_columns(tuple(row), schema):
-        tables = (
-            own for own in candidates(document, schema) if len(next(own.first_rows(), ())) > 1
-        )
-        longest = max(islice(tables, 50), key=lambda own: len(own.rows), default=None)
-        if longest and len(longest.rows) > 1:
-            return _examples(longest.first_rows(), schema)
+    if not names_columns(tuple(row), schema) and (table := search(document, schema, _is_table)):
+        return _examples(table.first_rows(), schema)
     return _examples([row], schema)
 
 

@@ -42,7 +42,9 @@ class RecordRows:
         if not isinstance(record, dict):
             raise NotResultsError("is not a JSON object with a truth and a prediction", line)
         record, (user, name) = flatten(record), named or ("", "")
-        if name and self._request.schema.options.truth:
+        if self._request.schema.options.truth and "id" in record:
+            name = ""
+        elif self._request.schema.options.truth and name:
             record = record | {"trajectory": record.get("trajectory", name)}
         try:
             layout = layout_of(tuple(record), self._request.schema)

@@ -4,7 +4,7 @@ A table is a list of objects, a map of objects, or arrays or maps that run in pa
 that counts is the least deeply nested that has the needed columns. All else is metadata.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from llmmob_tui.reading.columns import Schema, layout_of, names_columns
 from llmmob_tui.reading.files import user_in_name
 from llmmob_tui.reading.json.flattening import flatten
 from llmmob_tui.reading.json.parsing import cell_text
-from llmmob_tui.reading.limits import MissingColumnError
+from llmmob_tui.reading.limits import MAX_COLUMNS, MissingColumnError
 from llmmob_tui.reading.names import names_of, simplify
 
 _DEEPEST, _ROWS_TRIED, _MOST_METADATA = 3, 20, 200
@@ -60,87 +60,104 @@ def _of_lists(rows: list[Any], names: Sequence[Any] | None, schema: Schema) -> l
     ]
 
 
-def _rows_in(value: Any, schema: Schema) -> Sequence[Any]:
-    """The rows of a value that is a table by itself."""
-    if isinstance(value, list) and value:
-        return _of_lists(value, None, schema) if isinstance(value[0], list) else value
-    if not isinstance(value, dict) or not value:
-        return ()
-    parts = {simplify(key): own for key, own in islice(value.items(), 9)}
-    if isinstance(parts.get("columns"), list) and isinstance(parts.get("data"), list):
-        return _of_lists(parts["data"], parts["columns"], schema)
-    if not all(isinstance(row, dict) for row in value.values()):
-        return ()
-    # Numbers are pandas' index, which names no sample, unless a table of truths goes by them.
-    if all(map(str.isdecimal, value)) and not schema.options.truth:
-        return list(value.values())
-    return [row if "sample_id" in row else row | {"sample_id": key} for key, row in value.items()]
+def _named(rows: Sequence[Row], names: Sequence[str], schema: Schema) -> Sequence[Row]:
+    """Numbers are pandas' index, which names no sample, unless a table of truths goes by them."""
+    has_names = any(simplify(key) in {*names_of("sample"), "id"} for key in rows[0])
+    if has_names or (all(map(str.isdecimal, names)) and not schema.options.truth):
+        return rows
+    return [row | {"sample_id": name} for row, name in zip(rows, names, strict=True)]
 
 
-def _parallel(node: Row, schema: Schema) -> Iterator[tuple[Sequence[Row], tuple[str, ...]]]:
-    """Each set of arrays of one length, or of maps with the keys of the one that is most needed."""
-    lengths = [len(value) for value in node.values() if isinstance(value, list)]
-    for length in sorted(set(lengths) - {0}, reverse=True):
-        columns = {k: v for k, v in node.items() if isinstance(v, list) and len(v) == length}
-        yield _Columns(columns), tuple(columns)
-    maps = {key: value for key, value in node.items() if isinstance(value, dict) and value}
-    roles = {simplify(name) for role, names in schema.names if role == "truth" for name in names}
-    for key in [key for key in maps if simplify(key) in roles][:1] or list(maps)[:1]:
-        names = list(maps[key])
-        if not any(map(str.isdigit, "".join(names[:9]))) and len(names) <= 9:
-            continue
-        alike = [k for k, own in maps.items() if 2 * len(own.keys() & maps[key].keys()) > len(own)]
-        columns = {k: [maps[k].get(name) for name in names] for k in alike}
-        if not all(map(str.isdecimal, names)) or schema.options.truth:
-            columns.setdefault("sample_id", names)
-        yield _Columns(columns), tuple(alike)
-
-
-def fits(table: Table, schema: Schema) -> bool:
+def _holds_columns(row: Row) -> bool:
+    """Whether an object has an array of truths, and so is a table itself and no row of one."""
     return any(
-        names_columns(tuple(row), schema) or (schema.is_numbered and "column 1" in row)
+        simplify(key) in names_of("truth")
+        and isinstance(value, list)
+        and (len(value) > _MOST_COORDINATES or key.lower().endswith("s"))
+        and len(value) > 1
+        for key, value in row.items()
+    )
+
+
+def _tables_of_object(node: Row, schema: Schema) -> Iterator[Table]:
+    """Each way in which an object may itself be a table."""
+    parts = {simplify(key): value for key, value in islice(node.items(), 9)}
+    if isinstance(parts.get("columns"), list) and isinstance(parts.get("data"), list):
+        yield Table(_of_lists(parts["data"], parts["columns"], schema), (), tuple(node))
+    arrays = {key: value for key, value in node.items() if isinstance(value, list) and value}
+    for length in sorted({len(value) for value in arrays.values()}, reverse=True)[:_ROWS_TRIED]:
+        columns = {key: value for key, value in arrays.items() if len(value) == length}
+        # Arrays of objects that are equally long are tables side by side.
+        if len(columns) > 1 and not all(isinstance(own[0], dict) for own in columns.values()):
+            yield Table(_Columns(columns), (), tuple(columns))
+    maps = {key: value for key, value in node.items() if isinstance(value, dict) and value}
+    first = next((maps[key] for key in maps if simplify(key) in names_of("truth")), None)
+    first = first or next(iter(maps.values()), {})
+    if len(first) > _ROWS_TRIED or any(map(str.isdigit, "".join(first))):
+        alike = [key for key, own in maps.items() if 2 * len(own.keys() & first.keys()) > len(own)]
+        if 1 < len(alike) <= MAX_COLUMNS:
+            rows = _Columns({key: [maps[key].get(name) for name in first] for key in alike})
+            yield Table(_named(rows, list(first), schema), (), tuple(alike))
+    some = list(islice(maps.values(), _ROWS_TRIED))
+    are_alike = all(own.keys() & some[0].keys() and not _holds_columns(own) for own in some)
+    if maps and len(maps) == len(node) and are_alike:
+        yield Table(_named(list(maps.values()), list(maps), schema), (), tuple(node))
+
+
+def _stacked(tables: Mapping[str, Table]) -> Table:
+    """Tables side by side are those of users or, where their keys are words, of runs."""
+    by_user = all(map(user_in_name, tables))
+    rows = []
+    for key, table in tables.items():
+        label = {"user_id": user_in_name(key)} if by_user else {"run": key}
+        rows += [label | row if isinstance(row, dict) else row for row in table.rows]
+    return Table(rows, (), tuple(tables))
+
+
+def search(
+    node: Any, schema: Schema, accepts: Callable[[Table], bool], depth: int = 0
+) -> Table | None:
+    """The least deeply nested table that `accepts` takes."""
+    if isinstance(node, list) and node:
+        array = Table(_of_lists(node, None, schema) if isinstance(node[0], list) else node)
+        return array if accepts(array) else None
+    if not isinstance(node, dict):
+        return None
+    own = next(filter(accepts, _tables_of_object(node, schema)), None)
+    if own and (len(own.rows) > 1 or depth == _DEEPEST):
+        return own
+    found: dict[str, Table] = {}
+    for count, (key, value) in enumerate(node.items() if depth < _DEEPEST else ()):
+        if table := search(value, schema, accepts, depth + 1):
+            found[key] = table
+        elif count > _MOST_METADATA and not found:
+            break
+    nearest = min((len(table.path) for table in found.values()), default=0)
+    found = {key: table for key, table in found.items() if len(table.path) == nearest}
+    if len(found) > 1 or any(map(user_in_name, found)):
+        return _stacked(found)
+    for key, table in found.items():
+        is_array = isinstance(node[key], list)
+        return table._replace(keys=(key,)) if is_array else table._replace(path=(key, *table.path))
+    return own
+
+
+def _fits(table: Table, schema: Schema) -> bool:
+    return any(
+        (names_columns(tuple(row), schema) or (schema.is_numbered and "column 1" in row))
         for row in table.first_rows()
     )
 
 
-def _stacked(tables: Mapping[str, Sequence[Any]]) -> list[Any]:
-    """Tables side by side are those of users or, where their keys are words, of runs."""
-    by_user = all(map(user_in_name, tables))
-    rows = []
-    for key, own in tables.items():
-        label = {"user_id": user_in_name(key)} if by_user else {"run": key}
-        rows += [label | row if isinstance(row, dict) else row for row in own]
-    return rows
-
-
-def candidates(document: Any, schema: Schema) -> Iterator[Table]:
-    """Everything that has the form of a table, the least deeply nested first."""
-    if isinstance(document, list):
-        yield Table(_rows_in(document, schema))
-    level: list[tuple[tuple[str, ...], Row]] = (
-        [((), document)] if isinstance(document, dict) else []
-    )
-    for _ in range(_DEEPEST):
-        for path, node in level:
-            yield from (Table(rows, path, keys) for rows, keys in _parallel(node, schema))
-            inner = {key: rows for key, own in node.items() if (rows := _rows_in(own, schema))}
-            fitting = {key: rows for key, rows in inner.items() if fits(Table(rows), schema)}
-            if len(fitting) > 1 or (fitting and all(map(user_in_name, fitting))):
-                yield Table(_stacked(fitting), path, tuple(fitting))
-            if not path and not fitting:
-                yield Table(_rows_in(node, schema), path, tuple(node))
-            yield from (Table(rows, path, (key,)) for key, rows in inner.items())
-        level = [
-            ((*path, key), own)
-            for path, node in level
-            for key, own in islice(node.items(), _MOST_METADATA)
-            if isinstance(own, dict)
-        ]
-    if schema.options.truth and isinstance(document, dict) and len(document) > _ROWS_TRIED // 10:
-        role = "prediction" if schema.is_results else "truth"
-        if not names_of("sample", "truth", "prediction", "reply") & set(map(simplify, document)):
-            rows = [{"sample_id": key, role: value} for key, value in document.items()]
-            yield Table(rows, (), tuple(document))
+def _of_map(document: Any, schema: Schema) -> Table | None:
+    """With a table of truths, the answers or the truths may be a plain map from sample names."""
+    if not (schema.options.truth and isinstance(document, dict) and document):
+        return None
+    if names_of("sample", "truth", "prediction", "reply") & set(map(simplify, document)):
+        return None
+    role = "prediction" if schema.is_results else "truth"
+    rows = [{"sample_id": key, role: value} for key, value in document.items()]
+    return Table(rows, (), tuple(document))
 
 
 def _is_one_sample(document: Row, schema: Schema, *, among_many: bool) -> bool:
@@ -171,7 +188,17 @@ def find_table(document: Any, schema: Schema, *, among_many: bool = False) -> Ta
     """None where the document is one sample, or holds no results."""
     if isinstance(document, dict) and _is_one_sample(document, schema, among_many=among_many):
         return None
-    return next((table for table in candidates(document, schema) if fits(table, schema)), None)
+    table = search(document, schema, lambda table: _fits(table, schema))
+    if (
+        table
+        and len(table.rows) == 1
+        and isinstance(document, dict)
+        and not table.path
+        and all(isinstance(document[key], dict) for key in table.keys)
+    ):
+        # An object around one sample is that sample's, and its key is no name.
+        return None if names_columns(tuple(flatten(document)), schema) else table
+    return table or _of_map(document, schema)
 
 
 def metadata_of(document: Any, table: Table) -> dict[str, str]:
