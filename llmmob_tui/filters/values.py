@@ -48,10 +48,10 @@ def _match_strings(strings: Strings, value: Value) -> Mask:
 
 
 def _match_text(texts: Texts, value: Value) -> Mask:
-    found, chunks = [], texts.column.chunks
-    for mask in progress.in_threads(lambda chunk: _match_strings(chunk, value), chunks):
+    found, column = [], texts.column
+    for mask in progress.in_threads(lambda chunk: _match_strings(chunk, value), column.passing()):
         found.append(mask)
-        progress.report("Searching", len(found) / len(chunks))
+        progress.report("Searching", len(found) / len(column.chunks))
     return np.concatenate(found)
 
 

@@ -15,6 +15,7 @@ from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.keys import sample_keys
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.run import Run
+from llmmob_tui.model.source import Source
 from llmmob_tui.model.vocabulary import Vocabulary
 from llmmob_tui.review.store import Mark, Store
 
@@ -29,8 +30,11 @@ def tags_in(text: str) -> tuple[str, ...]:
 
 
 class Review:
-    def __init__(self, store: Store, run: Run, run_name: str) -> None:
-        self._store, self._run, self._run_name = store, run, run_name
+    def __init__(
+        self, store: Store, run: Run, source: Source | str, reviewer: str | None = None
+    ) -> None:
+        self._store, self._run = store, run
+        self._run_name = source if isinstance(source, str) else source.name
         self.marks: dict[int, Mark] = {}
         self.error: str | None = None
         """Why the store could not be read, if it could not."""

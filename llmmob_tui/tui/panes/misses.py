@@ -10,6 +10,8 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 
 from llmmob_tui.analysis.study import Study
+from llmmob_tui.filters.draws import drawn, split_draw
+from llmmob_tui.model.columnar import Ints
 from llmmob_tui.tables.samples import samples_table
 from llmmob_tui.tui.detail import Detail
 from llmmob_tui.tui.keys import key
@@ -18,6 +20,17 @@ from llmmob_tui.tui.panes.sample_pane import SamplePane
 from llmmob_tui.tui.selection import Selection
 from llmmob_tui.tui.widgets.canvas import Lines, rule
 from llmmob_tui.tui.widgets.row_table import RowTable
+from llmmob_tui.workspace.paired_runs import select_beside
+
+
+def _listed(selection: Selection, where: str, wrong_at: int) -> Ints:
+    """A draw is made from the misses here, and not from all samples."""
+    study, (rest, draw) = selection.study, split_draw(where)
+    if draw is None:
+        return study.wrong(selection.rows, wrong_at)
+    return drawn(
+        study, study.wrong(select_beside(selection.reference, study, rest), wrong_at), draw
+    )
 
 
 class MissesPane(SamplePane):
@@ -45,7 +58,7 @@ class MissesPane(SamplePane):
 
     def compute(self, selection: Selection) -> Iterator[Update]:
         study, wrong_at = selection.study, self.wrong_at
-        table = samples_table(study, study.wrong(selection.rows, wrong_at))
+        table = samples_table(study, _listed(selection, selection.where, wrong_at))
         title = f"{'Misses' if wrong_at else 'Samples'} of {study.name}"
         prepared = self._samples.prepare(replace(table, title=title))
         only_hits = len(selection.rows) > 0
