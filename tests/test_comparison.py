@@ -1,3 +1,6 @@
+import os
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +8,7 @@ from sklearn.metrics import f1_score
 
 import llmmob_tui
 from llmmob_tui.analysis import statistics
+from llmmob_tui.workspace import paired_runs
 from tests.support import RUNS, SAMPLES, write, write_run
 
 
@@ -120,6 +124,78 @@ def test_the_leaderboard_ranks_only_finished_runs_of_one_test_set(samples, llmmo
     assert cells["other/tie_a"] == cells["other/tie_b"] == ["other", "2", "**0.5000**"]
     assert cells["synthetic/early (unfinished)"] == ["synthetic", "2", "1.0000"]
     assert cells["synthetic/top1"] == ["synthetic", "488", "**0.5738**"]
+
+
+def first_fixed(tmp_path):
+    """Twenty users of eight samples. B fixes each user's first."""
+    a = [(user, 10 + n, 10 + n if n else 1, "") for user in range(20) for n in range(8)]
+    b = [(user, 10 + n, 10 + n, "") for user in range(20) for n in range(8)]
+    return write_run(tmp_path / "a", a), write_run(tmp_path / "b", b)
+
+
+def test_pairs_in_another_order_count_in_scores_only(tmp_path, llmmob, monkeypatch):
+    def by_user_sums(a, b, pair=paired_runs.pair):
+        pairing = pair(a, b)
+        return replace(pairing, certain=b.user[pairing.b_rows] < 10)
+
+    monkeypatch.setattr(paired_runs, "pair", by_user_sums)
+    call = "compare", *first_fixed(tmp_path), "--format", "json"
+    (row,) = llmmob(*call).json
+    assert [row[key] for key in ("paired", "unordered", "fixed")] == [160, 80, 10]
+    assert row["acc@1_difference"] == 1 / 8
+    assert len(llmmob(*call, "--show", "samples").json) == 10
+    assert [user["net"] for user in llmmob(*call, "--show", "users").json] == [1] * 20
+    assert llmmob(*call, "--where", "user:9,10").json[0]["paired"] == 16
+    assert llmmob(*call, "--where", "position:0").json[0]["paired"] == 10
+    assert sum(group["paired"] for group in llmmob(*call, "--by", "position").json) == 80
+    assert "80 pairs are the same samples in another order" in llmmob(*call[:3]).out
+    assert "by user only" in llmmob(*call, "--where", "user:15 position:0").err
+
+
+def test_groups_are_tested_apart_and_corrected_together():
+    a, b = run_of(["000"] * 8), run_of(["101"] * 8)
+    found = llmmob_tui.compare(a, b, by="position")
+    assert found["position"].tolist() == ["0", "1", "2"]
+    assert found["acc@1_difference"].tolist() == [1, 0, 1]
+    assert found["p"].tolist() == [3 * 2 / 256, 1, 3 * 2 / 256]
+
+
+@pytest.mark.parametrize(
+    ("answers", "options", "status"),
+    [
+        ([[1, 2]] * 200, [], 0),
+        ([[2, 1]] * 200, [], 3),
+        ([[2, 1]] * 200, ["--metrics", "acc@5"], 0),
+        ([[2, 1]] + [[1, 2]] * 199, [], 0),
+        ([[1, 2]] * 198, [], 0),
+        ([[1, 2]] * 197, [], 3),
+    ],
+)
+def test_the_gate(tmp_path, llmmob, answers, options, status):
+    a = write_run(tmp_path / "a", [(n // 10, 1, [1, 2], "") for n in range(200)])
+    b = write_run(tmp_path / "b", [(n // 10, 1, own, "") for n, own in enumerate(answers)])
+    assert llmmob("compare", a, b, *options).status == 0
+    result = llmmob("compare", a, b, "--fail-if-worse", *options)
+    assert (result.status, bool(result.err)) == (status, bool(status))
+
+
+def test_the_gate_closes_on_a_lower_score_that_cannot_be_tested(tmp_path, llmmob):
+    a, b = (write_run(tmp_path / str(guess), [(1, 1, guess, "")] * 5) for guess in (1, 2))
+    assert llmmob("compare", a, b, "--fail-if-worse").status == 3
+    assert llmmob("compare", b, a, "--fail-if-worse").status == 0
+
+
+def test_a_folder_that_cannot_be_listed_is_reported(samples, llmmob, monkeypatch):
+    runs, scandir = samples / "results" / "synthetic", os.scandir
+
+    def refusing(path):
+        if str(path).endswith("top10_wot"):
+            raise PermissionError(13, "Permission denied")
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    result = llmmob("compare", runs / "top1", runs)
+    assert (result.status, "top10_wot: cannot be read" in result.err) == (1, True)
 
 
 def test_the_report_is_one_page(llmmob, tmp_path):

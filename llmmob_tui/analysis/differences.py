@@ -59,9 +59,9 @@ class Difference:
 
 
 def differences(
-    a: Run, b: Run, a_rows: Ints, b_rows: Ints, metrics: Sequence[Metric]
+    a: Run, b: Run, a_rows: Ints, b_rows: Ints, metrics: Sequence[Metric], family: int
 ) -> dict[str, Difference]:
-    """A measure such as km is compared on the pairs that have it on both sides, if any do."""
+    """One of `family` comparisons. A measure such as km is on the pairs that have it, if any do."""
     found = {}
     for measure in dict.fromkeys(metric.definition.measure for metric in metrics):
         own = [metric for metric in metrics if metric.definition.measure == measure]
@@ -71,7 +71,7 @@ def differences(
             rows = a_rows[known], b_rows[known]
         if size := len(rows[0]):
             before, after = tally(a, rows[0]).scores(own), tally(b, rows[1]).scores(own)
-            intervals, p = paired_test((a, rows[0]), (b, rows[1]), own)
+            intervals, p = paired_test((a, rows[0]), (b, rows[1]), own, family)
             for metric in own:
                 name = metric.name
                 found[name] = Difference(

@@ -1,12 +1,13 @@
 """Runs against each other."""
 
 from collections.abc import Sequence
-from typing import Unpack
+from typing import Literal, Unpack
 
 import pandas as pd
 
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.api.common import (
+    PathLike,
     RunLike,
     Settings,
     answer,
@@ -17,8 +18,13 @@ from llmmob_tui.api.common import (
 )
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.queries.comparison import comparison
+from llmmob_tui.queries.evaluation import scored
+from llmmob_tui.queries.overlap import overlap_of
+from llmmob_tui.queries.paper import design_of, paper
 from llmmob_tui.queries.slices import needs_details
 from llmmob_tui.workspace.contenders import open_contenders
+
+Words = str | Sequence[str] | None
 
 
 def _open(
@@ -38,7 +44,7 @@ def compare(
     a: RunLike,
     *others: RunLike,
     where: str = "",
-    by: str | Sequence[str] | None = None,
+    by: Words = None,
     **settings: Unpack[Settings],
 ) -> pd.DataFrame:
     """Test each of the other runs against a reference, on the samples that they share.
@@ -62,3 +68,71 @@ def compare(
     frame = answer(comparison(runs, where, by=by).outcome.after(unlisted))
     ends = zip(frame["interval_low"], frame["interval_high"], strict=True)
     return frame.assign(interval=pd.Series(list(ends), dtype=object))
+
+
+def overlap(
+    run: RunLike, *others: RunLike, right_at: int = 1, where: str = "", **settings: Unpack[Settings]
+) -> pd.DataFrame:
+    """Count the shared samples for each set of runs that got them right.
+
+    Args:
+        run: A run, a folder above runs, a DataFrame or a baseline's name.
+        *others: Likewise.
+        right_at: A run is right with the truth in this many guesses.
+        where: A filter on the rows of the first run.
+        **settings: See `Settings`.
+
+    Returns:
+        One row for each set that occurs: `right` (the list of its runs' names), `samples`, `share`,
+        `complete`, and in every row `oracle`, the accuracy if the best answer were always picked.
+    """
+    details = needs_details(where)
+    runs, unlisted = _open([run, *others], settings, details=details, has_reference=False)
+    return answer(overlap_of(runs, where, within=right_at).after(unlisted))
+
+
+def table(
+    path: PathLike,
+    *,
+    rows: Words = None,
+    across: Words = None,
+    metrics: Words = None,
+    against: str | None = None,
+    baselines: bool | Words = None,
+    mean: Literal["samples", "users"] = "samples",
+    shared: bool = False,
+    where: str = "",
+    **settings: Unpack[Settings],
+) -> pd.DataFrame:
+    """Lay runs out by their factors. Runs that differ only in other factors are replicates.
+
+    Args:
+        path: A folder above runs. `factors="{dataset}/{model}"` names the parts of their paths.
+        rows: Factors. By default, those that tell the runs of a test set apart.
+        across: More factors.
+        metrics: Such as "acc@1,mrr@10". By default the accuracies.
+        against: "FACTOR=VALUE" or a baseline's name, to test each cell against that one.
+        baselines: True, or some baselines' names, to add them as rows.
+        mean: What a run's score is the mean over.
+        shared: Score the runs of a test set on the samples that they all have.
+        where: A filter. Factors choose runs, and other fields choose samples.
+        **settings: See `Settings`.
+
+    Returns:
+        One row a cell: its factors, `runs` (how many), each metric's mean and sample standard
+        deviation (`acc@1`, `sd_acc@1`), `run_names`, `samples`, `test_set`, `ranked`, `complete`
+        and, with `against`, `against_acc@1_difference`, `against_acc@1_p` and so on.
+    """
+    workspace = workspace_for(path, settings)
+    design = design_of(
+        workspace,
+        rows=as_words(rows),
+        across=as_words(across),
+        metrics=as_words(metrics),
+        against=against,
+        baselines=as_words("all" * baselines if isinstance(baselines, bool) else baselines),
+        mean=mean,
+        shared=shared,
+    )
+    sources, unreadable = workspace.find([as_path(path)])
+    return answer(paper(workspace, scored(workspace, sources), design, where).after(unreadable))

@@ -20,7 +20,7 @@ from llmmob_tui.tables.samples import (
 )
 from llmmob_tui.workspace.paired_runs import Comparison
 
-_ANSWER_FIELDS = ("prediction", "rank", "reason")
+ANSWER_FIELDS = ("prediction", "rank", "reason")
 
 
 def _notes(compared: Comparison) -> list[str]:
@@ -94,7 +94,7 @@ def changed_samples_table(compared: Comparison, *, changed_only: bool = True) ->
             | {
                 f"{side}_{key}": own[key]
                 for side, own in (("a", a), ("b", b))
-                for key in _ANSWER_FIELDS
+                for key in ANSWER_FIELDS
             }
             | {"tags": b["tags"], "note": b["note"], "complete": compared.complete}
             for row, a, b in zip(rows, before, sample_rows(compared.b, rows), strict=True)

@@ -166,7 +166,8 @@ def comparison_table(comparisons: Sequence[Comparison]) -> Table:
 
 def group_differences_table(comparisons: Sequence[Comparison], by: str) -> Table:
     """One row for each run and group. People see the first metric, and programs get them all."""
-    metric, grouped = comparisons[0].shown_metrics[0], [groups_of(c, by) for c in comparisons]
+    metric = comparisons[0].shown_metrics[0]
+    grouped = [groups_of(compared, by, len(comparisons)) for compared in comparisons]
     tested = with_holm([item for _, found in grouped for item in found])
     starts = [
         (number, row)

@@ -95,7 +95,8 @@ class DisplayNames:
         return self._labels.get(value, value)
 
     def of_factor(self, name: str) -> str:
-        return self._labels.get(name) or name[0].upper() + name[1:].replace("_", " ")
+        words = re.sub(r"_|(?<=^level)(?=\d)", " ", name)
+        return self._labels.get(name) or words[:1].upper() + words[1:]
 
     def order(self, value: str) -> tuple[int, list[str]]:
         return self._positions.get(value, len(self._positions)), natural_key(value)

@@ -77,10 +77,10 @@ class Comparison:
     def partners(self, b_rows: Ints) -> Ints:
         return self.a_rows[self.b_rows.searchsorted(b_rows)]
 
-    def on(self, b_rows: Ints) -> "Comparison":
+    def on(self, b_rows: Ints, family: int) -> "Comparison":
         """The same comparison, of some of its pairs."""
         a_rows, metrics = self.partners(b_rows), [d.metric for d in self.differences.values()]
-        found = differences(self.a.run, self.b.run, a_rows, b_rows, metrics)
+        found = differences(self.a.run, self.b.run, a_rows, b_rows, metrics, family)
         return replace(self, a_rows=a_rows, b_rows=b_rows, differences=found)
 
 
@@ -100,7 +100,7 @@ def paired(a: Study, b: Study) -> Pairing:
 
 
 def _compare(
-    a: Study, b: Study, where: str, metrics: Sequence[Metric], chosen: Sequence[Metric]
+    a: Study, b: Study, where: str, metrics: Sequence[Metric], chosen: Sequence[Metric], family: int
 ) -> Comparison:
     pairing = paired(a, b)
     change = changes(a.run, b.run, pairing)
@@ -116,7 +116,7 @@ def _compare(
         if metric.definition.measure not in ("", *measures):
             raise LlmmobError(f"{metric.name} needs the places' coordinates: --places FILE")
     possible = [m for m in metrics if m.definition.measure in ("", *measures)]
-    found = differences(a.run, b.run, a_rows, b_rows, possible)
+    found = differences(a.run, b.run, a_rows, b_rows, possible, family)
     shown = [metric for metric in chosen or _shown(a, b) if metric.name in found]
     return Comparison(a, b, pairing, change, a_rows, b_rows, shown, found, int((~judged).sum()))
 
@@ -139,19 +139,19 @@ def compare(
     found = []
     for done, b in enumerate(others):
         with progress.step(done, len(others)):
-            found.append(_compare(a, b, where, metrics, chosen))
+            found.append(_compare(a, b, where, metrics, chosen, len(others)))
     return with_holm(found)
 
 
-def groups_of(compared: Comparison, by: str) -> tuple[Groups, list[Comparison]]:
-    """The comparison within each group of B's samples, not yet corrected."""
+def groups_of(compared: Comparison, by: str, runs: int) -> tuple[Groups, list[Comparison]]:
+    """The comparison within each group of B's samples, to be corrected with those of `runs`."""
     rows = compared.b_rows if _asks_only_for_users(fields_in(by)) else compared.certain_rows
     if not len(rows):
         raise LlmmobError("samples in another order can be grouped by user only")
     groups, found = group_by(compared.b, rows, by), []
     for done, members in enumerate(groups.members()):
         with progress.step(done, len(groups.sizes)):
-            found.append(compared.on(members))
+            found.append(compared.on(members, runs * len(groups.sizes)))
     if ungrouped := len(compared.b_rows) - len(rows):
         groups.notes.append(f"{ungrouped:,} pairs in another order are in no group.")
     return groups, found

@@ -1,10 +1,10 @@
-"""`llmmob compare`."""
+"""`llmmob compare` and `llmmob overlap`."""
 
 from pathlib import Path
 
 from llmmob_tui.cli import console
 from llmmob_tui.cli.call import Call
-from llmmob_tui.cli.command import BY, FORMAT, LIMIT, WHERE, Argument, Command, flag
+from llmmob_tui.cli.command import BY, FORMAT, LIMIT, WHERE, Argument, Command, count, flag
 
 _WORSE = 3
 
@@ -26,6 +26,20 @@ def _compare(call: Call) -> int:
     for line in judged.regressions:
         console.say(line)
     return _WORSE
+
+
+def _overlap(call: Call) -> int:
+    from llmmob_tui.queries.overlap import overlap_of
+    from llmmob_tui.queries.slices import needs_details
+    from llmmob_tui.workspace.contenders import open_contenders
+
+    given, listed = call.given, call.given.show == "samples"
+    details = needs_details(given.where) or listed
+    runs, unlisted = open_contenders(
+        call.workspace, given.paths, details=details, has_reference=False
+    )
+    outcome = overlap_of(runs, given.where, within=given.right_at, list_samples=listed)
+    return call.print(outcome.after(unlisted))
 
 
 COMMANDS = [
@@ -70,5 +84,36 @@ COMMANDS = [
             LIMIT,
             FORMAT,
         ],
-    )
+    ),
+    Command(
+        "overlap",
+        _overlap,
+        "count the samples for each set of runs that got them right",
+        ["results/geolife", "A B C markov --right-at 5", "A B C --show samples --where right:none"],
+        [
+            Argument(
+                "paths",
+                nargs="+",
+                type=Path,
+                metavar="RUN",
+                help="a run, a folder above runs, or a baseline's name; filters read the first",
+            ),
+            Argument(
+                "--right-at",
+                type=count,
+                default=1,
+                metavar="K",
+                help="right means within the first K guesses (default: 1)",
+            ),
+            Argument(
+                "--show",
+                choices=("counts", "samples"),
+                default="counts",
+                help="what to list (default: counts)",
+            ),
+            WHERE,
+            LIMIT,
+            FORMAT,
+        ],
+    ),
 ]

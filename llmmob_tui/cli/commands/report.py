@@ -1,12 +1,40 @@
-"""`llmmob report`."""
+"""`llmmob table` and `llmmob report`."""
+
+from dataclasses import replace
 
 from llmmob_tui.cli import console
 from llmmob_tui.cli.call import Call
 from llmmob_tui.cli.command import (
+    FORMAT,
     OUTPUT,
     PATHS,
+    WHERE,
+    Argument,
     Command,
+    count,
+    flag,
 )
+
+
+def _table(call: Call) -> int:
+    from llmmob_tui.queries.evaluation import scored
+    from llmmob_tui.queries.paper import design_of, paper
+
+    given, workspace = call.given, call.workspace
+    design = design_of(
+        workspace,
+        rows=given.rows,
+        across=given.across,
+        metrics=given.metrics,
+        against=given.against,
+        baselines=given.baselines,
+        mean=given.mean,
+        shared=given.shared,
+    )
+    design = replace(design, digits=given.digits, percent=given.percent)
+    sources, unreadable = workspace.find(given.paths)
+    outcome = paper(workspace, scored(workspace, sources), design, given.where)
+    return call.print(outcome.after(unreadable))
 
 
 def _report(call: Call) -> int:
@@ -21,10 +49,54 @@ def _report(call: Call) -> int:
 
 COMMANDS = [
     Command(
+        "table",
+        _table,
+        "lay the runs out by their factors, for a paper",
+        [
+            "results/ --factors '{dataset}/{prompt}' --rows prompt --across dataset --format latex",
+            "results/ --factors '{dataset}/{model}/seed{seed}' --rows model --across dataset \\\n"
+            "      --metrics acc@1,acc@5 --against model=base --percent --digits 1",
+        ],
+        [
+            PATHS,
+            Argument(
+                "--rows",
+                metavar="FACTOR,...",
+                help="runs that differ only in other factors are replicates, and are averaged "
+                "(default: what tells the runs of a test set apart)",
+            ),
+            Argument("--across", metavar="FACTOR,...", help="the groups of columns"),
+            Argument("--metrics", metavar="NAME,...", help="as in acc@1,mrr@10,f1 (default: acc)"),
+            Argument(
+                "--against",
+                metavar="FACTOR=VALUE",
+                help="add tested differences from these runs, or from a baseline of this name",
+            ),
+            Argument(
+                "--baselines",
+                nargs="?",
+                const="all",
+                metavar="NAME,...",
+                help="add the baselines as rows: all, or these",
+            ),
+            Argument(
+                "--mean",
+                choices=("samples", "users"),
+                default="samples",
+                help="what a score is the mean over (default: samples)",
+            ),
+            flag("--shared", "score the runs of a test set on the samples that they all have"),
+            Argument("--digits", type=count, choices=range(13), metavar="N", help="decimals"),
+            flag("--percent", "print scores from 0 to 100"),
+            WHERE,
+            FORMAT,
+        ],
+    ),
+    Command(
         "report",
         _report,
         "write one self-contained HTML page",
         ["results/ -o report.html"],
         [PATHS, *OUTPUT],
-    )
+    ),
 ]

@@ -1,0 +1,58 @@
+"""Scores as means over users, and the paired test between two groups of replicate runs."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from llmmob_tui.analysis.estimators import ESTIMATORS, Estimator, Side, Sums
+from llmmob_tui.analysis.scores import score_groups
+from llmmob_tui.analysis.statistics import Resampler, units_of
+from llmmob_tui.metrics import Metric
+from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.run import Run
+
+
+def mean_over_users(run: Run, rows: Ints, metrics: Sequence[Metric]) -> dict[str, float]:
+    scores = score_groups(run, rows, run.user[rows], metrics)
+    known = {name: values[np.isfinite(values)] for name, values in scores.items()}
+    return {name: float(values.mean()) if len(values) else np.nan for name, values in known.items()}
+
+
+def _sums_of_scores(sides: Sequence[Side], unit: Ints, metrics: Sequence[Metric]) -> Sums:
+    """Each unit adds its own score, and 1 to the count, however many samples it has."""
+
+    def matrix(side: Side) -> np.ndarray:
+        scores = score_groups(*side, unit, metrics).values()
+        return np.vstack([[np.nan_to_num(own), np.isfinite(own)] for own in scores])
+
+    return Sums([matrix(side) for side in sides], lambda sums: sums[::2] / sums[1::2])
+
+
+def _pooled(
+    estimator: Estimator, count: int, sides: Sequence[Side], unit: Ints, metrics: Sequence[Metric]
+) -> Sums:
+    """The mean sums of the first `count` sides, and those of the rest."""
+    matrices, finish = estimator.sums(sides, unit, metrics)
+    groups = matrices[:count], matrices[count:]
+    return Sums([sum(group[1:], group[0]) / len(group) for group in groups], finish)
+
+
+def p_between(
+    a: Sequence[Side],
+    b: Sequence[Side],
+    metrics: Sequence[Metric],
+    family: int,
+    *,
+    over_users: bool,
+) -> dict[str, float]:
+    """Each user's answers swap between the groups, those of all replicates at once."""
+    sides, found = [*a, *b], dict[str, float]()
+    unit = units_of(sides)
+    for method, estimator in ESTIMATORS.items():
+        if own := [metric for metric in metrics if metric.definition.method == method]:
+            single = estimator._replace(sums=_sums_of_scores) if over_users else estimator
+            pooled = estimator._replace(sums=partial(_pooled, single, len(a)))
+            p_values = Resampler(sides, unit, pooled, own).p_values(family)
+            found |= {metric.name: p for metric, p in zip(own, p_values, strict=True)}
+    return found
