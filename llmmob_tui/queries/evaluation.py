@@ -58,7 +58,6 @@ def evaluate_runs(
     by: str | None = None,
     intervals: bool,
     ranked: bool,
-    bare_words: str = "",
 ) -> Outcome:
     """The filter chooses runs by their factors, and then samples."""
     if not (where or by):
@@ -69,7 +68,7 @@ def evaluate_runs(
     board, rest = Leaderboard(), ""
     if where:
         board = scored(workspace, sources, ranked=ranked and not by)
-        board.standings, rest = choose_runs(board.standings, where, bare_words=bare_words)
+        board.standings, rest = choose_runs(board.standings, where)
         sources = [item.source for item in board.standings]
     if by:
         openers = [partial(workspace.open, s, details=needs_details(rest, by)) for s in sources]

@@ -82,10 +82,8 @@ def paper(workspace: Workspace, board: Leaderboard, design: Design, where: str =
     """`board` is grouped into test sets. The filter chooses runs by their factors, then samples."""
     options = workspace.options
     runs = [item for item in board.standings if not item.source.baseline] or board.standings
-    if options.factors and not any(item.path_factors for item in runs):
-        raise LlmmobError(
-            f"factors: {options.factors!r} fits no run, such as {runs[0].source.name}"
-        )
+    if not any(item.path_factors or item.source.baseline for item in runs):
+        raise LlmmobError(f"factors: the pattern fits no run, such as {runs[0].source.name}")
     runs, on_samples = choose_runs(runs, where)
     design = replace(design, metrics=_metrics(design, runs, options.k))
     experiment = Experiment(runs, design, DisplayNames(options.labels))

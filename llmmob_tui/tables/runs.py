@@ -20,8 +20,9 @@ from llmmob_tui.output.table import (
     interval_text,
     score_text,
 )
+from llmmob_tui.settings.options import Options
 from llmmob_tui.support.wording import listed
-from llmmob_tui.workspace.factors import DisplayNames, names_in
+from llmmob_tui.workspace.factors import DisplayNames, names_in, varying
 from llmmob_tui.workspace.leaderboard import LEAST_COVERAGE, Standing, names_of_test_sets
 
 TOO_FEW_USERS = f"No intervals with fewer than {FEWEST_USERS} users: they would be falsely tight."
@@ -161,7 +162,7 @@ def _text_column(
     return Column(label, text, holds_names=True, sort_key=ranks, sorts_across_groups=True)
 
 
-def factor_column(name: str, rows: Sequence[Row], labels: DisplayNames) -> Column:
+def _factor_column(name: str, rows: Sequence[Row], labels: DisplayNames) -> Column:
     return _text_column(
         labels.of_factor(name),
         rows,
@@ -173,7 +174,7 @@ def factor_column(name: str, rows: Sequence[Row], labels: DisplayNames) -> Colum
 def _name_columns(rows: Sequence[Row], labels: DisplayNames, *, by_factor: bool) -> list[Column]:
     """The factors stand in for the name where they tell all the runs apart."""
     parts = [row["_standing"].path_factors for row in rows]
-    columns = [factor_column(name, rows, labels) for name in names_in(parts) if by_factor]
+    columns = [_factor_column(name, rows, labels) for name in names_in(parts) if by_factor]
     if not (columns and all(parts) and len(set(map(str, parts))) == len(rows)):
         name = _text_column("Run", rows, lambda row: row["run"], lambda r: natural_key(r["run"]))
         columns.insert(0, name)
@@ -235,6 +236,18 @@ def runs_table(
         groups=[item.test_set or 0 for item in standings],
         locate=lambda row: ids.get(row["run"]),
     )
+
+
+def other_factor_columns(runs: Table, options: Options) -> list[Column]:
+    """Factors that no pattern names, and that several runs share: folder levels, and metadata."""
+    rows = runs.rows()
+    named = names_in(row["_standing"].path_factors for row in rows if options.factors)
+    factors = [row["factors"] for row in rows]
+    return [
+        replace(_factor_column(name, rows, DisplayNames(options.labels)), holds_names=False)
+        for name in varying([own for own in factors if own])
+        if name not in named and len({own.get(name) for own in factors}) < len(rows)
+    ]
 
 
 def first_score(runs: Table) -> Column:

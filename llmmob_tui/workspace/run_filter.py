@@ -1,5 +1,7 @@
 """The terms of a filter that choose runs, by their factors or by name."""
 
+import contextlib
+import re
 from collections.abc import Sequence
 from itertools import compress
 
@@ -26,18 +28,25 @@ def _values(standings: Sequence[Standing], factor: str | None) -> Values:
     return Labels(names, codes)
 
 
-def choose_runs(
-    standings: Sequence[Standing], where: str, *, bare_words: str = ""
-) -> tuple[list[Standing], str]:
+def naming_runs(where: str) -> str:
+    """The filter with its bare words looking in the runs' names, and not in reasons."""
+    with contextlib.suppress(FilterError):
+        for term in reversed(parse(where)):
+            if not term.field:
+                words = re.sub(r"^(?:[-!]|NOT\s+)" * term.negated, "", where[term.start : term.end])
+                where = f"{where[: term.start]}{'-' * term.negated}{RUN}:{words}{where[term.end :]}"
+    return where
+
+
+def choose_runs(standings: Sequence[Standing], where: str) -> tuple[list[Standing], str]:
     """The runs that match, and the terms that are left for their samples.
 
-    A factor goes before a sample's field of the same name. `bare_words` is the field that words
-    without one look in.
+    A factor goes before a sample's field of the same name.
     """
     factors = {name.lower(): name for name in names_in(item.factors for item in standings)}
     kept, rest = np.ones(len(standings), np.bool_), []
     for term in parse(where):
-        field = (term.field or bare_words).lower()
+        field = (term.field or "").lower()
         if field not in factors and field != RUN:
             rest.append(where[term.start : term.end])
             continue

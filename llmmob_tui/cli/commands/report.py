@@ -54,8 +54,8 @@ COMMANDS = [
         "lay the runs out by their factors, for a paper",
         [
             "results/ --factors '{dataset}/{prompt}' --rows prompt --across dataset --format latex",
-            "results/ --factors '{dataset}/{model}/seed{seed}' --rows model --across dataset \\\n"
-            "      --metrics acc@1,acc@5 --against model=base --percent --digits 1",
+            "results/ --factors '{model}/seed{seed}' --against model=base --percent --digits 1",
+            "results/ --metrics acc@1,mrr@10 --baselines --shared",
         ],
         [
             PATHS,
