@@ -120,6 +120,8 @@ class Layout:
     @cached_property
     def _read(self) -> Mapping[str, int]:
         roles = {**self.roles, **self.consulted}
+        if "reply" in roles and roles["reply"] == roles["prediction"]:
+            del roles["reply"]
         if "truth" in roles and roles["truth"] == roles.get("sample", roles.get("id")):
             del roles["truth"]
         return roles
@@ -178,7 +180,7 @@ def _find_roles(header: _Header, schema: Schema) -> tuple[dict[str, int], dict[s
         elif found:
             consulted[role] = found[0]
     if schema.is_results and "reply" in roles and "prediction" not in {*roles, *mapped}:
-        roles["prediction"] = roles.pop("reply")
+        roles["prediction"] = roles["reply"]
     name = roles.get("sample", consulted.get("id"))
     if schema.is_results and schema.options.truth and name is not None:
         # The name stands in for the truth wherever a row's shape is judged. It is not read as one.

@@ -53,7 +53,16 @@ class File(NamedTuple):
     def format(self) -> str:
         """A key of `FORMATS`. A file that is named as the path may have any suffix."""
         usual = FORMAT_OF_SUFFIX.get(self.path[self.path.rfind(".") :])
-        return usual or FORMAT_OF_SUFFIX.get(split_name(self.name)[1], "csv")
+        known = usual or FORMAT_OF_SUFFIX.get(split_name(self.name)[1])
+        return known or ("jsonl" if self.starts_as_json() else "csv")
+
+    def starts_as_json(self) -> bool:
+        try:
+            with open(self.path, "rb", buffering=0) as raw:
+                start = raw.read(256).translate(None, b"\0\xef\xbb\xbf\xfe\xff")
+        except OSError:
+            return False
+        return re.match(rb'\s*(\[\s*)?[\[{]\s*"', start) is not None
 
     @property
     def has_extension(self) -> bool:

@@ -95,10 +95,14 @@ def judged_schema(schema: Schema, pieces: Iterable[Piece]) -> Schema:
         path = next(path for part, path in paths.items() if chosen[0] in part.evidence.truths)
         raise two_truths(File.at(path), chosen, schema)
     truths = evidence.truths.get("", Counter()) + rivals.get(chosen[0], Counter())
+    taken = {next(iter(part.evidence.truths)) for part in paths}
+    in_truths = _thousands_mark(truths)
+    # Where no place has four digits, `123,456` is two places.
+    has_long_ids = in_truths or truths["long numbers"]
     spelling = Spelling(
-        truth_column=simplify(chosen[0]) * (chosen[0] != next(iter(rivals), "")),
-        truth_thousands=_thousands_mark(truths),
-        guess_thousands=_thousands_mark(evidence.guesses),
+        truth_column="" if taken <= {"", chosen[0]} else simplify(chosen[0]),
+        truth_thousands=in_truths,
+        guess_thousands=_thousands_mark(evidence.guesses) if has_long_ids else "",
     )
     usual = (n for n in COORDINATE_COUNTS if 2 * truths["coordinates", n] > truths["rows"])
     if not spelling.truth_thousands and (count := next(usual, 0)):

@@ -29,7 +29,7 @@ from llmmob_tui.reading.truth_table import truth_table
 from llmmob_tui.settings.options import Options
 from llmmob_tui.support.wording import excerpt
 
-_TOTALS = frozenset({"total", "totals", "grand total", "sum", "mean", "average"})
+_TOTALS = "^(totals?|grand total|sum|mean|average)$"
 _REFUSALS = {
     Form.TOO_LONG: f"the prediction has more than the limit of {MAX_LIST_ITEMS:,} items",
     Form.TOO_DEEP: f"the prediction is nested deeper than the limit of {MAX_NESTING} levels",
@@ -128,12 +128,9 @@ def _users(cells: Cells) -> tuple[Vocabulary, Ints]:
     return users, np.where(codes[index] == NOTHING, np.repeat(by_file, cells.counts), codes[index])
 
 
-def _totals_rows(users: Vocabulary, user: Ints) -> Mask:
-    worded = np.flatnonzero(~columnar.is_decimal(users.array))
-    labels = columnar.take(users.array, worded).to_pylist()
-    totals = np.zeros(len(users), np.bool_)
-    totals[worded] = [label.lower() in _TOTALS for label in labels]
-    return totals[user]
+def _is_total(names: Strings) -> Mask:
+    is_number = columnar.is_decimal(names)
+    return ~is_number if is_number.all() else columnar.matches(names, _TOTALS)
 
 
 def _texts(
@@ -181,7 +178,9 @@ def make_pieces(cells: Cells, details: bool, schema: Schema | None = None) -> li
     extras, edges = cells.extras, columnar.offsets_of(np.array(cells.counts))
 
     found: list[Piece | Problem] = []
-    totals = _totals_rows(users, user)
+    totals = _is_total(users.array)[user]
+    for role in texts.keys() & _NAMES:
+        totals |= _is_total(texts[role])
     unusable = (truth == NOTHING) | (parsed.form > Form.EXTRACTED) | totals
     if unusable.any():
         asking = cells.roles.keys() & {"user", "prediction"}

@@ -110,6 +110,8 @@ def _load(file: File, schema: Schema) -> TruthTable:
         keys = [f"{user}\0{name}" for user, name in zip(users, names, strict=True)]
     rows: dict[str, int] = {}
     for row, key in enumerate(keys):
+        if not names[row] and truths[row]:
+            raise LlmmobError(f"{file.path}:{cells.line[row]}: the row has no sample name")
         if not names[row]:
             continue
         if truths[first := rows.setdefault(key, row)] != truths[row]:

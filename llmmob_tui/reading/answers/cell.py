@@ -159,7 +159,7 @@ def parse_prediction(cell: str) -> Prediction:
         ids = [clean_place(own) for own in re.findall(_BARE_ID, bare)]
         return of_places(["" if is_failure(own) else own for own in ids], Form.REPAIRED)
     # `Spelling` quotes a grid cell to make it one place.
-    if is_bracketed(bare) and not (text.startswith("'(") and text.endswith(")'")):
+    if is_bracketed(bare) and not (bare.startswith("(") and f"'{bare}'" in text):
         return _parse_list(bare, repaired=bare != text)
     place = clean_place(text)
     if not place or is_failure(place):

@@ -32,11 +32,13 @@ _NAME = re.compile(rf"((?!\d){_WORD}(?: (?:[a-z]{{1,5}} )?{_WORD}){{0,5}})[*.\r 
 _SENTENCE = re.compile(
     rf"(?:will (?:most likely |likely |next )?(?:visit|go to) (?:the )?{NOUN}(?:[ _]id)?"
     rf"|next {NOUN}(?:[ _]id)? (?:is|will be)(?: {NOUN})?(?: id)?"
+    rf"|(?:most likely to visit|(?:answer|prediction) is|I predict)(?: {NOUN})?(?: id)?"
     rf"|\A\s*+{NOUN} id(?=\W*+\w++\W*+\Z))"
     r"[ :#*]++",
     re.IGNORECASE,
 )
 _SEMANTIC_ID = re.compile(rf"<a_\d++>(?: ?<[b-z]_\d++>)++(<\w*+\Z|{_CUT})?")
+_LINE_OF_NUMBERS = re.compile(r"^[ *`]*+(\d++(?:, *+\d++)*+)[ *`\r]*+$", re.MULTILINE)
 _CUE = re.compile(r"predict|answer|recommend|likely|next|top\b|rank", re.IGNORECASE)
 _LIST_START = re.compile(r"""\[\s*+[\d'"{(<\[]|\A\s*+\[(?=[^\[\]]*,)""")
 
@@ -113,6 +115,11 @@ def _in_a_sentence(text: str) -> Taken | None:
     return found and _ids_at(text, found.end(), _IDS_IN_A_SENTENCE)
 
 
+def _on_a_line_of_their_own(text: str) -> Taken | None:
+    lines = list(islice(_LINE_OF_NUMBERS.finditer(text), 2)) if "\n" in text else []
+    return _ids_at(text, lines[0].start(1)) if len(lines) == 1 else None
+
+
 def _semantic_ids(text: str) -> Taken | None:
     if not (found := list(_SEMANTIC_ID.finditer(text))):
         return None
@@ -156,6 +163,7 @@ _UNTAGGED_RULES: tuple[_Rule, ...] = (
     _in_brackets,
     _listed(names=False),
     _in_a_sentence,
+    _on_a_line_of_their_own,
     _hex_ids,
     _listed(names=True),
 )

@@ -9,7 +9,6 @@ from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.csv.delimited import read_csv
 from llmmob_tui.reading.files import File, sample_ids_in_names
 from llmmob_tui.reading.json.parsing import parse_json, value_at, whole_text
-from llmmob_tui.reading.json.peeking import starts_as_json
 from llmmob_tui.reading.json.records import RecordRows, read_each_line
 from llmmob_tui.reading.json.tables import Table, find_table, metadata_of
 from llmmob_tui.reading.limits import NotResultsError, UnreadableError
@@ -97,7 +96,7 @@ def _read(file: File, request: Request, rows: RecordRows) -> Iterator[Cells | Pr
 def read_document(
     file: File, request: Request, resume: Checkpoint | None = None
 ) -> Iterator[Cells | Problem]:
-    if not file.has_extension and not starts_as_json(file):
+    if not file.has_extension and not file.starts_as_json():
         # Only a file that is named as the path is tried as a delimited table.
         if request.neighbours[1:] or request.schema.skips_exports:
             raise NotResultsError("is not a JSON object with a truth and a prediction")
@@ -117,7 +116,9 @@ def read_documents(files: Sequence[File], request: Request) -> Iterator[Cells | 
     rows, named = RecordRows(request), request.once(_ids_in_names)
     for file in files:
         try:
-            is_likely = file.size < _LARGEST_SAMPLE and (file.has_extension or starts_as_json(file))
+            is_likely = file.size < _LARGEST_SAMPLE and (
+                file.has_extension or file.starts_as_json()
+            )
             document = (
                 parse_json(whole_text(file, request.schema.options.encoding)) if is_likely else None
             )

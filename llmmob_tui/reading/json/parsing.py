@@ -1,6 +1,7 @@
 """JSON text as values, and values as the text of a cell."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,6 +10,7 @@ from llmmob_tui.reading.content import decode, read_blocks
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import MAX_JSON_FILE, MAX_NESTING, MIB, UnreadableError
 
+_ABOVE_THE_VALUE = re.compile(r"(?:\s*+(?:```|//|#).*+\n)++")
 _decoder = json.JSONDecoder(strict=False)
 _encode = json.JSONEncoder(ensure_ascii=False, skipkeys=True, default=str).encode
 
@@ -49,7 +51,14 @@ def value_at(text: str, start: int) -> tuple[Any, int]:
         return _decoder.raw_decode(text, start)
 
 
+def unfenced(text: str) -> str:
+    """Without a code fence around it or comments above it. Lines keep their numbers."""
+    if above := _ABOVE_THE_VALUE.match(text):
+        return "\n" * above[0].count("\n") + text[above.end() :].rstrip().removesuffix("```")
+    return text
+
+
 def whole_text(file: File, encoding: str | None) -> str:
     if file.size > MAX_JSON_FILE:
         raise UnreadableError(f"is larger than the limit of {MAX_JSON_FILE // MIB:,} MiB for JSON")
-    return decode(b"".join(read_blocks(file)), encoding)
+    return unfenced(decode(b"".join(read_blocks(file)), encoding))

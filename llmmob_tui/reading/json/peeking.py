@@ -11,7 +11,7 @@ from llmmob_tui.reading.columns import Schema, names_columns
 from llmmob_tui.reading.content import head_of
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.json.flattening import flatten
-from llmmob_tui.reading.json.parsing import cell_text, parse_json, value_at, whole_text
+from llmmob_tui.reading.json.parsing import cell_text, parse_json, unfenced, value_at, whole_text
 from llmmob_tui.reading.json.tables import Row, Table, find_table, metadata_of, search
 from llmmob_tui.reading.limits import MIB, UnreadableError
 from llmmob_tui.reading.names import names_of, simplify
@@ -20,11 +20,7 @@ from llmmob_tui.reading.stored_scores import stored_scores
 _ROWS = 20
 _SHORT_TEXT = re.compile(r'"([A-Za-z][^"\\]{0,59})"')
 _COLUMN = re.compile(r'"([A-Za-z][^"\\]{0,59})"\s*:\s*(?:\[|\{\s*"\w*\d)')
-_OBJECT_START = re.compile(r"[\s,\[]*(?:(?:```|//|#).*\s*)*(?=\{)")
-
-
-def starts_as_json(file: File) -> bool:
-    return re.match(r'\s*(\[\s*)?[\[{]\s*"', head_of(file, 256, None)) is not None
+_OBJECT_START = re.compile(r"[\s,\[]*+(?=\{)")
 
 
 def _may_hold_results(head: str, schema: Schema, *, is_whole: bool) -> bool:
@@ -84,9 +80,9 @@ def _of_large_document(file: File, schema: Schema) -> dict[str, list[str]]:
 
 
 def peek(file: File, schema: Schema, thorough: bool) -> dict[str, list[str]]:
-    if not file.has_extension and not starts_as_json(file):
+    if not file.has_extension and not file.starts_as_json():
         return {}
-    head = head_of(file, MIB, schema.options.encoding)
+    head = unfenced(head_of(file, MIB, schema.options.encoding))
     is_whole = file.size <= MIB and not file.is_packed
     if not thorough and not _may_hold_results(head, schema, is_whole=is_whole):
         return {}
@@ -105,7 +101,7 @@ def peek(file: File, schema: Schema, thorough: bool) -> dict[str, list[str]]:
 def has_own_scores(file: File, schema: Schema) -> bool:
     """Whether a document holds a whole table, and states scores beside it."""
     with suppress(UnreadableError):
-        head = head_of(file, MIB, schema.options.encoding)
+        head = unfenced(head_of(file, MIB, schema.options.encoding))
         is_whole = file.size <= MIB and not file.is_packed
         if re.match(r"\s*\{", head) and _may_hold_results(head, schema, is_whole=is_whole):
             document = parse_json(head if is_whole else whole_text(file, schema.options.encoding))
