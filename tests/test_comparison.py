@@ -1,5 +1,6 @@
 import os
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,13 @@ from llmmob_tui.workspace import paired_runs
 from tests.support import RUNS, SAMPLES, write, write_run
 
 
-def run_of(hits_by_user):
-    """Truth 1 throughout; each user's hits are a string of 0 and 1."""
-    rows = [(user, 1, 2 - int(hit)) for user, hits in enumerate(hits_by_user) for hit in hits]
+def run_of(hits_by_user, truths=(1,)):
+    """Each user's hits are a string of 0 and 1. The truth is 1, or else `truths` in turn."""
+    rows = [
+        (user, truth, truth if int(hit) else 3 - truth)
+        for user, hits in enumerate(hits_by_user)
+        for hit, truth in zip(hits, cycle(truths))
+    ]
     return pd.DataFrame(rows, columns=["user", "truth", "prediction"])
 
 
@@ -101,9 +106,10 @@ def test_too_few_users_get_no_interval(tmp_path, llmmob):
 
 
 def test_a_run_that_never_hits_has_an_interval():
-    scores = llmmob_tui.evaluate(run_of(["00"] * 20), ci=True).iloc[0]
+    run = run_of(["00"] * 20, (1, 2))
+    scores = llmmob_tui.evaluate(run, ci=True).iloc[0]
     assert (scores["f1_low"], scores["f1_high"]) == (0, 0)
-    assert llmmob_tui.compare(run_of(["00"] * 20), run_of(["00"] * 20))["f1_p"][0] == 1
+    assert llmmob_tui.compare(run, run)["f1_p"][0] == 1
 
 
 def test_coverage_and_false_positives_by_simulation():
@@ -153,7 +159,7 @@ def test_pairs_in_another_order_count_in_scores_only(tmp_path, llmmob, monkeypat
 
 
 def test_groups_are_tested_apart_and_corrected_together():
-    a, b = run_of(["000"] * 8), run_of(["101"] * 8)
+    a, b = run_of(["000"] * 8, (1, 2)), run_of(["101"] * 8, (1, 2))
     found = llmmob_tui.compare(a, b, by="position")
     assert found["position"].tolist() == ["0", "1", "2"]
     assert found["acc@1_difference"].tolist() == [1, 0, 1]

@@ -96,7 +96,7 @@ def test_a_run_that_cannot_be_scored_hides_no_other(tmp_path, llmmob):
         (None, "no runs here"),
         ("", "is empty"),
         (HEADER, "has no rows"),
-        ("a,b\n1,2\n", "has no column ground_truth or prediction (found: a, b)"),
+        ("a,b\n1,2\n", "has no column ground_truth or prediction. Its fields: a = '1', b = '2'"),
         ("ground_truth,prediction,prediction\n1,2,3\n", "two columns named prediction"),
     ],
 )

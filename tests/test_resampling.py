@@ -20,7 +20,8 @@ def simulated(users, each, accuracy, seed):
     frame = pd.DataFrame({"user": np.arange(len(truth)) // each, "truth": truth, "pred": guess})
     run = Workspace().open_dataframe(frame, "simulated").run
     km = np.where(rng.random(len(run)) < 0.2, np.nan, rng.exponential(2, len(run)))
-    return replace(run, measures={"km": km})
+    vars(run)["measures"] = {"km": km}
+    return run
 
 
 def test_drawing_classes_of_equal_users_is_drawing_users(monkeypatch):

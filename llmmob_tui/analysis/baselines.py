@@ -106,5 +106,7 @@ def baseline_run(prompts: Prompts, ranked: Lists, depth: int, path: str, reason:
         line=np.arange(1, count + 1),
         files=(path,),
         file_offsets=np.array([0, count]),
-        loaded_details=Details(lists, np.zeros(count, np.bool_), texts, {}),
+        loaded_details=Details(
+            lists, np.zeros(count, np.bool_), texts, {}, np.zeros(count, np.bool_)
+        ),
     )

@@ -9,6 +9,7 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Floats, Ints, Mask, TextColumn
+from llmmob_tui.model.gazetteer import Gazetteer
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.vocabulary import Vocabulary
 
@@ -63,6 +64,8 @@ class Details:
     texts: Mapping[str, TextColumn]
     """`reason`; `written`, the cell of a repaired or unreadable answer; maybe `prompt`, `reply`."""
     extras: Mapping[str, TextColumn]
+    extracted: Mask
+    """The answers that were taken from a raw reply."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +93,19 @@ class Run:
     """What all its files state beside their rows, such as the model or a stored score."""
     has_users: bool = True
     """False where the files name no users. All samples then share one nameless user."""
-    measures: Mapping[str, Floats] = field(default_factory=dict)
-    """Further numbers for each sample, such as `km`. NaN where a sample has none."""
+    gazetteer: Gazetteer | None = None
+    unaliased: "Run | None" = None
+    """The same samples as the files have them, if aliases changed any."""
+
+    @property
+    def as_written(self) -> "Run":
+        return self if self.unaliased is None else self.unaliased
+
+    @cached_property
+    def measures(self) -> Mapping[str, Floats]:
+        """Further numbers for each sample, such as `km`. NaN where a sample has none."""
+        known = self.gazetteer
+        return known.measures(self.places, self.truth, self.first) if known else {}
 
     def __len__(self) -> int:
         return len(self.rank)

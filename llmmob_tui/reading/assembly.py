@@ -6,6 +6,7 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Strings, TextColumn
+from llmmob_tui.model.ids import NO_USER
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.run import Details, Lists, Run
 from llmmob_tui.model.vocabulary import Vocabulary, recode
@@ -90,7 +91,9 @@ def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
             lists.items[at : at + len(items)] = items
             at += len(items)
         extras = _text_columns(spans, lambda part: part.extras)
-        details = Details(lists, column("form") == Form.REPAIRED, texts, extras)
+        details = Details(
+            lists, column("form") == Form.REPAIRED, texts, extras, column("form") == Form.EXTRACTED
+        )
 
     rows_by_file: dict[str, int] = {}
     for piece in pieces:
@@ -110,6 +113,7 @@ def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
         given_position=position,
         problems=tuple(problems),
         loaded_details=details,
+        has_users=bool(present.sum() > 1) or all_users[present.argmax()] != NO_USER,
         metadata={
             name: value
             for name, value in parts[0].metadata.items()

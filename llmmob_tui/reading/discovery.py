@@ -12,7 +12,7 @@ from llmmob_tui.model.ids import natural_key
 from llmmob_tui.model.problems import LlmmobError, Problem, describe
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.files import File, result_names
-from llmmob_tui.reading.formats import holds_results
+from llmmob_tui.reading.sniffing import holds_results
 from llmmob_tui.support import progress
 
 SPLITS = ("train", "valid", "test")

@@ -47,7 +47,3 @@ def function(reference: str) -> Callable[..., Any]:
     module, _, name = reference.partition(":")
     found: Callable[..., Any] = getattr(import_module(f"llmmob_tui.reading.{module}"), name)
     return found
-
-
-def holds_results(file: Any, schema: Any) -> bool:
-    return bool(function("sniffing:holds_results")(file, schema))

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-import numpy as np
-
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.content import BLOCK_SIZE
@@ -93,11 +91,6 @@ class Pass:
             together = FORMATS[name].read_small
             for read in function(together)(own, self._request) if together else own:
                 yield from self._read(read) if isinstance(read, File) else [read]
-
-
-def keep_freed_memory() -> None:
-    """glibc returns each block to the system, at a fault a page, until it frees a larger one."""
-    np.empty(30 * MIB, np.uint8)
 
 
 def block_size_for(files: Sequence[File], details: bool) -> int:

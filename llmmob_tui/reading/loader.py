@@ -3,18 +3,19 @@
 import os
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-from llmmob_tui.model.problems import LlmmobError, Problem
+from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.run import Run
 from llmmob_tui.reading.assembly import assemble
 from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.content import BLOCK_SIZE, read_blocks
 from llmmob_tui.reading.discovery import Listing
+from llmmob_tui.reading.field_listing import unreadable_run
 from llmmob_tui.reading.files import File, original_stem, split_name
 from llmmob_tui.reading.jobs import (
     Foreign,
@@ -22,11 +23,12 @@ from llmmob_tui.reading.jobs import (
     ReadResult,
     block_size_for,
     guarded,
-    keep_freed_memory,
 )
+from llmmob_tui.reading.judging import judged_schema
 from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.reading.parts import Piece, make_pieces
 from llmmob_tui.reading.samples.repeated_files import find_repeated_files
+from llmmob_tui.reading.truths import unanswered_truths
 from llmmob_tui.support import progress
 from llmmob_tui.support.wording import counted
 
@@ -57,7 +59,8 @@ def _problems_of(contents: _Contents, result_shapes: Callable[[], set[str]]) -> 
             # Named like the results around it, or with none around it, it was meant as results.
             meant = not result_shapes() or _name_shape(contents.file) in result_shapes()
             cause = found.cause if meant else "is skipped: it holds no results"
-            problems.append(Problem(found.path, None, cause, left_out=meant))
+            if meant or contents.file.has_extension:
+                problems.append(Problem(found.path, None, cause, left_out=meant))
     if not contents.found and not contents.growing:
         problems.append(Problem(contents.file.path, None, "has no rows", left_out=False))
     problems.sort(key=lambda problem: problem.line or 0)
@@ -81,7 +84,13 @@ def _excusing_backups(problems: list[Problem], read: set[str]) -> list[Problem]:
     return [replace(item, left_out=False) if is_backup(item.file) else item for item in problems]
 
 
-def _build(all_contents: Sequence[_Contents], remarks: Sequence[Problem], name: str) -> Run:
+def _pieces(all_contents: Iterable[_Contents]) -> list[Piece]:
+    return [found for item in all_contents for found in item.found if isinstance(found, Piece)]
+
+
+def _build(
+    all_contents: Sequence[_Contents], listing: Listing, schema: Schema, details: bool
+) -> Run:
     pieces = [
         found
         for contents in all_contents
@@ -98,15 +107,20 @@ def _build(all_contents: Sequence[_Contents], remarks: Sequence[Problem], name: 
     if not pieces:
         causes = sorted(problems, key=lambda problem: not problem.left_out)
         more = f" (and {counted(len(causes) - 1, 'more problem')})" if causes[1:] else ""
-        raise LlmmobError(f"{causes[0]}{more}" if causes else f"{name}: no samples yet")
+        message = f"{causes[0]}{more}" if causes else f"{listing.path}: no samples yet"
+        raise unreadable_run(message, listing.files, schema)
     problems = _excusing_backups(problems, {piece.path for piece in pieces})
-    run = assemble(pieces, [*problems, *remarks])
-    if not (repeats := find_repeated_files(run)):
-        return run
+    problems += listing.remarks
+    run = assemble(pieces, problems)
+    repeats = find_repeated_files(run)
     dropped = {problem.file for problem in repeats}
-    problems = [problem for problem in problems if problem.file not in dropped]
-    kept = [piece for piece in pieces if piece.path not in dropped]
-    return assemble(kept, [*problems, *remarks, *repeats])
+    pieces = [piece for piece in pieces if piece.path not in dropped]
+    unanswered = unanswered_truths(pieces, schema, details)
+    if not (repeats or unanswered):
+        return run
+    problems = [problem for problem in problems if problem.file not in dropped] + repeats
+    pieces += [item for item in unanswered if isinstance(item, Piece) and item.stop > item.start]
+    return assemble(pieces, problems + [item for item in unanswered if isinstance(item, Problem)])
 
 
 def _still_whole(old: _Contents, file: File) -> list[ReadResult]:
@@ -136,8 +150,19 @@ class Loader:
     def __init__(self, schema: Schema, *, details: bool, resumes: bool = False) -> None:
         self._schema, self._details, self._resumes = schema, details, resumes
         self._contents: dict[str, _Contents] = {}
+        self._judged: Schema | None = None
 
     def load(self, listing: Listing, growing: frozenset[str] = frozenset()) -> Run:
+        schema = self._schema.for_folder if os.path.isdir(listing.path) else self._schema
+        schema = self._judged or schema
+        self._read(listing, growing, schema)
+        self._judged = judged_schema(schema, _pieces(self._contents.values()))
+        if self._judged is not schema:
+            self._contents = {}
+            self._read(listing, growing, self._judged)
+        return _build(list(self._contents.values()), listing, self._judged, self._details)
+
+    def _read(self, listing: Listing, growing: frozenset[str], schema: Schema) -> None:
         now = time.time_ns()
         contents: dict[str, _Contents] = {}
         wanted: dict[File, Checkpoint | None] = {}
@@ -149,8 +174,6 @@ class Loader:
             kept = _still_whole(old, file) if old and self._resumes else []
             contents[file.path] = _Contents(file, is_growing, kept, file.is_settled(now))
             wanted[file] = kept[-1].checkpoint if kept and isinstance(kept[-1], Piece) else None
-        schema = self._schema.for_folder if os.path.isdir(listing.path) else self._schema
-        keep_freed_memory()
         reading = Pass(
             Request(schema, self._details, growing, block_size_for(listing.files, self._details)),
             listing.files,
@@ -163,14 +186,19 @@ class Loader:
                 if isinstance(found, Problem) and found.is_transient:
                     contents[path].settled = False
         self._contents = contents
-        return _build(list(contents.values()), listing.remarks, listing.path)
 
 
 def load_dataframe(frame: "pd.DataFrame", schema: Schema) -> Run:
     from llmmob_tui.reading.arrow.typed import read_dataframe
 
     name = "DataFrame"
-    contents = _Contents(File(name, 0, 0, 0, 0), growing=False)
-    for read in guarded(name, read_dataframe(frame, name, Request(schema, True)), growing=False):
-        contents.found += make_pieces(read, details=True) if isinstance(read, Cells) else [read]
-    return _build([contents], (), name)
+
+    def read(schema: Schema) -> list[_Contents]:
+        contents = _Contents(File(name, 0, 0, 0, 0), growing=False)
+        for item in guarded(name, read_dataframe(frame, name, Request(schema, True)), False):
+            contents.found += make_pieces(item, True, schema) if isinstance(item, Cells) else [item]
+        return [contents]
+
+    contents = read(schema)
+    judged = judged_schema(schema, _pieces(contents))
+    return _build(contents if judged is schema else read(judged), Listing(name, ()), judged, True)

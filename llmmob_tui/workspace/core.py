@@ -96,11 +96,25 @@ class Workspace:
         return value
 
     def load(self, source: Source, *, details: bool, listing: Listing | None = None) -> "Run":
+        options = self.options_at(source.path)
         if source.baseline:
-            return self.datasets_at(source.path).baseline(source)
+            return self.finish(source, self.datasets_at(source.path).baseline(source))
+        listing = listing or self.listing(source)
+        return self.finish(source, self._read(source, listing, details or bool(options.aliases)))
+
+    def finish(self, source: Source, run: "Run") -> "Run":
+        """A run as it was read, with the user's places and aliases. A false zero is refused."""
+        from llmmob_tui.reading.judging import may_be_false_zero, refuse_false_zero
+        from llmmob_tui.reading.places.applying import with_places
+
+        run = with_places(run, self.options_at(source.path), str(source.path))
+        if may_be_false_zero(run):
+            refuse_false_zero(run if run.loaded_details else self.load(source, details=True))
+        return run
+
+    def _read(self, source: Source, listing: Listing, details: bool) -> "Run":
         from llmmob_tui.reading.loader import Loader
 
-        listing = listing or self.listing(source)
         schema = self.schema_at(source.path)
         if details:
             return Loader(schema, details=True).load(listing)
@@ -147,9 +161,9 @@ class Workspace:
         from llmmob_tui.analysis.study import Study
         from llmmob_tui.reading.loader import load_dataframe
 
-        return Study(
-            Source(Path(), name), load_dataframe(frame, self.schema_at(Path())), self.options
-        )
+        source = Source(Path(), name)
+        run = self.finish(source, load_dataframe(frame, self.schema_at(source.path)))
+        return Study(source, run, self.options)
 
     @staticmethod
     def lines_around(path: str, line: int) -> dict[int, str]:

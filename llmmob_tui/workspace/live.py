@@ -37,4 +37,8 @@ class LiveRun:
         if self.source.baseline:
             return self._workspace.open(self.source)
         run = self._loader.load(listing, growing)
-        return Study(self.source, run, self._workspace.options_at(self.source.path))
+        return Study(
+            self.source,
+            self._workspace.finish(self.source, run),
+            self._workspace.options_at(self.source.path),
+        )
