@@ -55,6 +55,9 @@ class Browser(Screen[None]):
         key("shift+tab", "cycle(-1)", "Previous part of the screen"),
         key("b", "group", "Group the samples by one or two fields"),
         key("m", "mark", "Mark the run as the reference, or unmark it"),
+        key("x", "pick", "Pick the run for an overlap, or drop it"),
+        key("o", "overlap", "Which of the picked runs are right on the same samples"),
+        key("p", "paper", "The leaderboard as the table for a paper"),
         key("y", "copy", "Copy the sample, row or table"),
         key("e", "export", "Export the table in view", "export"),
         key("t", "tree", "Go to the tree, or fold it away", "tree"),
@@ -260,6 +263,9 @@ class Browser(Screen[None]):
             self._enter_tree()
 
     def action_filter(self) -> None:
+        if self.stage and self.stage.pane is self.stage.leaderboard:
+            self.stage.leaderboard.ask_filter()
+            return
         before = self.where
 
         def apply(text: str) -> None:
@@ -307,10 +313,27 @@ class Browser(Screen[None]):
             )
         )
 
+    def _run_at_cursor(self) -> Source | None:
+        if self.stage and self.stage.leaderboard.has_focus_within:
+            return self.stage.leaderboard.current
+        return self.run_tree.current.source
+
+    def action_pick(self) -> None:
+        if self.stage and (source := self._run_at_cursor()):
+            self.stage.leaderboard.pick(source)
+        else:
+            tell(self, "Select a run or a baseline to pick.")
+
+    def action_overlap(self) -> None:
+        if self.stage:
+            self.stage.leaderboard.open_overlap(self.action_help)
+
+    def action_paper(self) -> None:
+        if self.stage:
+            self.stage.leaderboard.open_paper(self.action_help)
+
     def action_mark(self) -> None:
-        tree, stage = self.run_tree, self.stage
-        on_board = stage is not None and stage.leaderboard.has_focus_within
-        source = stage.leaderboard.current if stage and on_board else tree.current.source
+        tree, stage, source = self.run_tree, self.stage, self._run_at_cursor()
         if source is None:
             return tell(self, "Select a run or a baseline to mark.")
         tree.mark(None if source == tree.reference else source)

@@ -9,6 +9,7 @@ from textual.binding import Binding, BindingType
 from llmmob_tui.analysis.fields.registry import FIELDS
 from llmmob_tui.tui.panes.compare import ComparePane
 from llmmob_tui.tui.panes.misses import MissesPane
+from llmmob_tui.tui.panes.paper import PaperPane
 from llmmob_tui.tui.panes.sample_pane import SamplePane
 from llmmob_tui.tui.widgets.canvas import styled
 from llmmob_tui.tui.widgets.row_table import RowTable
@@ -46,6 +47,7 @@ def help_text(app: App[None], everywhere: Sequence[BindingType]) -> list[Text]:
     sections = {
         "Everywhere": _keys(app, everywhere),
         "Samples": _keys(app, [*MissesPane.BINDINGS, *SamplePane.BINDINGS, *ComparePane.BINDINGS]),
+        "The table for a paper": _keys(app, PaperPane.BINDINGS),
         "Tables": _keys(app, RowTable.BINDINGS),
         "Tree": _keys(app, RunTree.BINDINGS),
         "Filters": _TEXT_TERMS | {f"{name}:": field.help for name, field in FIELDS.items()},
