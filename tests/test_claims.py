@@ -1,7 +1,7 @@
 import pytest
 
-from llmmob_tui.analysis.attachment import Prompt, Stay
 from llmmob_tui.analysis.claims import unsupported_claims
+from llmmob_tui.analysis.context import Prompt, Stay
 from llmmob_tui.analysis.mentions import find_mentions
 
 

@@ -44,7 +44,7 @@ def test_the_prompt_is_rebuilt(tiny):
     prompt = open_run(tiny, **LENGTHS).prompt(0)
     assert [stay.place for stay in prompt.history] == ["2", "2", "3"]
     assert [stay.place for stay in prompt.context] == ["3", "4"]
-    assert prompt.target == ("3", 6, 20)
+    assert prompt.target[:3] == ("3", 6, 20)
 
 
 def test_kinds_with_and_without_the_dataset(tiny):

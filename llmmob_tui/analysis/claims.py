@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from llmmob_tui.analysis.attachment import Prompt
+from llmmob_tui.analysis.context import Prompt
 from llmmob_tui.analysis.mentions import Mention, find_mentions
 
 CLAIMS = {

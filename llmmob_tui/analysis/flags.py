@@ -10,7 +10,7 @@ from llmmob_tui.analysis.fields.columns import labels_in
 from llmmob_tui.analysis.scores import usual_length
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.columnar import Ints, Mask
-from llmmob_tui.model.vocabulary import NOTHING, recode
+from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.columns import simplify
 
 _ROWS_AT_ONCE = 20_000
@@ -82,11 +82,10 @@ def _not_in_dataset(study: Study) -> Mask:
 
 def _guess_not_in_prompt(study: Study) -> Mask:
     found = _none(study)
-    if attached := study.attachment:
-        rows = np.flatnonzero(attached.agrees)
+    if context := study.context:
+        rows = np.flatnonzero(context.known)
         lists = study.run.details.lists.take(rows)
-        samples = np.repeat(attached.sample[rows], lists.lengths)
-        shown = attached.prompts.holds(samples, recode(lists.items, attached.place_in_dataset))
+        shown = context.shows(lists.items, np.repeat(rows, lists.lengths))
         found[rows] = lists.any(~shown & (lists.items != NOTHING))
     return found
 

@@ -12,10 +12,10 @@ KINDS = ("hit", "ranked-lower", *KINDS_FROM_PROMPTS, "not-listed", "no-answer")
 def _kinds(study: Study) -> Ints:
     run = study.run
     fits = {"no-answer": run.length == 0, "hit": run.rank == 1, "ranked-lower": run.rank > 1}
-    if attached := study.attachment:
-        fits["overlooked"] = attached.per_row(attached.prompts.truth_in_prompt) == 1
-        fits["not-in-prompt"] = attached.per_row(attached.prompts.truth_seen_before) == 1
-        fits["new-place"] = attached.agrees
+    if context := study.context:
+        fits["overlooked"] = context.shows(run.truth)
+        fits["not-in-prompt"] = context.truth_seen_before
+        fits["new-place"] = context.known
     codes = [np.int8(KINDS.index(kind)) for kind in [*fits, "not-listed"]]
     return np.select(list(fits.values()), codes[:-1], codes[-1])
 
@@ -27,7 +27,6 @@ def kinds(study: Study) -> Ints:
 
 def ceiling(study: Study, rows: Ints) -> float | None:
     """The share of samples whose truth was in the prompt, among those with a prompt."""
-    if not (attached := study.attachment) or not attached.agrees[rows].any():
+    if not (context := study.context) or not len(rows := rows[context.known[rows]]):
         return None
-    samples = attached.sample[rows[attached.agrees[rows]]]
-    return float(attached.prompts.truth_in_prompt[samples].mean())
+    return float(context.shows(study.run.truth[rows], rows).mean())

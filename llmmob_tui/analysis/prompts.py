@@ -8,6 +8,8 @@ import numpy as np
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.dataset import TEST, Dataset
+from llmmob_tui.model.keys import match_keys, sample_keys
+from llmmob_tui.model.run import Lists
 from llmmob_tui.model.vocabulary import NOTHING
 
 CONTEXT_DAYS = 7
@@ -24,13 +26,27 @@ class Prompts:
     history_end: Ints
     context_start: Ints
     """The context ends at the target."""
+    offered: Lists | None = None
+    """The candidates that the model had to choose from. An empty list leaves the choice open."""
 
     def __len__(self) -> int:
         return len(self.target)
 
     def take(self, samples: Ints) -> "Prompts":
         columns = self.target, self.history_start, self.history_end, self.context_start
-        return Prompts(self.dataset, *(column[samples] for column in columns))
+        target, start, end, context = (column[samples] for column in columns)
+        offered = self.offered and self.offered.take(samples)
+        return Prompts(self.dataset, target, start, end, context, offered)
+
+    @property
+    def lengths(self) -> Ints:
+        return self.history_end - self.history_start + self.target - self.context_start
+
+    @cached_property
+    def last_place(self) -> Ints:
+        """The place of each prompt's latest stay, or NOTHING."""
+        last = np.where(self.context_start < self.target, self.target, self.history_end) - 1
+        return np.where(self.lengths > 0, self.dataset.place[last], NOTHING)
 
     @property
     def truth(self) -> Ints:
@@ -63,6 +79,14 @@ class Prompts:
         """Whether each place is in its sample's prompt."""
         in_history = self._visited(places, self.history_start[samples], self.history_end[samples])
         return in_history | self._visited(places, self.context_start[samples], self.target[samples])
+
+    def offers(self, samples: Ints, places: Ints) -> Mask:
+        """Whether each place is among its sample's candidates."""
+        assert self.offered is not None
+        owners = np.repeat(np.arange(len(self)), self.offered.lengths)
+        among = sample_keys(owners, self.offered.items)
+        found: Mask = match_keys(sample_keys(samples, places), among) >= 0
+        return found & (places != NOTHING)
 
     @cached_property
     def truth_in_prompt(self) -> Mask:

@@ -6,11 +6,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from llmmob_tui.analysis.attachment import Attachment, Prompt
+from llmmob_tui.analysis.attachment import Attachment
+from llmmob_tui.analysis.context import Context, Prompt
 from llmmob_tui.analysis.datasets import Datasets
 from llmmob_tui.analysis.scores import summarise
 from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
-from llmmob_tui.model.baselines import baselines_of
+from llmmob_tui.model.baselines import SLOW_BASELINE, baselines_of
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.run import Run
@@ -94,8 +95,19 @@ class Study:
         unused = Problem(self.name, None, cause, left_out=self.options.data is not None)
         return [*self.run.problems, *[unused] * bool(self.dataset_error)]
 
+    @property
+    def context(self) -> Context | None:
+        """Each sample's earlier stays, if any source has them."""
+        return self.cached("context", self._find_context)
+
+    def _find_context(self) -> Context | None:
+        if attached := self.attachment:
+            sample = np.where(attached.agrees, attached.sample, -1)
+            return Context(self.run, attached.prompts, sample, "dataset")
+        return None
+
     def prompt(self, row: int) -> Prompt | None:
-        return self.attachment.prompt(row) if self.attachment else None
+        return self.context.prompt(row) if self.context else None
 
     @property
     def is_one_users_file(self) -> bool:
@@ -112,7 +124,14 @@ class Study:
 
     def baseline(self, source: Source) -> "Study":
         """One of `baselines`."""
-        return Study(source, self.datasets.baseline(source), self.options)
+        return self.cached(
+            source, lambda: Study(source, self.datasets.baseline(source), self.options)
+        )
+
+    def baseline_studies(self, *, slow: bool = False) -> list["Study"]:
+        """The baselines other than this run itself. Those that take seconds only on request."""
+        sources = [s for s in self.baselines() if s.baseline != self.source.baseline]
+        return [self.baseline(s) for s in sources if slow or s.baseline != SLOW_BASELINE]
 
     def wrong(self, rows: Ints, within: int | None) -> Ints:
         """Those of the rows whose truth is not in the first slots. With no cut-off, all."""

@@ -1,4 +1,4 @@
-"""The stays behind an LLM-Mob run."""
+"""The stays behind a run: LLM-Mob's dataset, or those that the run itself holds."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +7,8 @@ from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.vocabulary import Vocabulary
 
 TRAIN, VALID, TEST = range(3)
+UNKNOWN = -1
+"""Stands for a time or a duration that the source lacks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,4 +23,6 @@ class Dataset:
     day: Ints
     minute: Ints
     weekday: Ints
+    duration: Ints
+    """In minutes."""
     split: Ints

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from rich.text import Text
 
-from llmmob_tui.analysis.attachment import Prompt, Stay
 from llmmob_tui.analysis.claims import CLAIMS, unsupported_claims
+from llmmob_tui.analysis.context import Prompt, Stay
 from llmmob_tui.analysis.mentions import find_mentions
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.output.safe import safe_line, safe_text

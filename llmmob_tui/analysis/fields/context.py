@@ -34,9 +34,8 @@ def _kind(study: Study) -> Choice:
 
 
 def _of_target(study: Study, column: str) -> Ints:
-    attached = study.attachment
-    assert attached is not None
-    return attached.per_row(getattr(attached.prompts.dataset, column)[attached.prompts.target])
+    values: Ints = getattr(study.context, column)
+    return values
 
 
 def _hour(study: Study) -> Numbers:

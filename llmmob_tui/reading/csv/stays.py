@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Strings
-from llmmob_tui.model.dataset import TEST, Dataset
+from llmmob_tui.model.dataset import TEST, UNKNOWN, Dataset
 from llmmob_tui.model.ids import clean_place
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.vocabulary import Vocabulary, cleaned
@@ -58,6 +58,17 @@ def _numbers(cells: Cells, role: str) -> Ints:
     return numbers
 
 
+def _durations(cells: Cells) -> Ints:
+    """Only geolife has them. They are shown and never scored, so a bad one is merely unknown."""
+    labels, index = columnar.distinct(
+        cells.extras.get("duration", columnar.blanks(len(cells.line)))
+    )
+    sound = np.flatnonzero(columnar.matches(labels, r"^[0-9]{1,7}(\.[0-9]*)?$"))
+    minutes = np.full(len(labels), UNKNOWN, np.int32)
+    minutes[sound] = columnar.to_numpy(columnar.cast(columnar.take(labels, sound), pa.float64()))
+    return minutes[index]
+
+
 def read_dataset(files: tuple[File, ...]) -> Dataset:
     """`files` are the train, valid and test files."""
     by_split = [_read_cells(file) for file in files]
@@ -70,6 +81,7 @@ def read_dataset(files: tuple[File, ...]) -> Dataset:
     columns = {"user": np.concatenate(user), "place": np.concatenate(place), "split": split}
     for role in _NUMBER_LIMITS:
         columns[role] = np.concatenate([_numbers(cells, role) for cells in blocks])
+    columns["duration"] = np.concatenate([_durations(cells) for cells in blocks])
     time = columns["day"].astype(np.int64) * 24 * 60 + columns["minute"]
     order = np.lexsort((time, split == TEST, columns["user"]))
     folder = Path(os.path.dirname(files[TEST].path))

@@ -1,0 +1,150 @@
+"""What the model was shown for each row of a run, whatever the source of that knowledge."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from llmmob_tui.analysis.prompts import Prompts
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.dataset import UNKNOWN
+from llmmob_tui.model.run import Lists, Run
+from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, recode
+
+Origin = Literal["dataset", "stored prompt", "columns"]
+
+
+class Stay(NamedTuple):
+    """The numbers are UNKNOWN where the source lacks them."""
+
+    place: str
+    weekday: int = UNKNOWN
+    minute: int = UNKNOWN
+    duration: int = UNKNOWN
+    """In minutes."""
+
+
+class Prompt(NamedTuple):
+    history: list[Stay]
+    context: list[Stay]
+    target: Stay
+    offered: tuple[str, ...] = ()
+    """The candidates that the model had to choose from, if any."""
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """Arrays have one item a row of the run: -1, False or an empty list where it has no prompt.
+
+    Places are codes into `places`, which begins with the run's, so they compare with `run.truth`.
+    """
+
+    run: Run
+    prompts: Prompts
+    sample: Ints
+    """Each row's index in `prompts`, or -1."""
+    origin: Origin
+
+    @cached_property
+    def known(self) -> Mask:
+        return self.sample >= 0
+
+    def per_row(self, by_sample: Ints | Mask) -> Ints:
+        return recode(self.sample, by_sample.astype(np.int32))
+
+    @cached_property
+    def _merged(self) -> tuple[Vocabulary, Ints]:
+        groups = [self.run.places.array, self.prompts.dataset.places.array]
+        places, (_, codes) = Vocabulary.merge(groups)
+        return places, codes
+
+    @property
+    def places(self) -> Vocabulary:
+        return self._merged[0]
+
+    def own_codes(self, places: Ints) -> Ints:
+        """Codes of `prompts.dataset` as codes into `places`."""
+        return recode(places, self._merged[1])
+
+    @cached_property
+    def _in_prompts(self) -> Ints:
+        return self.prompts.dataset.places.translate(self.places)
+
+    def _lists_per_row(self, by_sample: Lists) -> Lists:
+        lengths = np.maximum(self.per_row(by_sample.lengths), 0)
+        items = by_sample.take(self.sample[self.known]).items
+        return Lists(self.own_codes(items), columnar.offsets_of(lengths))
+
+    @cached_property
+    def stays(self) -> Lists:
+        """The places of each prompt's stays, oldest first."""
+        prompts = self.prompts
+        places = prompts.dataset.place[prompts.stays[0]]
+        return self._lists_per_row(Lists(places, columnar.offsets_of(prompts.lengths)))
+
+    @cached_property
+    def offered(self) -> Lists | None:
+        """The candidates that the model had to choose from. None if no prompt has any."""
+        offered = self.prompts.offered
+        return None if offered is None else self._lists_per_row(offered)
+
+    @cached_property
+    def last_place(self) -> Ints:
+        return self.own_codes(self.per_row(self.prompts.last_place))
+
+    @cached_property
+    def minute(self) -> Ints:
+        """The target's minute of the day."""
+        return self.per_row(self.prompts.dataset.minute[self.prompts.target])
+
+    @cached_property
+    def weekday(self) -> Ints:
+        """The target's weekday, from 0 for Monday."""
+        return self.per_row(self.prompts.dataset.weekday[self.prompts.target])
+
+    def holds(self, places: Ints, rows: Ints | slice = columnar.EVERY_ROW) -> Mask:
+        """Whether each place is among the stays in its row's prompt."""
+        samples = self.sample[rows]
+        asked = np.where(samples >= 0, recode(places, self._in_prompts), NOTHING)
+        return self.prompts.holds(samples, asked)
+
+    @cached_property
+    def truth_in_prompt(self) -> Mask:
+        """Whether the truth is among the prompt's stays."""
+        found: Mask = self.per_row(self.prompts.truth_in_prompt) == 1
+        return found
+
+    @cached_property
+    def truth_seen_before(self) -> Mask:
+        """Whether the truth is among any of the user's earlier stays that the source has."""
+        found: Mask = self.per_row(self.prompts.truth_seen_before) == 1
+        return found
+
+    def shows(self, places: Ints, rows: Ints | slice = columnar.EVERY_ROW) -> Mask:
+        """Whether each place is anywhere in its row's prompt: a stay, or a candidate."""
+        shown = self.holds(places, rows)
+        if self.prompts.offered is not None:
+            shown |= self.prompts.offers(self.sample[rows], recode(places, self._in_prompts))
+        return shown
+
+    @cached_property
+    def _place_names(self) -> list[str]:
+        return list(self.prompts.dataset.places.array.to_pylist())
+
+    def _stays(self, start: int, end: int) -> list[Stay]:
+        data, names = self.prompts.dataset, self._place_names
+        columns = data.place, data.weekday, data.minute, data.duration
+        stays = zip(*(column[start:end].tolist() for column in columns), strict=True)
+        return [Stay(names[place], *time) for place, *time in stays]
+
+    def prompt(self, row: int) -> Prompt | None:
+        if (sample := self.sample[row]) < 0:
+            return None
+        prompts = self.prompts
+        *context, target = self._stays(prompts.context_start[sample], prompts.target[sample] + 1)
+        history = self._stays(prompts.history_start[sample], prompts.history_end[sample])
+        offered = prompts.offered.take(np.array([sample])).items if prompts.offered else ()
+        names = tuple(self._place_names[place] for place in offered)
+        return Prompt(history, context, target._replace(duration=UNKNOWN), names)
