@@ -19,7 +19,9 @@ if TYPE_CHECKING:
         fields,
         load,
         misses,
+        overlap,
         places,
+        table,
         users,
     )
 
@@ -35,7 +37,9 @@ __all__ = [
     "fields",
     "load",
     "misses",
+    "overlap",
     "places",
+    "table",
     "users",
 ]
 

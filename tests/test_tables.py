@@ -1,5 +1,6 @@
 """The leaderboard, factors, the paper's table and the overlap, on synthetic grids."""
 
+import json
 import re
 import shutil
 import statistics
@@ -9,10 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import llmmob_tui.api.comparisons as api
+import llmmob_tui as api
 from llmmob_tui import LlmmobError
 from llmmob_tui.analysis import same_test_set
 from llmmob_tui.model.source import Source
+from llmmob_tui.reading.loader import Loader
 from llmmob_tui.workspace.factors import path_factors
 from tests.support import RUNS, SHARED, csv_text, write
 
@@ -281,3 +283,27 @@ def test_wide_and_long_tables_fit_the_page(grid, llmmob):
     tables = [llmmob(*call, "--format", "latex").out for call in calls]
     assert all("tabular" in table for table in tables)
     assert overfull_boxes(grid, tables) == []
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--where", "user:<5"],
+        ["--where", "-reason:x", "--ci"],
+        ["--where", "user:1", "--by", "rank"],
+    ],
+)
+def test_a_filter_reads_each_run_once(options, llmmob, monkeypatch):
+    read, load = [], Loader.load
+    monkeypatch.setattr(Loader, "load", lambda *a, **k: read.append(a[1].path) or load(*a, **k))
+    assert llmmob("eval", RUNS, *options).status == 0
+    assert len(read) == len(set(read)) > 1
+
+
+def test_a_filter_on_what_only_some_runs_state(tmp_path):
+    for name, stated in {"a": {"model": "big"}, "b": {"model": "small"}, "c": {}}.items():
+        rows = [{"user_id": u, "ground_truth": t, "prediction": [t]} for u, t in questions(0)]
+        write(tmp_path / name / "run.json", json.dumps(stated | {"results": rows}))
+    found = api.evaluate(tmp_path, where="-model:small user:3")
+    assert found[["run", "samples"]].values.tolist() == [["a", 10], ["c", 10]]
+    assert api.evaluate(tmp_path, where="model:small")["run"].tolist() == ["b"]

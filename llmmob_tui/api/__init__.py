@@ -2,7 +2,7 @@
 
 from llmmob_tui.api.checks import check
 from llmmob_tui.api.common import Settings
-from llmmob_tui.api.comparisons import compare
+from llmmob_tui.api.comparisons import compare, overlap, table
 from llmmob_tui.api.explanations import baselines
 from llmmob_tui.api.place_scores import places
 from llmmob_tui.api.samples import fields, load, misses
@@ -17,6 +17,8 @@ __all__ = [
     "fields",
     "load",
     "misses",
+    "overlap",
     "places",
+    "table",
     "users",
 ]

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.source import Source
+from llmmob_tui.output.table import Table
 from llmmob_tui.queries.outcome import Outcome, require_any
 from llmmob_tui.tables.runs import runs_table
 from llmmob_tui.workspace.core import Workspace
-from llmmob_tui.workspace.leaderboard import Leaderboard, Standing, leaderboard, slice_standing
+from llmmob_tui.workspace.factors import path_factors
+from llmmob_tui.workspace.leaderboard import Leaderboard, Standing, leaderboard
+from llmmob_tui.workspace.snapshot import Snapshot
 
 
 def scored(
@@ -36,18 +39,51 @@ def evaluate_whole(
     return board_outcome(workspace, scored(workspace, sources, intervals=intervals, ranked=ranked))
 
 
-def _sliced(workspace: Workspace, board: Leaderboard, where: str, *, intervals: bool) -> Outcome:
-    """Each run's slice keeps the whole run's test set and marks."""
-    from llmmob_tui.queries.slices import each_slice, needs_details
+def _filtered(
+    workspace: Workspace,
+    sources: Sequence[Source],
+    where: str,
+    by: str | None,
+    *,
+    intervals: bool,
+    ranked: bool,
+) -> Outcome:
+    """Each run's slice keeps the whole run's test set and marks, and both come from one reading."""
+    from llmmob_tui.queries.slices import Slice, joined, needs_details, score_slice
+    from llmmob_tui.workspace.run_filter import choose, choose_runs, match_runs
 
-    wholes = {item.source: item for item in board.standings}
-    openers = [partial(workspace.open, source, details=needs_details(where)) for source in wholes]
-    parts, problems, failures = each_slice(
-        openers, where, partial(slice_standing, intervals=intervals)
+    paths = [(s.name, path_factors(s, workspace.options_at(s.path).factors)) for s in sources]
+    chosen, undecided = choose(sources, paths, where)
+    details = needs_details(undecided, by)
+    workspace = Snapshot(workspace, chosen if details else ())
+
+    @cache
+    def slice_of(source: Source, terms: str) -> Slice:
+        opener = partial(workspace.open, source, details=needs_details(terms, by))
+        return score_slice(opener, terms, by, intervals=intervals, is_alone=len(chosen) == 1)
+
+    def visit(item: Standing) -> None:
+        (is_kept,), terms = match_runs([(item.source.name, item.factors)], undecided)
+        if is_kept and (terms or by) and item.source in chosen:
+            slice_of(item.source, terms)
+
+    board = leaderboard(
+        workspace, sources if ranked else chosen, intervals=False, grouped=ranked, visit=visit
     )
-    marked = [replace(wholes[p.source], summary=p.summary, intervals=p.intervals) for p in parts]
-    outcome = board_outcome(workspace, Leaderboard(marked, [*board.failures, *failures]))
-    return replace(outcome, problems=problems)
+    require_any(readable := [s for s in board.standings if s.source in chosen], board.failures)
+    kept, terms = choose_runs(readable, undecided)
+    wholes = {item.source: item for item in kept}
+
+    def marked(parts: Sequence[Standing]) -> Table:
+        own = [replace(wholes[p.source], summary=p.summary, intervals=p.intervals) for p in parts]
+        return board_outcome(workspace, Leaderboard(own)).table
+
+    if terms or by:
+        outcome = joined([slice_of(source, terms) for source in wholes], marked)
+    else:
+        parts = scored(workspace, list(wholes), intervals=intervals, ranked=False).standings
+        outcome = Outcome(marked(parts), problems_of(parts))
+    return replace(outcome, failures=[*board.failures, *outcome.failures]).filtered(where)
 
 
 def evaluate_runs(
@@ -60,27 +96,12 @@ def evaluate_runs(
     ranked: bool,
 ) -> Outcome:
     """The filter chooses runs by their factors, and then samples."""
-    if not (where or by):
+    if where:
+        ranked = ranked and not by
+        return _filtered(workspace, sources, where, by, intervals=intervals, ranked=ranked)
+    if not by:
         return evaluate_whole(workspace, sources, intervals=intervals, ranked=ranked)
     from llmmob_tui.queries.slices import evaluate_slices, needs_details
-    from llmmob_tui.workspace.run_filter import choose_runs
 
-    board, rest = Leaderboard(), ""
-    if where:
-        board = scored(workspace, sources, ranked=ranked and not by)
-        board.standings, rest = choose_runs(board.standings, where)
-        sources = [item.source for item in board.standings]
-    if by:
-        openers = [partial(workspace.open, s, details=needs_details(rest, by)) for s in sources]
-        k = workspace.options.k
-        outcome = evaluate_slices(openers, k, where=rest, by=by, intervals=intervals)
-        return replace(outcome, failures=[*board.failures, *outcome.failures])
-    if rest:
-        outcome = _sliced(workspace, board, rest, intervals=intervals)
-    else:
-        if intervals:
-            chosen = scored(workspace, sources, intervals=True, ranked=False).standings
-            found = {item.source: item.intervals for item in chosen}
-            board.standings = [replace(s, intervals=found.get(s.source)) for s in board.standings]
-        outcome = board_outcome(workspace, board)
-    return replace(outcome, table=outcome.table.with_notes(f"Filter: {where}"))
+    openers = [partial(workspace.open, s, details=needs_details("", by)) for s in sources]
+    return evaluate_slices(openers, workspace.options.k, where="", by=by, intervals=intervals)

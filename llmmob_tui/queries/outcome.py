@@ -26,6 +26,10 @@ class Outcome:
         """With problems that were met earlier, such as while looking for runs."""
         return replace(self, problems=[*problems, *self.problems])
 
+    def filtered(self, where: str) -> "Outcome":
+        """With a note of the filter, if there was one."""
+        return replace(self, table=self.table.with_notes(*[f"Filter: {where}"] * bool(where)))
+
 
 def require_any(found: Sequence[object], failures: Sequence[str]) -> None:
     if not found:

@@ -21,4 +21,4 @@ def overlap_of(
     table = (overlap_samples_table if list_samples else patterns_table)(found, samples)
     problems = [problem for study in runs for problem in study.problems]
     problems += caveats(found.studies[0], where)
-    return Outcome(table.with_notes(f"Filter: {where}") if where else table, problems)
+    return Outcome(table, problems).filtered(where)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple
 
 from llmmob_tui.analysis.fields.registry import need_details
 from llmmob_tui.analysis.grouping import fields_in
@@ -16,9 +16,7 @@ from llmmob_tui.queries.outcome import Outcome, require_any
 from llmmob_tui.support import progress
 from llmmob_tui.tables.groups import grouped_table
 from llmmob_tui.tables.runs import runs_table
-from llmmob_tui.workspace.leaderboard import slice_standing
-
-Result = TypeVar("Result")
+from llmmob_tui.workspace.leaderboard import Standing, slice_standing
 
 
 def needs_details(where: str, by: str | None = None) -> bool:
@@ -59,21 +57,38 @@ def _stacked(tables: Sequence[Table]) -> Table:
     )
 
 
-def each_slice(
-    openers: Sequence[Callable[[], Study]], where: str, build: Callable[[Study, Ints], Result]
-) -> tuple[list[Result], list[Problem], list[str]]:
-    """The results, problems and failures. Runs open one at a time, so only one is in memory."""
-    results, problems, failures = [], list[Problem](), []
-    for done, opener in enumerate(openers):
-        with progress.step(done, len(openers)):
-            try:
-                study = opener()
-                results.append(build(study, select(study, where)))
-                problems += [*study.problems, *caveats(study, where)]
-            except LlmmobError as error:
-                failures.append(str(error))
-    require_any(results, failures)
-    return results, problems, failures
+class Slice(NamedTuple):
+    """What one run gave: its scores, or those of its groups, or else why not."""
+
+    standing: Standing | None = None
+    groups: Table | None = None
+    problems: Sequence[Problem] = ()
+    failure: str = ""
+
+
+def score_slice(
+    opener: Callable[[], Study], where: str, by: str | None, *, intervals: bool, is_alone: bool
+) -> Slice:
+    """Unless the run is alone, the result does not keep it in memory."""
+    try:
+        rows = select(study := opener(), where)
+        if by:
+            table = grouped_table(study, rows, by, with_intervals=intervals)
+            found = Slice(groups=_named(study.name, table, detached=not is_alone))
+        else:
+            found = Slice(slice_standing(study, rows, intervals=intervals))
+        return found._replace(problems=[*study.problems, *caveats(study, where)])
+    except LlmmobError as error:
+        return Slice(failure=str(error))
+
+
+def joined(slices: Sequence[Slice], table_of: Callable[[list[Standing]], Table]) -> Outcome:
+    failures = [item.failure for item in slices if item.failure]
+    require_any([item for item in slices if not item.failure], failures)
+    standings = [item.standing for item in slices if item.standing]
+    groups = [item.groups for item in slices if item.groups is not None]
+    problems = [problem for item in slices for problem in item.problems]
+    return Outcome(_stacked(groups) if groups else table_of(standings), problems, failures)
 
 
 def evaluate_slices(
@@ -84,15 +99,8 @@ def evaluate_slices(
     by: str | None,
     intervals: bool,
 ) -> Outcome:
-    def groups(study: Study, rows: Ints) -> Table:
-        table = grouped_table(study, rows, by or "", with_intervals=intervals)
-        return _named(study.name, table, detached=len(openers) > 1)
-
-    if by:
-        tables, problems, failures = each_slice(openers, where, groups)
-        table = _stacked(tables)
-    else:
-        score = partial(slice_standing, intervals=intervals)
-        standings, problems, failures = each_slice(openers, where, score)
-        table = runs_table(standings, cutoffs)
-    return Outcome(table.with_notes(f"Filter: {where}") if where else table, problems, failures)
+    slices, is_alone = [], len(openers) == 1
+    for done, opener in enumerate(openers):
+        with progress.step(done, len(openers)):
+            slices.append(score_slice(opener, where, by, intervals=intervals, is_alone=is_alone))
+    return joined(slices, partial(runs_table, cutoffs=cutoffs)).filtered(where)

@@ -1,8 +1,8 @@
 """Several runs, grouped by the test set that they answer."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from llmmob_tui.reading.discovery import Listing, datasets_beside, list_dataset
 from llmmob_tui.support import progress
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.factors import path_factors
+from llmmob_tui.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from llmmob_tui.analysis.study import Study
@@ -80,9 +81,9 @@ class _Scorer:
     """Asks the cache first, and lists each run and dataset once."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._listing = lru_cache(maxsize=None)(workspace.listing)
-        self._load = lru_cache(maxsize=3)(partial(workspace.load, details=False))
+        self._workspace = workspace if isinstance(workspace, Snapshot) else Snapshot(workspace)
+        self._listing = self._workspace.listing
+        self._load = partial(self._workspace.load, details=False)
         self._datasets: dict[Path, list[Listing]] = {}
 
     def _datasets_of(self, source: Source) -> list[Listing]:
@@ -147,8 +148,14 @@ class _Scorer:
 
 
 def leaderboard(
-    workspace: Workspace, sources: Sequence[Source], *, intervals: bool, grouped: bool
+    workspace: Workspace,
+    sources: Sequence[Source],
+    *,
+    intervals: bool,
+    grouped: bool,
+    visit: Callable[[Standing], object] = lambda _: None,
 ) -> Leaderboard:
+    """`visit` is called for each run while that is still in memory."""
     board, scorer, signatures = Leaderboard(), _Scorer(workspace), []
     for done, source in enumerate(sources):
         factors = path_factors(source, workspace.options_at(source.path).factors)
@@ -160,6 +167,7 @@ def leaderboard(
                 board.failures.append(str(error))
             else:
                 board.standings.append(replace(standing, path_factors=factors))
+                visit(board.standings[-1])
     if grouped:
         scorer.group(board.standings, signatures)
         board.standings.sort(key=lambda item: item.test_set or 0)
