@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from llmmob_tui.analysis.attachment import Attachment
+from llmmob_tui.analysis.extraction import extraction_results
 from llmmob_tui.analysis.flags import FLAGS, flagged
 from llmmob_tui.analysis.replays import replays
 from llmmob_tui.analysis.scores import usual_length
+from llmmob_tui.analysis.stored_scores import stored_score_results
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.problems import CheckResult, Problem
 from llmmob_tui.support import progress
@@ -64,4 +66,5 @@ def check_results(study: Study) -> list[CheckResult]:
             if m.check != "missing-users" or not study.is_one_users_file
         )
         found += [*replays(run, attached), *missing]
+    found += [*extraction_results(study), *stored_score_results(study)]
     return sorted(found, key=lambda finding: not finding.is_fault)

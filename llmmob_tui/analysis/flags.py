@@ -98,6 +98,9 @@ FLAGS = {
     "repaired": Flag(
         lambda s: s.run.details.repaired, "whose answer was repaired (17.0, '17', None, [[…]])"
     ),
+    "extracted": Flag(
+        lambda s: s.run.details.extracted, "whose answer was taken from the model's reply"
+    ),
     "short": Flag(
         lambda s: (s.run.length > 0) & (s.run.length < usual_length(s.run)),
         "with a list shorter than the usual {usual}",

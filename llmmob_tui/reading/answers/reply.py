@@ -185,7 +185,7 @@ def _by_pattern(text: str, pattern: re.Pattern[str], *, is_cut: bool) -> Taken |
     return Taken(places, spans[0][0], spans[-1][1]) if places else None
 
 
-def _split_thinking(reply: str) -> tuple[str, int]:
+def split_thinking(reply: str) -> tuple[str, int]:
     """The thinking, and where the answer starts. Thinking that never ends leaves no answer."""
     if re.match(keyed.LEADING_ANSWER, reply):
         return "", 0
@@ -200,7 +200,7 @@ def extract(reply: str, pattern: re.Pattern[str] | None = None, cut: bool = Fals
     leading = None if pattern else re.match(keyed.LEADING_ANSWER, reply)
     if leading:
         return Taken(keyed.list_at(reply, leading.start(1))[0], *leading.span(1))
-    start = _split_thinking(reply)[1]
+    start = split_thinking(reply)[1]
     end = found.start() if (found := _END_TOKEN.search(reply, start)) else len(reply)
     text = reply[start : min(end, start + MAX_REPLY)]
     cut = (cut and not found) or end - start > MAX_REPLY
@@ -227,7 +227,7 @@ def is_prose(text: str) -> bool:
 
 def reason_in(reply: str) -> str:
     """The thinking, and then the reason under its key or, in a reply of prose, all of it."""
-    thinking, start = _split_thinking(reply)
+    thinking, start = split_thinking(reply)
     text = reply[start : start + MAX_REPLY].strip()
     if keyed.has_keys(text):
         text = keyed.stated_reason(text)
