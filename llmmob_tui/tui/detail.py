@@ -8,6 +8,7 @@ from rich.text import Text
 
 from llmmob_tui.analysis.claims import CLAIMS, unsupported_claims
 from llmmob_tui.analysis.context import Prompt, Stay
+from llmmob_tui.analysis.extraction import marked_reply
 from llmmob_tui.analysis.mentions import find_mentions
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.output.safe import safe_line, safe_text
@@ -26,6 +27,13 @@ def _when(stay: Stay) -> str:
     return f"{WEEKDAYS[stay.weekday][:3]} {clock(stay.minute)}"
 
 
+def _with_marks(text: Text, spans: list[tuple[int, int]], shift: int = 0) -> Text:
+    """`«17»` is a place that was taken from a reply."""
+    pieces = text.divide([shift + edge for span in spans for edge in span])
+    marked = (Text.assemble("«", own, "»") if n % 2 else own for n, own in enumerate(pieces))
+    return Text().join(marked)
+
+
 class Detail:
     def __init__(self, study: Study, row: int) -> None:
         self.row: Row = sample_rows(study, np.array([row]))[0]
@@ -34,6 +42,9 @@ class Detail:
         self._shown = {stay.place.casefold() for stay in stays}
         self._has_dataset = study.attachment is not None
         self._own = {role: column[row] for role, column in study.run.details.texts.items()}
+        self._reply = marked_reply(study, row)
+        if self._reply:
+            self._own[self._reply.role] = ""
         self._truth = self.row["truth"].casefold()
         slots = list(enumerate(self.row["prediction"][:_MARKED_SLOTS], 1))
         self._slots = {place.casefold(): slot for slot, place in reversed(slots) if place}
@@ -45,10 +56,23 @@ class Detail:
         )
 
     def _reason(self) -> Iterator[Text]:
-        reason, prompt = self.row["reason"], self._prompt
-        if not reason.strip():
+        """The reason and the reply that the answer was taken from. In prose, they are one text."""
+        reason, reply = self.row["reason"], self._reply
+        if reason.strip():
+            text, *notes = self._checked(reason)
+            if reply and reason.endswith(reply.text):
+                text, reply = _with_marks(text, reply.spans, len(reason) - len(reply.text)), None
+            yield from (text, *notes)
+        else:
             yield styled("No reason was given.", "muted")
-            return
+        if reply:
+            yield Text()
+            yield styled("Reply ", "heading") + _with_marks(
+                Text(safe_text(reply.text)), reply.spans
+            )
+
+    def _checked(self, reason: str) -> Iterator[Text]:
+        prompt = self._prompt
         text, start = Text(safe_text(reason)), reason[:_MARKED_CHARACTERS]
         for mention in find_mentions(start, {self._truth, *self._slots, *self._shown}):
             text.stylize(self._role(mention.place), mention.start, mention.end)
