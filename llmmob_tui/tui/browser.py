@@ -58,6 +58,7 @@ class Browser(Screen[None]):
         key("x", "pick", "Pick the run for an overlap, or drop it"),
         key("o", "overlap", "Which of the picked runs are right on the same samples"),
         key("p", "paper", "The leaderboard as the table for a paper"),
+        key("c", "columns", "Choose the columns of the truth and the prediction"),
         key("y", "copy", "Copy the sample, row or table"),
         key("e", "export", "Export the table in view", "export"),
         key("t", "tree", "Go to the tree, or fold it away", "tree"),
@@ -131,7 +132,8 @@ class Browser(Screen[None]):
             stage.select(entry.source, "Reading…")
         if not tree.sources:
             nothing = (
-                f"No runs under {self._root.resolve()}: {WHAT_IS_A_RUN}. New ones appear here."
+                f"No runs under {self._root.resolve()}: {WHAT_IS_A_RUN}. New ones appear here. "
+                "If your columns have other names, press c to choose them."
             )
             stage.select(None, nothing if tree.walked else "Looking for runs…")
         elif entry.source:
@@ -341,6 +343,11 @@ class Browser(Screen[None]):
             stage.set_reference(tree.reference)
         marked = f"{source.name} is the reference. Select another run and press 5."
         return tell(self, marked if tree.reference else "No run is the reference.")
+
+    def action_columns(self) -> None:
+        from llmmob_tui.tui.column_picker import pick_columns
+
+        pick_columns(self, self._workspace, self.run_tree.current.path, self.action_reload)
 
     def action_copy(self) -> None:
         if self.stage and (text := self.stage.pane.copyable()):

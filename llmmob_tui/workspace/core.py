@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from threading import Lock
@@ -38,6 +38,7 @@ class Workspace:
     def __init__(self, root: Path | None = None, **given: Any) -> None:
         """`given` overrides each run's project file. That of `root` decides how tables look."""
         self._given = given
+        self._chosen_columns: dict[Path, Mapping[str, str]] = {}
         self.options = self.options_at(root)
         self._loaders: dict[tuple[Path, Schema], tuple[Lock, Loader]] = {}
         self.runs_remembered = 1
@@ -47,7 +48,16 @@ class Workspace:
         options = options_at(path, self._given)
         if options.data:
             require_datasets(options.data)
+        for scope, columns in self._chosen_columns.items():
+            if path and Path(os.path.abspath(path)).is_relative_to(scope):
+                options = replace(options, columns={**options.columns, **columns})
         return options
+
+    def choose_columns(self, path: Path, columns: Mapping[str, str]) -> None:
+        """For the runs at and below `path`. The latest choice overrides all else."""
+        scope = Path(os.path.abspath(path))
+        earlier = {own: c for own, c in self._chosen_columns.items() if own != scope}
+        self._chosen_columns = {**earlier, scope: columns}
 
     def schema_at(self, path: Path) -> Schema:
         return result_schema(self.options_at(path))

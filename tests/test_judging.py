@@ -1,0 +1,247 @@
+"""Columns are judged as a whole, and a misread run gets no score. All data here is synthetic."""
+
+import json
+import random
+from itertools import pairwise
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import llmmob_tui
+from tests.driver import running
+from tests.support import answers, csv_text, left_out, open_run, reasons, write
+
+RANDOM = random.Random(0)
+SAMPLES = [(n // 10, RANDOM.randrange(8), RANDOM.sample(range(8), 1 + n % 4)) for n in range(40)]
+RANKS = [guesses.index(truth) + 1 if truth in guesses else 0 for _, truth, guesses in SAMPLES]
+NAMES = ["Old Bridge", "Tower, East", "Arena", "St Mark's", "Pier 39", "Città", "Zoo", "Town Hall"]
+WORDS = ["Bar", "Cafe", "Gym", "Home", "Office", "Park", "Pool", "Zoo"]
+
+
+def cell(place):
+    return divmod(place + 11, 3)
+
+
+def joined(separator, names):
+    return names.__getitem__, lambda places: separator.join(names[p] for p in places)
+
+
+SPELLINGS = {
+    "names and bars": joined("|", NAMES),
+    "names and semicolons": joined("; ", NAMES),
+    "names and commas": joined(", ", NAMES),
+    "names on lines": joined("\n", NAMES),
+    "words and spaces": joined(" ", WORDS),
+    "geohashes and spaces": joined(" ", [f"wx4g{n}" for n in range(8)]),
+    "grid tuples": (cell, lambda places: list(map(cell, places))),
+    "grid lists": (lambda p: list(cell(p)), lambda places: json.dumps(list(map(cell, places)))),
+    "grid without brackets": (
+        lambda p: "{} {}".format(*cell(p)),
+        lambda places: ["{},{}".format(*cell(p)) for p in places],
+    ),
+    "grid tensors": (
+        lambda p: f"tensor({list(cell(p))})",
+        lambda places: (
+            f"tensor({[list(cell(p)) for p in places] if places[1:] else list(cell(places[0]))})"
+        ),
+    ),
+    "three digits and commas": joined(",", [str(100 + n) for n in range(8)]),
+    "grid with scores": (cell, lambda places: [(cell(p), 0.5) for p in places]),
+    "grid between bars": (cell, lambda places: "|".join(str(cell(p)) for p in places)),
+    "grid in a reply": (cell, lambda places: json.dumps({"prediction": list(map(cell, places))})),
+    "thousands in the truth": (lambda p: f"{997 + p:,}", lambda places: [997 + p for p in places]),
+    "thousands with a point": (
+        lambda p: f"{997 + p:,}".replace(",", "."),
+        lambda places: [997 + p for p in places],
+    ),
+}
+
+
+def rows_in(spelling):
+    truth, guesses = SPELLINGS[spelling]
+    return [
+        (user, truth(place), guesses(own), f"r{n}") for n, (user, place, own) in enumerate(SAMPLES)
+    ]
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+@settings(max_examples=4)
+@given(cuts=st.sets(st.integers(1, 39), max_size=30))
+def test_a_spelling_is_read_however_the_run_is_split(tmp_path_factory, spelling, cuts):
+    folder, rows, edges = tmp_path_factory.mktemp("run"), rows_in(spelling), [0, *sorted(cuts), 40]
+    for n, (start, end) in enumerate(pairwise(edges)):
+        # Without a last line end, each file is read alone.
+        write(folder / f"part{n}.csv", csv_text(rows[start:end]).rstrip("\n"))
+    assert open_run(folder).run.rank.tolist() == RANKS
+
+
+@pytest.mark.parametrize("spell", [NAMES.__getitem__, cell, lambda p: f"{997 + p:,}"])
+def test_a_single_guess_stays_one_place(tmp_path, spell):
+    rows = [(user, spell(truth), spell(guesses[0]), "") for user, truth, guesses in SAMPLES]
+    run = open_run(write(tmp_path / "a.csv", csv_text(rows))).run
+    assert (run.depth, run.rank.tolist()) == (1, [int(rank == 1) for rank in RANKS])
+
+
+def test_a_guess_of_two_words_is_not_split_because_the_truths_have_one(tmp_path):
+    rows = [(1, word, f"{word} Street", "") for word in WORDS]
+    assert open_run(write(tmp_path / "a.csv", csv_text(rows))).run.depth == 1
+
+
+def test_a_refusal_is_no_answer_where_places_are_ids(tmp_path):
+    rows = [(1, 17, "I cannot tell.", ""), (1, "Zoo", "The Old Zoo", "")]
+    assert open_run(write(tmp_path / "a.csv", csv_text(rows))).run.length.tolist() == [0, 1]
+
+
+def test_a_rounded_guess_is_reported_where_it_may_be_the_truth(tmp_path):
+    long_id = 617733151020810239
+    rows = [
+        (1, long_id, [float(long_id), 3], ""),
+        (1, 3, [1e20, 3], ""),
+        (1, long_id, [long_id], ""),
+    ]
+    run = open_run(write(tmp_path / "a.csv", csv_text(rows))).run
+    assert (run.rank.tolist(), left_out(run)[0][0]) == ([2, 1], 2)
+    assert "rounded" in left_out(run)[0][1]
+
+
+@pytest.mark.parametrize(
+    ("spell", "shown"),
+    [
+        (lambda p: [f"v{x}" for x in p], "a guess as 'v"),
+        (lambda p: "[oops]", "no place in '[oops]'"),
+    ],
+)
+@pytest.mark.parametrize("command", ["eval", "misses"])
+def test_no_guess_that_is_any_truth_gives_no_score(tmp_path, llmmob, spell, shown, command):
+    rows = [(user, truth, spell(guesses), n) for n, (user, truth, guesses) in enumerate(SAMPLES)]
+    result = llmmob(command, write(tmp_path / "a.csv", csv_text(rows)))
+    assert (result.status, result.out) == (2, "")
+    assert f"the truth was read as '{SAMPLES[0][1]}'" in result.err
+    assert shown in result.err
+
+
+def test_a_true_zero_is_printed(tmp_path, llmmob):
+    """The only guess that is a truth stands in a later slot of another sample."""
+    rows = [(1, n, [99, 5 if n == 7 else 98], "") for n in range(25)]
+    (run,) = llmmob("eval", write(tmp_path / "a.csv", csv_text(rows)), "--format", "json").json
+    assert run["metrics"]["acc@5"] == 0
+
+
+def with_rival(tmp_path, names, rival):
+    rows = [
+        (rival(n, truth, own), truth, own, user) for n, (user, truth, own) in enumerate(SAMPLES)
+    ]
+    return write(tmp_path / "a.csv", csv_text(rows, f"{names},prediction,user\n"))
+
+
+@pytest.mark.parametrize(
+    ("names", "rival"),
+    [
+        ("target,label", lambda n, truth, own: f"Day {n % 7}"),
+        ("target,label", lambda n, truth, own: 100 + n),
+        ("target,label", lambda n, truth, own: f"{truth}.0"),
+        ("true,target", lambda n, truth, own: int(truth == own[0])),
+        ("ground_truth,label", lambda n, truth, own: ""),
+        ("Ground_Truth,ground_truth", lambda n, truth, own: own[0]),
+    ],
+)
+def test_of_two_truths_the_one_that_holds_places_counts(tmp_path, names, rival):
+    run = open_run(with_rival(tmp_path, names, rival)).run
+    assert (run.rank.tolist(), len(run.details.extras)) == (RANKS, 1)
+
+
+def test_where_both_hold_places_the_user_is_asked(tmp_path, llmmob):
+    path = with_rival(tmp_path, "target,label", lambda n, truth, own: own[0])
+    result = llmmob("eval", path)
+    assert (result.status, "--columns truth=" in result.err, "label = '" in result.err) == (
+        2,
+        True,
+        True,
+    )
+    assert open_run(path, columns={"truth": "label"}).run.rank.tolist() == RANKS
+
+
+@pytest.mark.parametrize(
+    ("names", "users"), [(["rank0", "rank1"], ["?"]), (["03", "user_4"], ["3", "4"])]
+)
+def test_a_files_name_is_a_user_only_if_it_is_a_users_number(tmp_path, names, users):
+    for n, name in enumerate(names):
+        write(tmp_path / f"{name}.csv", f"true,pred\n{n},{n}\n")
+    run = open_run(tmp_path).run
+    assert (run.users.array.to_pylist(), run.has_users) == (users, users != ["?"])
+
+
+def test_a_stored_reply_stands_in_for_an_empty_prediction(tmp_path, llmmob):
+    rows = [
+        (1, "[1]", '{"prediction": [2], "reason": "Kept"}'),
+        (2, "PARSE_ERROR", "<think>Hm</think>\n1. 3\n2. 2"),
+        (3, "", "No idea"),
+        (4, "", "4"),
+    ]
+    path = write(tmp_path / "a.csv", csv_text(rows, "true,prediction,raw_response\n"))
+    run = open_run(path).run
+    assert [row[2] for row in answers(run)] == [["1"], ["3", "2"], [], ["4"]]
+    assert reasons(run)[:2] == ["Kept", "Hm"]
+    selected = llmmob("eval", path, "--where", "is:extracted", "--format", "json").json
+    checks = {
+        row["check"]: row["message"] for row in llmmob("check", path, "--format", "json").json
+    }
+    assert selected[0]["samples"] == 2
+    assert "Acc@1 0.250 (now 0.500)" in checks["without-extracted"]
+
+
+async def test_the_detail_marks_what_was_taken(tmp_path):
+    write(tmp_path / "a.csv", csv_text([(9, "Of 3 stays:\n1. 3\n2. 2")], "label,predict\n"))
+    async with running(tmp_path, (80, 24)) as app:
+        await app.press("2")
+        await app.sees("Of 3 stays: 1. «3» 2. «2»")
+
+
+def test_any_column_can_be_named_as_the_reply(tmp_path):
+    path = write(tmp_path / "a.txt", '{"labels": "17", "said": "Answer: 17"}\n' * 2)
+    assert open_run(path, columns={"reply": "said"}).run.rank.tolist() == [1, 1]
+
+
+def test_a_pattern_is_an_option_and_a_bad_one_is_an_error(tmp_path, llmmob):
+    path = write(tmp_path / "a.csv", csv_text([("go to #17", "to #3 or #17")], "label,predict\n"))
+    assert answers(open_run(path, extract=r"#(\d+)").run) == [("?", "17", ["3", "17"])]
+    assert "not a regular expression" in llmmob("eval", path, "--extract", "(").err
+
+
+UNUSUAL = [
+    {"hour": n % 24, "real place": t, "a": {"picks": own}} for n, (_, t, own) in enumerate(SAMPLES)
+]
+
+
+def test_an_unreadable_file_lists_its_fields_and_the_columns_to_try(tmp_path, llmmob):
+    write(tmp_path / "a.json", json.dumps({"rows": UNUSUAL}))
+    error = llmmob("eval", tmp_path).err
+    assert f"hour = '0', real place = '{SAMPLES[0][1]}'" in error
+    assert error.endswith("Try --columns 'truth=real place,prediction=a.picks'\n")
+    assert llmmob("eval", tmp_path, "--columns", "truth=real place,prediction=a.picks").status == 0
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+async def test_the_app_lets_the_user_pick_the_columns(tmp_path, is_saved):
+    write(tmp_path / "a.json", json.dumps(UNUSUAL))
+    project = tmp_path / "llmmob.toml"
+    async with running(tmp_path, (80, 24)) as app:
+        await app.sees("No runs under")
+        await app.press("c")
+        await app.sees("true place?", "▸ real place")
+        await app.press("k", "enter", "escape", "enter")
+        await app.sees("truth = real place", "▸ a.picks")
+        await app.press("enter", *["j"] * is_saved, "enter")
+        await app.sees(f"{RANKS.count(1) / 40:.3f}")
+        await app.until(lambda: project.exists() == is_saved)
+    if is_saved:
+        assert open_run(tmp_path).run.rank.tolist() == RANKS
+
+
+def test_a_dataframe_is_judged_as_a_whole_too():
+    frame = pd.DataFrame(rows_in("grid tuples"), columns=["user", "truth", "prediction", "reason"])
+    frame["bin"] = pd.cut(frame["user"], [-1, 1, 3])
+    assert llmmob_tui.evaluate(frame)["acc@1"].tolist() == [RANKS.count(1) / 40]
+    assert llmmob_tui.evaluate(frame, by="bin")["samples"].tolist() == [20, 20]
