@@ -9,6 +9,7 @@ from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Summary
 from llmmob_tui.workspace.core import Workspace
+from llmmob_tui.workspace.settings_state import SettingsState
 from llmmob_tui.workspace.sources import sources_under
 
 _BATCH_SECONDS = 0.2
@@ -51,13 +52,14 @@ class Survey:
             yield Walked(list(seen), finished=True)
 
     def score(self, sources: Iterable[Source]) -> Iterator[Scored]:
-        """Scores those of the runs whose files changed since they were last scored."""
+        """Scores those of the runs whose files or settings changed since they were last scored."""
         for source in sources:
             result: Summary | LlmmobError
             state = 0
             try:
                 listing = self._workspace.listing(source)
-                if self._states.get(source) == (state := hash(listing)):
+                settings = SettingsState.of(self._workspace.options_at(source.path))
+                if self._states.get(source) == (state := hash((listing, settings))):
                     continue
                 result = self._workspace.summary(source, listing)
             except LlmmobError as error:
