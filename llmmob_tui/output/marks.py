@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from os.path import basename
+from os.path import abspath, basename
 from typing import Any
 
 from llmmob_tui.model.problems import Problem
@@ -15,7 +15,7 @@ ALIASES = "aliases"
 def alias_notes(problems: Iterable[Problem]) -> list[Alert]:
     """One note if any of the runs with these problems was scored with aliases."""
     runs = {problem.file: problem.cause for problem in problems if problem.is_aliasing}
-    names = [basename(path) or path for path in runs]
+    names = [basename(abspath(path)) for path in runs]
     if len(runs) > 1:
         return [Alert(f"Aliases were used in {counted(len(runs), 'run')}: {listed(names, 4)}.")]
     return [Alert(f"In {name}, {cause}.") for name, cause in zip(names, runs.values(), strict=True)]
