@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from llmmob_tui.analysis import statistics
+from llmmob_tui.analysis.replicates import p_between
 from llmmob_tui.analysis.scores import score_groups
 from llmmob_tui.metrics import ACC_1, F1, Metric
 from llmmob_tui.workspace.core import Workspace
@@ -24,16 +25,16 @@ def simulated(users, each, accuracy, seed):
     return run
 
 
-def test_drawing_classes_of_equal_users_is_drawing_users(monkeypatch):
+def test_drawing_bundles_of_users_is_drawing_users(monkeypatch):
     a, b = simulated(3000, 1, 0.30, 1), simulated(3000, 1, 0.31, 2)
     rows = np.arange(len(a))
-    by_class = statistics.paired_test((a, rows), (b, rows), [ACC_1, F1])
-    monkeypatch.setattr(statistics, "_UNITS_A_CLASS", 10**6)
+    by_bundle = statistics.paired_test((a, rows), (b, rows), [ACC_1, F1])
+    monkeypatch.setattr(statistics, "_MOST_BUNDLES", 10**6)
     by_user = statistics.paired_test((a, rows), (b, rows), [ACC_1, F1])
-    assert by_class != by_user
+    assert by_bundle != by_user
     for name in ("acc@1", "f1"):
-        assert by_class[0][name] == pytest.approx(by_user[0][name], abs=0.003)
-        assert by_class[1][name] == pytest.approx(by_user[1][name], abs=0.05)
+        assert by_bundle[0][name] == pytest.approx(by_user[0][name], abs=0.003)
+        assert by_bundle[1][name] == pytest.approx(by_user[1][name], abs=0.05)
 
 
 def test_without_users_the_samples_are_resampled():
@@ -59,3 +60,13 @@ def test_a_large_family_of_tests_can_still_reach_significance():
     a, b = simulated(20, 30, 0.1, 1), simulated(20, 30, 0.9, 2)
     rows = np.arange(len(a))
     assert statistics.paired_test((a, rows), (b, rows), [F1], 200)[1]["f1"] * 200 < 0.05
+
+
+def test_bundled_users_keep_their_weight_in_a_mean_over_users(monkeypatch):
+    a, b = simulated(2500, 3, 0.30, 1), simulated(2500, 3, 0.31, 2)
+    rows = np.flatnonzero(np.random.default_rng(0).random(len(a)) < 0.8)
+    by_bundle = p_between([(a, rows)], [(b, rows)], [ACC_1], 1, over_users=True)
+    monkeypatch.setattr(statistics, "_MOST_BUNDLES", 10**6)
+    by_user = p_between([(a, rows)], [(b, rows)], [ACC_1], 1, over_users=True)
+    assert by_bundle != by_user
+    assert by_bundle == pytest.approx(by_user, abs=0.04)

@@ -29,8 +29,6 @@ class Sums(NamedTuple):
 class Estimator(NamedTuple):
     by_group: Callable[[Run, Rows, Ints, Metric], Floats]
     sums: Callable[[Sequence[Side], Ints, Sequence[Metric]], Sums]
-    inputs: Callable[[Run, Rows, Metric], list[Ints | Floats]]
-    """All that it reads of a sample. Units that are equal in these are drawn as one class."""
     rounds: tuple[int, int]
     """The most and the fewest rounds of resampling."""
 
@@ -44,19 +42,19 @@ def sample_values(run: Run, rows: Rows, metric: Metric) -> Floats:
     return table[np.minimum(rank, reach)]
 
 
-def _totals_and_counts(values: Floats, group: Ints) -> list[Floats]:
+def totals_and_counts(values: Floats, group: Ints) -> list[Floats]:
     known = np.isfinite(values)
     return [np.bincount(group, np.where(known, values, 0)) * 1.0, np.bincount(group, known) * 1.0]
 
 
 def _mean_by_group(run: Run, rows: Rows, group: Ints, metric: Metric) -> Floats:
-    totals, counts = _totals_and_counts(sample_values(run, rows, metric), group)
+    totals, counts = totals_and_counts(sample_values(run, rows, metric), group)
     return totals / counts
 
 
 def _mean_sums(sides: Sequence[Side], unit: Ints, metrics: Sequence[Metric]) -> Sums:
     matrices = [
-        np.vstack([_totals_and_counts(sample_values(*side, metric), unit) for metric in metrics])
+        np.vstack([totals_and_counts(sample_values(*side, metric), unit) for metric in metrics])
         for side in sides
     ]
     return Sums(matrices, lambda sums: sums[::2] / sums[1::2])
@@ -144,14 +142,8 @@ def _f1_sums(sides: Sequence[Side], unit: Ints, metrics: Sequence[Metric]) -> Su
     return Sums(matrices, finish)
 
 
-def _values(run: Run, rows: Rows, metric: Metric) -> list[Ints | Floats]:
-    return [sample_values(run, rows, metric)]
-
-
 ESTIMATORS: dict[Method, Estimator] = {
-    "mean": Estimator(_mean_by_group, _mean_sums, _values, (10_000, 1000)),
-    "median": Estimator(_median_by_group, _median_sums, _values, (2000, 400)),
-    "weighted-f1": Estimator(
-        _f1_by_group, _f1_sums, lambda run, rows, _: [run.truth[rows], run.first[rows]], (2000, 400)
-    ),
+    "mean": Estimator(_mean_by_group, _mean_sums, (10_000, 2000)),
+    "median": Estimator(_median_by_group, _median_sums, (2000, 400)),
+    "weighted-f1": Estimator(_f1_by_group, _f1_sums, (2000, 400)),
 }

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from llmmob_tui.analysis.estimators import ESTIMATORS, Estimator, Side, Sums
+from llmmob_tui.analysis.estimators import ESTIMATORS, Estimator, Side, Sums, totals_and_counts
 from llmmob_tui.analysis.scores import score_groups
 from llmmob_tui.analysis.statistics import Resampler, units_of
 from llmmob_tui.metrics import Metric
@@ -20,11 +20,13 @@ def mean_over_users(run: Run, rows: Ints, metrics: Sequence[Metric]) -> dict[str
 
 
 def _sums_of_scores(sides: Sequence[Side], unit: Ints, metrics: Sequence[Metric]) -> Sums:
-    """Each unit adds its own score, and 1 to the count, however many samples it has."""
+    """Each user adds their own score to their unit, and 1 to its count, whatever their samples."""
+    user = units_of(sides)
+    unit_of_user = unit[np.unique(user, return_index=True)[1]]
 
     def matrix(side: Side) -> np.ndarray:
-        scores = score_groups(*side, unit, metrics).values()
-        return np.vstack([[np.nan_to_num(own), np.isfinite(own)] for own in scores])
+        scores = score_groups(*side, user, metrics).values()
+        return np.vstack([totals_and_counts(own, unit_of_user) for own in scores])
 
     return Sums([matrix(side) for side in sides], lambda sums: sums[::2] / sums[1::2])
 

@@ -1,7 +1,7 @@
 """Intervals and tests. The independent units are users or, where none are known, samples."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -19,8 +19,7 @@ SEED = 2308
 _BUDGET, _COST_OF_A_DRAW = 200_000_000, 20
 _CELLS_AT_ONCE = 1_000_000
 _MOST_UNITS_ENUMERATED = 13
-# Drawing the count of a class takes about as long as drawing this many single units.
-_UNITS_A_CLASS = 6
+_MOST_BUNDLES = 2000
 _TIE = 1e-11
 Weights = NDArray[np.integer[Any]]
 
@@ -34,19 +33,16 @@ def units_of(sides: Sequence[Side]) -> Ints:
     return np.arange(len(sides[0][0].rank[sides[0][1]]))
 
 
-def _classes(columns: Sequence[Ints | Floats], unit: Ints) -> tuple[Ints, Ints]:
-    """One unit of each class whose samples are equal in these columns, and the classes' sizes."""
-    hashed = np.zeros(len(unit), np.uint64)
-    for column in columns:
-        hashed ^= column.astype(np.float64).view(np.uint64)
-        for _ in range(2):
-            hashed ^= hashed >> np.uint64(32)
-            hashed *= np.uint64(0x9E3779B97F4A7C15)
-    # A sum does not depend on the order of a unit's samples.
-    totals = np.zeros(int(unit.max()) + 1, np.uint64)
-    np.add.at(totals, unit, (hashed ^ (hashed >> np.uint64(29))) + np.uint64(1))
-    _, first, sizes = np.unique(totals, return_index=True, return_counts=True)
-    return first, sizes
+def _bundled(unit: Ints) -> Ints:
+    """Many units are dealt at random into equal bundles, which are as independent as they are.
+
+    A round then costs the same however many units there are, for about 2% of noise in the width
+    of an interval.
+    """
+    units = int(unit.max()) + 1
+    if units <= _MOST_BUNDLES:
+        return unit
+    return (np.random.default_rng(SEED).permutation(units) % _MOST_BUNDLES)[unit]
 
 
 def _generator(done: int) -> np.random.Generator:
@@ -71,30 +67,14 @@ class Resampler:
     def __init__(
         self, sides: Sequence[Side], unit: Ints, estimator: Estimator, metrics: Sequence[Metric]
     ) -> None:
+        units, unit = int(unit.max()) + 1, _bundled(unit)
         self._units = int(unit.max()) + 1
-        self._sizes: Ints = np.ones(self._units, np.int64)
-        if self._units > 100 * _UNITS_A_CLASS and self._units * 10 > len(unit):
-            columns = [c for side in sides for m in metrics for c in estimator.inputs(*side, m)]
-            first, sizes = _classes(columns, unit)
-            if len(first) * _UNITS_A_CLASS < self._units:
-                number = np.full(self._units, -1)
-                number[first] = np.arange(len(first))
-                kept = np.flatnonzero(number[unit] >= 0)
-                sides = [(run, np.arange(len(run))[rows][kept]) for run, rows in sides]
-                unit, self._sizes = number[unit[kept]], sizes
         self._matrices, self._finish = estimator.sums(sides, unit, metrics)
-        cost = sum(int((m != 0).sum()) for m in self._matrices) + _COST_OF_A_DRAW * self._units
+        cost = sum(int((m != 0).sum()) for m in self._matrices) + _COST_OF_A_DRAW * units
         most, fewest = estimator.rounds
         self._rounds = max(fewest, min(most, _BUDGET // cost))
 
-    def _resample(self, done: int, rounds: int) -> Weights:
-        if len(self._sizes) < self._units:
-            return _generator(done).multinomial(self._units, self._sizes / self._units, rounds).T
-        return _times_drawn(self._units, done, rounds)
-
     def _toss(self, done: int, rounds: int) -> Weights:
-        if len(self._sizes) < self._units:
-            return _generator(done).binomial(self._sizes[:, None], 0.5, (len(self._sizes), rounds))
         return _generator(done).integers(2, size=(self._units, rounds), dtype=np.int8)
 
     def _simulate(
@@ -121,7 +101,7 @@ class Resampler:
             *before, after = (self._finish(matrix @ weights) for matrix in self._matrices)
             return after - sum(before)
 
-        scores = self._simulate(score, self._resample, self._rounds)
+        scores = self._simulate(score, partial(_times_drawn, self._units), self._rounds)
         known = (row[np.isfinite(row)] for row in scores)
         ends = (np.percentile(row, [2.5, 97.5]).tolist() if len(row) else None for row in known)
         return [(pair[0], pair[1]) if pair else None for pair in ends]
@@ -132,13 +112,13 @@ class Resampler:
         There are enough rounds for p < 0.01 after a correction across `family` tests.
         """
         a, b = self._matrices
-        change, (total_a, total_b) = b - a, (m @ (self._sizes[:, None] * 1.0) for m in (a, b))
+        change, (total_a, total_b) = b - a, (m @ np.ones((self._units, 1)) for m in (a, b))
 
         def difference(swapped: Floats) -> Floats:
             moved = change @ swapped
             return abs(self._finish(total_b - moved) - self._finish(total_a + moved))
 
-        bits = np.arange(len(self._sizes))[:, None]
+        bits = np.arange(self._units)[:, None]
         observed = self._simulate(difference, lambda *_: np.zeros_like(bits), 1)
         if exact := self._units <= _MOST_UNITS_ENUMERATED:
             null = self._simulate(
