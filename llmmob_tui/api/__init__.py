@@ -4,6 +4,7 @@ from llmmob_tui.api.checks import check
 from llmmob_tui.api.common import Settings
 from llmmob_tui.api.comparisons import compare, overlap, table
 from llmmob_tui.api.explanations import baselines
+from llmmob_tui.api.findings import explain
 from llmmob_tui.api.place_scores import places
 from llmmob_tui.api.samples import fields, load, misses
 from llmmob_tui.api.scores import evaluate, users
@@ -14,6 +15,7 @@ __all__ = [
     "check",
     "compare",
     "evaluate",
+    "explain",
     "fields",
     "load",
     "misses",

@@ -57,6 +57,7 @@ def column_fields(study: Study) -> list[Field]:
             partial(_values, name),
             (DETAILS,),
             name,
+            is_circumstance=True,
         )
         for name in study.run.details.extras
     ]

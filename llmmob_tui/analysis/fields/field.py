@@ -29,6 +29,8 @@ class Field:
     """Its name in exports and DataFrames, if they hold it."""
     version: Callable[[Study], object] = lambda study: None
     """Gives another object whenever the values may have changed though the run has not."""
+    is_circumstance: bool = False
+    """Whether it is known without the answer and the truth, so that it may explain a miss."""
 
     def lacking(self, study: Study) -> str | None:
         return next(filter(None, (need.lacking(study) for need in self.needs)), None)

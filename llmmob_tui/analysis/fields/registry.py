@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
-from llmmob_tui.analysis.fields import answer, comparison, context, places, review
+from llmmob_tui.analysis.fields import answer, comparison, context, findings, places, review
 from llmmob_tui.analysis.fields.columns import column_fields
 from llmmob_tui.analysis.fields.field import DETAILS, Field
 from llmmob_tui.analysis.flags import FLAGS, flagged
@@ -30,6 +30,7 @@ FIELDS = {
         *places.FIELDS,
         *review.FIELDS,
         *comparison.FIELDS,
+        *findings.FIELDS,
         _IS,
     )
 }

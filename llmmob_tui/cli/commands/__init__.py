@@ -6,6 +6,7 @@ from llmmob_tui.cli.commands import (
     compare,
     evaluate,
     explain,
+    findings,
     notes,
     places,
     report,
@@ -14,6 +15,6 @@ from llmmob_tui.cli.commands import (
 
 COMMANDS = {
     command.name: command
-    for module in (evaluate, explain, samples, places, compare, check, report, notes, app)
+    for module in (evaluate, findings, explain, samples, places, compare, check, report, notes, app)
     for command in module.COMMANDS
 }

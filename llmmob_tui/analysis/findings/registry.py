@@ -1,0 +1,42 @@
+"""Every finding. The Overview, the report, `explain` and the filter `finding:` read this."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from llmmob_tui.analysis.findings import (
+    fixed_answer,
+    placeholder_place,
+    twin_users,
+    unknown_places,
+)
+from llmmob_tui.analysis.findings.finding import Finding
+from llmmob_tui.analysis.study import Study
+from llmmob_tui.support import progress
+
+FINDINGS: dict[str, Callable[[Study], Finding | None]] = {
+    "fixed-answer": fixed_answer.find,
+    "unknown-places": unknown_places.find,
+    "placeholder-place": placeholder_place.find,
+    "twin-users": twin_users.find,
+}
+
+
+def finding_of(study: Study, name: str) -> Finding | None:
+    def find() -> Finding | None:
+        found = FINDINGS[name](study)
+        return found and replace(found, name=name, filter=found.filter or f"finding:{name}")
+
+    return study.cached(FINDINGS[name], find)
+
+
+def findings_of(study: Study) -> list[Finding]:
+    """Those that the run raises, the largest effect first. Slow at first, and then kept."""
+    found = []
+    for done, name in enumerate(FINDINGS):
+        progress.report("Looking for findings", done / len(FINDINGS))
+        found.append(finding_of(study, name))
+    return sorted(filter(None, found), key=lambda finding: -finding.effect)
+
+
+def findings_about(study: Study, row: int) -> list[Finding]:
+    return [finding for finding in findings_of(study) if finding.samples[row]]
