@@ -1,5 +1,6 @@
 import json
 import math
+import re
 
 import numpy as np
 import pandas as pd
@@ -166,6 +167,7 @@ def test_names_and_categories_are_fields(llmmob, tmp_path):
     found = llmmob("misses", *given, "--where", 'truth_name:"san zeno" km:>50', "--format", "json")
     assert [(row["reason"], row["guess_name"]) for row in found.json] == [("c", "Arena")]
     assert "3 (San Zeno)  1 (Arena)" in llmmob("places", *given, "--confusions").out
+    assert re.search(r"3 \(San Zeno\) +– +1 \(Arena\)", llmmob("misses", *given).out)
     assert llmmob("places", *given, "--format", "json").json[0]["name"] == "Arena"
 
 

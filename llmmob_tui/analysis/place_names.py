@@ -1,5 +1,7 @@
 """What a place is called, beside its id."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from llmmob_tui.analysis.study import Study
@@ -30,6 +32,11 @@ def beside(place: str, name: str | None) -> str:
 
 def named(study: Study, place: str) -> str:
     return beside(place, name_of(study, place))
+
+
+def named_list(study: Study, places: Sequence[str | None], first: int) -> list[str | None]:
+    """With names beside the `first` few places."""
+    return [*(place and named(study, place) for place in places[:first]), *places[first:]]
 
 
 def spelt_as(study: Study, row: int) -> list[tuple[str, str]]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from llmmob_tui.analysis.fields.registry import FIELDS, values_of
 from llmmob_tui.analysis.fields.review import NOTES
+from llmmob_tui.analysis.place_names import named, named_list
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.columnar import Floats, Ints
 from llmmob_tui.model.run import Run
@@ -75,7 +76,7 @@ def key_columns(study: Study) -> list[Column]:
     return [
         *[user] * study.run.has_users,
         text_column("#", "position", numeric=True, sort_key=sort_key(study, "position")),
-        text_column("Truth", "truth", sort_key=sort_key(study, "truth")),
+        Column("Truth", lambda row: named(study, row["truth"]), sort_key=sort_key(study, "truth")),
     ]
 
 
@@ -94,10 +95,14 @@ def review_text(row: Row) -> str:
 def samples_table(study: Study, rows: Ints, *, review: bool = True) -> Table:
     """With `review`, tags and notes get a column if the run has any."""
     run = study.run
+
+    def predicted(row: Row) -> Cell:
+        return ranked_list(named_list(study, row["prediction"], 1), row["rank"])
+
     columns = [
         *key_columns(study),
         Column("Rank", lambda row: rank_text(row["rank"]), True, sort_key=sort_key(study, "rank")),
-        Column("Predicted", lambda row: ranked_list(row["prediction"], row["rank"]), stretch=1),
+        Column("Predicted", predicted, stretch=1),
         text_column("Reason", "reason", stretch=2),
     ]
     if review and study.review.marks:

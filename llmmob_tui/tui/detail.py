@@ -10,6 +10,7 @@ from llmmob_tui.analysis.claims import CLAIMS, unsupported_claims
 from llmmob_tui.analysis.context import Prompt, Stay
 from llmmob_tui.analysis.extraction import marked_reply
 from llmmob_tui.analysis.mentions import find_mentions
+from llmmob_tui.analysis.place_names import named, named_list, spelt_as
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.output.safe import safe_line, safe_text
 from llmmob_tui.output.table import Row
@@ -37,7 +38,8 @@ def _with_marks(text: Text, spans: list[tuple[int, int]], shift: int = 0) -> Tex
 class Detail:
     def __init__(self, study: Study, row: int) -> None:
         self.row: Row = sample_rows(study, np.array([row]))[0]
-        self._prompt = study.prompt(row)
+        self._study, self._prompt = study, study.prompt(row)
+        self._aliases = spelt_as(study, row)
         stays = [*self._prompt.history, *self._prompt.context] if self._prompt else []
         self._shown = {stay.place.casefold() for stay in stays}
         self._has_dataset = study.attachment is not None
@@ -87,7 +89,9 @@ class Detail:
 
     def answer(self, title: str = "") -> list[Text]:
         row = self.row
-        guesses = ranked_list(row["prediction"], row["rank"])
+        guesses = ranked_list(
+            named_list(self._study, row["prediction"], _MARKED_SLOTS), row["rank"]
+        )
         answer = Text(safe_line(guesses.text))
         if guesses.emphasis:
             answer.stylize("truth", *guesses.emphasis)
@@ -96,7 +100,7 @@ class Detail:
             Text.assemble(
                 (safe_line(title), "heading"),
                 ("Truth ", "heading"),
-                (safe_line(row["truth"]), "truth"),
+                (safe_line(named(self._study, row["truth"])), "truth"),
                 f", {verdict}",
                 (f" · {safe_line(short_location(row['file'], row['line']))}", "muted"),
             ),
@@ -104,6 +108,8 @@ class Detail:
         ]
         if written := self._own["written"].strip():
             lines.append(styled("Written as ", "muted") + Text(safe_text(written)))
+        if aliases := "; ".join(f"{spelling} → {place}" for spelling, place in self._aliases):
+            lines.append(styled("Aliases ", "muted") + Text(safe_line(aliases)))
         if review := review_text(row):
             lines.append(styled("Review ", "heading") + Text(safe_text(review)))
         return [*lines, Text(), *self._reason()]
@@ -112,7 +118,9 @@ class Detail:
         slot = self._slots.get(place.casefold())
         marks = ["truth"] * (place.casefold() == self._truth) + [f"guess {slot}"] * bool(slot)
         role = self._role(place)
-        text = safe_line(place).ljust(4) + (f" ← {', '.join(marks)}" if marks else "")
+        text = safe_line(named(self._study, place)).ljust(4) + (
+            f" ← {', '.join(marks)}" if marks else ""
+        )
         return Text(text) if role == "place" else styled(text, role)
 
     def _rebuilt(self, prompt: Prompt) -> Iterator[Text]:
@@ -127,7 +135,7 @@ class Detail:
             if count > 1 or place.casefold() in (self._truth, *self._slots):
                 yield Text(f"{count:>7} ×  ") + self._marked(place)
             else:
-                rest.append(safe_line(place))
+                rest.append(safe_line(named(self._study, place)))
         if rest:
             yield Text(f"      1 ×  {listed(rest, 100)}")
         places = dict.fromkeys(

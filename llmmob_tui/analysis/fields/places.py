@@ -1,6 +1,7 @@
 """Fields that come from the places file."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -44,15 +45,17 @@ def _about_places(
 
     needs = (_need(f"the places' {what}", of),)
     return [
-        Field(truth, Labels, "of the true place", lambda s: labels(s, True), needs, truth),
-        Field(guess, Labels, "of the first guess", lambda s: labels(s, False), needs, guess),
+        Field(truth, Labels, "of the true place", lambda s: labels(s, True), needs),
+        Field(guess, Labels, "of the first guess", lambda s: labels(s, False), needs),
     ]
 
 
 _COORDINATES = _need("coordinates in degrees", lambda known: known.degrees)
+_NAMES = _about_places("truth_name", "guess_name", "names", lambda known: known.names)
 
 FIELDS = (
     Field("km", Numbers, "from the first guess to the truth", _km, (_COORDINATES,), "km"),
+    # Not exported, so that a run's own column `category` can stand in for it.
     *_about_places("category", "guess_category", "categories", lambda known: known.categories),
-    *_about_places("truth_name", "guess_name", "names", lambda known: known.names),
+    *(replace(field, column=field.name) for field in _NAMES),
 )
