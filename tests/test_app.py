@@ -260,7 +260,7 @@ async def test_an_empty_folder_says_what_is_looked_for(tmp_path):
 
 
 async def test_help_palette_and_theme(run):
-    async with running(run, (100, 70)) as app:
+    async with running(run, (100, 200)) as app:
         await app.sees("Acc@1")
         await app.press("question_mark")
         await app.sees("a Tag the sample", "m Mark the run", "kind:")

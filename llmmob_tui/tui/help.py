@@ -10,7 +10,9 @@ from llmmob_tui.analysis.fields.registry import FIELDS
 from llmmob_tui.tui.panes.compare import ComparePane
 from llmmob_tui.tui.panes.misses import MissesPane
 from llmmob_tui.tui.panes.paper import PaperPane
+from llmmob_tui.tui.panes.places import PlacesPane
 from llmmob_tui.tui.panes.sample_pane import SamplePane
+from llmmob_tui.tui.timeline import TimelineScreen
 from llmmob_tui.tui.widgets.canvas import styled
 from llmmob_tui.tui.widgets.row_table import RowTable
 from llmmob_tui.tui.widgets.run_tree import RunTree
@@ -47,6 +49,8 @@ def help_text(app: App[None], everywhere: Sequence[BindingType]) -> list[Text]:
     sections = {
         "Everywhere": _keys(app, everywhere),
         "Samples": _keys(app, [*MissesPane.BINDINGS, *SamplePane.BINDINGS, *ComparePane.BINDINGS]),
+        "Unknown guesses, in Places": _keys(app, PlacesPane.BINDINGS),
+        "A user's days": _keys(app, TimelineScreen.BINDINGS),
         "The table for a paper": _keys(app, PaperPane.BINDINGS),
         "Tables": _keys(app, RowTable.BINDINGS),
         "Tree": _keys(app, RunTree.BINDINGS),

@@ -17,6 +17,7 @@ from llmmob_tui.tui.detail import Detail
 from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.messages import ReviewChanged
 from llmmob_tui.tui.panes.pane import Pane
+from llmmob_tui.tui.timeline import open_timeline
 from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question
 from llmmob_tui.tui.widgets.reader import Reader
 from llmmob_tui.tui.widgets.row_table import RowTable
@@ -37,6 +38,7 @@ class SamplePane(Pane):
         key("a", "tag", "Tag the sample", "tag"),
         key("n", "note", "Write a note on the sample", "note"),
         key("u", "unreviewed", "Go to the next miss without a tag or note", "next"),
+        key("d", "days", "Show the user's days", "days"),
         key("J,shift+down", "scroll_detail(2)", "Scroll the detail down"),
         key("K,shift+up", "scroll_detail(-2)", "Scroll the detail up"),
     ]
@@ -172,6 +174,10 @@ class SamplePane(Pane):
             self._samples.move_to(int(open_rows[after % len(open_rows)]))
         else:
             tell(self, "Every miss here is reviewed.")
+
+    async def action_days(self) -> None:
+        if await self.is_up_to_date() and (current := self._current()):
+            open_timeline(self, *current)
 
     def copyable(self) -> str | None:
         current = self._current()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
+import numpy as np
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
@@ -14,12 +15,16 @@ from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.messages import DrillDown
 from llmmob_tui.tui.panes.pane import NO_MATCH, Pane, Update
 from llmmob_tui.tui.selection import Selection
+from llmmob_tui.tui.timeline import open_timeline
 from llmmob_tui.tui.widgets.canvas import Lines
 from llmmob_tui.tui.widgets.row_table import Order, RowTable
 
 
 class UsersPane(Pane):
-    BINDINGS: ClassVar[list[BindingType]] = [key("b", "screen.group", "", "by")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("b", "screen.group", "", "by"),
+        key("d", "days", "Show the user's days", "days"),
+    ]
 
     def __init__(self) -> None:
         super().__init__()
@@ -39,7 +44,12 @@ class UsersPane(Pane):
             raise LlmmobError("These files name no users. b groups the samples by another field.")
         table = grouped_table(study, rows, by) if by else users_table(study, rows)
         prepared = self._users.prepare(table)
-        yield lambda: self._users.show(prepared, NO_MATCH)
+
+        def update() -> None:
+            self._users.show(prepared, NO_MATCH)
+            self.refresh_bindings()
+
+        yield update
 
     def on_row_table_moved(self) -> None:
         by = self.selection.by if self.selection else ""
@@ -49,3 +59,15 @@ class UsersPane(Pane):
         self.post_message(
             DrillDown(event.row["_filter"](), wrong_at=int(event.row["_scores"][ACC_1.name] < 1))
         )
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        row = self._users.current
+        return action != "days" or row is None or bool(row.get("user"))
+
+    async def action_days(self) -> None:
+        """From the user's first sample that matches the filter."""
+        if await self.is_up_to_date() and self.selection and (row := self._users.current):
+            run, rows = self.selection.study.run, self.selection.rows
+            own = rows[run.user[rows] == run.users.code(row.get("user") or "")]
+            if len(own):
+                open_timeline(self, self.selection.study, int(own[np.argmin(run.position[own])]))
