@@ -307,3 +307,12 @@ def test_a_filter_on_what_only_some_runs_state(tmp_path):
     found = api.evaluate(tmp_path, where="-model:small user:3")
     assert found[["run", "samples"]].values.tolist() == [["a", 10], ["c", 10]]
     assert api.evaluate(tmp_path, where="model:small")["run"].tolist() == ["b"]
+
+
+def test_a_single_guess_is_not_averaged_into_a_larger_cut_off(tmp_path, llmmob):
+    save(tmp_path / "a" / "seed1", questions(0), hits(2), depth=1)
+    for name in ("a/seed2", "b/seed1", "b/seed2"):
+        save(tmp_path / name, questions(0), hits(2, 3))
+    words = "--factors", "{model}/seed{seed}", "--format", "markdown"
+    table = cells(llmmob("table", tmp_path, *words).out)
+    assert (table["a"]["Acc@5"], table["b"]["Acc@5"]) == ("–", "1.0000 ± 0.0000")

@@ -13,7 +13,7 @@ from llmmob_tui.queries.outcome import Outcome
 from llmmob_tui.queries.slices import needs_details
 from llmmob_tui.settings.metric_names import metrics_named
 from llmmob_tui.support import progress
-from llmmob_tui.support.wording import suggestion
+from llmmob_tui.support.wording import listed, suggestion
 from llmmob_tui.tables.paper import paper_table
 from llmmob_tui.workspace.cell_scores import CellScorer
 from llmmob_tui.workspace.core import Workspace
@@ -105,8 +105,7 @@ def paper(workspace: Workspace, board: Leaderboard, design: Design, where: str =
             scorer.fill(entries)
             caveats += dict.fromkeys(scorer.caveats)
     table = paper_table(experiment, design, reference)
-    table = table.with_notes(*[f"Filter: {where}"] * bool(where))
     if board.failures:
-        table = table.with_notes(f"Not scored, and not in the table: {board.failures[0]}")
+        table = table.with_notes(f"Not scored, and not in the table: {listed(board.failures, 3)}")
     shown = [item for entry in experiment.entries for item in entry.runs if not entry.baseline]
-    return Outcome(table, [*problems_of(shown), *caveats], board.failures)
+    return Outcome(table, [*problems_of(shown), *caveats], board.failures).filtered(where)

@@ -190,7 +190,8 @@ def paper_table(experiment: Experiment, design: Design, reference: str = "") -> 
     for key in sorted({e.column for e in entries}, key=lambda key: list(map(labels.order, key))):
         own = [entry for entry in entries if entry.column == key]
         column = partial(Column, numeric=True, groups=_headers(experiment, key))
-        for metric in design.metrics:
+        filled = [m for m in design.metrics if any(entry.has(m) for entry in own)]
+        for metric in filled or design.metrics:
             columns.append(column(metric.label, partial(figures.score, key, metric), metric=metric))
             if any(metric.name in entry.p for entry in own):
                 columns.append(column("Δ", partial(figures.difference, key, metric)))

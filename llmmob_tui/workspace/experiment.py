@@ -68,8 +68,8 @@ class Entry:
         return statistics.stdev(scores[metric.name] for scores in self.scores)
 
     def has(self, metric: Metric) -> bool:
-        """Runs that name one place have no figure at a larger cut-off."""
-        has_lists = any(item.summary.depth > 1 for item in self.runs)
+        """A run that names one place has no figure at a larger cut-off, and nor has its cell."""
+        has_lists = all(item.summary.depth > 1 for item in self.runs)
         return (metric.k == 1 or has_lists) and not math.isnan(self.mean(metric))
 
 
@@ -197,4 +197,9 @@ class Experiment:
                 entry.reference = other
         if not any(entry.reference for entry in self.entries):
             raise LlmmobError(f"against: no other run is on a test set of {factor}={value}")
+        without = {e.test_set for e in self.entries} - {
+            e.test_set for key, e in cells.items() if key[index] == value
+        }
+        if names := [self.labels.of_value(n) for s, n in self.test_sets.items() if s in without]:
+            self.notes.append(f"No differences on {listed(names)}: no run has this {factor} there.")
         return f"{factor} {self.labels.of_value(value)}"

@@ -184,18 +184,18 @@ def by_test_set(standings: Sequence[Standing]) -> dict[int | None, list[Standing
 def names_of_test_sets(standings: Sequence[Standing]) -> dict[int | None, str]:
     """A folder or a factor's value that all its runs have and no other does, or else its number."""
 
-    def words(item: Standing) -> list[str]:
-        folders = item.source.name.split("/")
-        named = [text for text in item.path_factors.values() if text not in folders]
-        return [*reversed(folders[:-1]), *named]
+    def words(item: Standing) -> list[tuple[str, str]]:
+        """Each with its factor: a city may be one run's `train` and another's `test`."""
+        folders = [("", folder) for folder in reversed(item.source.name.split("/")[:-1])]
+        return [*folders, *item.path_factors.items()]
 
-    groups, owners = by_test_set(standings), dict[str, set[int | None]]()
+    groups, owners = by_test_set(standings), dict[tuple[str, str], set[int | None]]()
     for item in standings:
         for word in words(item):
             owners.setdefault(word, set()).add(item.test_set)
-    names = {}
+    names: dict[int | None, str] = {}
     for number, group in groups.items():
         own = (word for word in words(group[0]) if len(owners[word]) == 1 and group[1:])
-        shared = (word for word in own if all(word in words(item) for item in group))
-        names[number] = next(shared, f"set {number}")
+        shared = (word[1] for word in own if all(word in words(item) for item in group))
+        names[number] = next((n for n in shared if n not in names.values()), f"set {number}")
     return names
