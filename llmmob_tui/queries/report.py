@@ -1,46 +1,38 @@
 """The page for a colleague without a terminal."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from llmmob_tui.analysis.checks import check_results
 from llmmob_tui.analysis.statistics import SEED
+from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.matching import select
 from llmmob_tui.metrics import ACC_1
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output import html
-from llmmob_tui.output.table import Table, bar_column
-from llmmob_tui.queries.evaluation import evaluate_whole
+from llmmob_tui.output.table import Table
+from llmmob_tui.queries.evaluation import board_outcome, scored
 from llmmob_tui.queries.outcome import Outcome
+from llmmob_tui.queries.paper import paper
 from llmmob_tui.support import progress
 from llmmob_tui.support.wording import listed
-from llmmob_tui.tables import charts
+from llmmob_tui.tables import charts, plots
 from llmmob_tui.tables.checks import checks_table
 from llmmob_tui.tables.differences import comparison_table
-from llmmob_tui.tables.runs import first_score
+from llmmob_tui.tables.findings import findings_table
 from llmmob_tui.tables.samples import samples_table
 from llmmob_tui.version import __version__
 from llmmob_tui.workspace.core import Workspace
-from llmmob_tui.workspace.leaderboard import Standing
+from llmmob_tui.workspace.experiment import Design
+from llmmob_tui.workspace.leaderboard import Leaderboard, Standing
 from llmmob_tui.workspace.paired_runs import compare
+from llmmob_tui.workspace.snapshot import Snapshot
 
 _MISSES_SHOWN = 8
-_FINDINGS_SHOWN = 30
-
-
-def _accuracy_chart(board: Table) -> Table:
-    name = board.columns[0]
-    first = first_score(board)
-    bar = bar_column(lambda row: next(iter(row["_scores"].values())))
-    chart = Table(
-        f"{first.label} of each run",
-        [name, first, bar],
-        board.ids,
-        board.fetch,
-        groups=board.groups,
-    )
-    return chart.sorted_by(first, descending=True)
+_CHECKS_SHOWN = 30
 
 
 def _fitness_as_reference(item: Standing) -> tuple[bool, bool, float]:
@@ -59,27 +51,45 @@ def _comparisons(workspace: Workspace, standings: Sequence[Standing]) -> Iterato
             yield html.table_html(comparison_table(compared))
 
 
-def _run_section(workspace: Workspace, standing: Standing, *, is_open: bool) -> str:
-    study = workspace.open(standing.source)
-    rows, misses = select(study), select(study, wrong_at=1)
-    drawn = np.random.default_rng(SEED).choice(
-        misses, min(_MISSES_SHOWN, len(misses)), replace=False
-    )
-    tables = [
-        chart(study, rows)
-        for chart in (charts.rank_chart, charts.kind_chart, charts.user_spread_chart)
+def _paper_table(workspace: Workspace, board: Leaderboard, design: Design) -> list[str]:
+    """Only a table that was asked for may stop the report."""
+    if design == Design() and sum(not item.source.baseline for item in board.standings) < 2:
+        return []
+    try:
+        body = html.table_html(paper(workspace, board, design).table, caption=False)
+    except LlmmobError as error:
+        if design != Design():
+            raise
+        body = html.element("p", f"No table: {error}.")
+    return [html.element("h2", "Table"), body]
+
+
+def _checks(study: Study) -> Iterator[Table]:
+    if found := [(study.name, result) for result in check_results(study)]:
+        table = replace(checks_table(found[:_CHECKS_SHOWN]), title="Checks of the files")
+        yield table.with_notes(*[f"{len(found):,} in all."] * (len(found) > _CHECKS_SHOWN))
+
+
+def _some_misses(study: Study) -> Iterator[Table]:
+    if len(misses := select(study, wrong_at=1)):
+        count = min(_MISSES_SHOWN, len(misses))
+        drawn = np.random.default_rng(SEED).choice(misses, count, replace=False)
+        table = replace(samples_table(study, np.sort(drawn), review=False), title="Misses")
+        yield table.with_notes(f"{count} of {len(misses):,} misses, at random.")
+
+
+def _run_section(study: Study, *, is_open: bool) -> str:
+    rows = select(study)
+    drawn = filter(None, [*plots.slice_plots(study), plots.confusion_map(study)])
+    bars = [charts.rank_chart(study, rows), charts.kind_chart(study, rows)]
+    bars += [charts.user_spread_chart(study, rows)] if study.run.has_users else []
+    parts = [
+        html.table_html(findings_table(study)),
+        html.side_by_side(html.chart_html(chart, study.name) for chart in drawn),
+        html.side_by_side(html.table_html(table, caption=False) for table in bars),
+        *map(html.table_html, [*_checks(study), *_some_misses(study)]),
     ]
-    tables += charts.time_charts(study, rows)
-    body = html.side_by_side(html.table_html(table, caption=False) for table in tables)
-    if found := [(study.name, finding) for finding in check_results(study)]:
-        more = [f"{len(found):,} findings in all."] if len(found) > _FINDINGS_SHOWN else []
-        body += html.table_html(checks_table(found[:_FINDINGS_SHOWN]).with_notes(*more))
-    if len(misses):
-        sample = samples_table(study, np.sort(drawn), review=False)
-        body += html.table_html(
-            sample.with_notes(f"{len(drawn)} of {len(misses):,} misses, at random.")
-        )
-    return html.folded(study.name, body, is_open=is_open)
+    return html.folded(study.name, "".join(parts), is_open=is_open)
 
 
 def _settings(workspace: Workspace) -> str:
@@ -94,15 +104,22 @@ def _settings(workspace: Workspace) -> str:
     )
 
 
-def report(workspace: Workspace, paths: Sequence[Path]) -> tuple[str, Outcome]:
-    """The page, and the leaderboard on it."""
+def report(workspace: Workspace, paths: Sequence[Path], design: Design) -> tuple[str, Outcome]:
+    """The page, and the leaderboard on it. `design` is that of the paper's table."""
     sources, unreadable = workspace.find(paths, baselines=True)
-    outcome = evaluate_whole(workspace, sources, intervals=True, ranked=True)
-    standings = [row["_standing"] for row in outcome.table.rows()]
+    workspace = Snapshot(workspace)
+    board = scored(workspace, sources, intervals=True)
+    outcome, standings = board_outcome(workspace, board), board.standings
     table = outcome.table.with_notes(*(f"Not scored: {failure}" for failure in outcome.failures))
     title = "Next-place predictions: " + listed(path.resolve().name for path in paths)
-    parts = [html.element("h2", "Leaderboard"), html.table_html(table, caption=False)]
-    parts.append(html.table_html(_accuracy_chart(table)))
+    parts = [
+        html.element("h2", "Leaderboard"),
+        html.table_html(table, caption=False),
+        html.side_by_side(
+            map(html.chart_html, plots.run_plots(standings, workspace.options.labels))
+        ),
+        *_paper_table(workspace, board, design),
+    ]
     if comparisons := list(_comparisons(workspace, standings)):
         lead = (
             "Each run and baseline against the model's run with the highest Acc@1 on its test set."
@@ -112,6 +129,6 @@ def report(workspace: Workspace, paths: Sequence[Path]) -> tuple[str, Outcome]:
     runs = [item for item in standings if not item.source.baseline]
     for done, standing in enumerate(runs):
         with progress.step(done, len(runs)):
-            parts.append(_run_section(workspace, standing, is_open=done == 0))
+            parts.append(_run_section(workspace.open(standing.source), is_open=done == 0))
     parts += [html.element("h2", "Settings"), html.element("p", _settings(workspace))]
     return html.page(title, parts), outcome.after(unreadable)

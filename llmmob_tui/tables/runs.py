@@ -106,7 +106,7 @@ def _mark_best(rows: Sequence[Row], shown: Sequence[Metric]) -> None:
                     row["_best"].add(metric)
 
 
-def _states(item: Standing) -> str:
+def run_states(item: Standing) -> str:
     states = ["incomplete"] * (not item.summary.complete)
     if item.missing:
         states.append(f"{item.missing:,} missing" if item.is_ranked else "unfinished")
@@ -180,7 +180,7 @@ def _name_columns(rows: Sequence[Row], labels: DisplayNames, *, by_factor: bool)
         columns.insert(0, name)
     first = columns[0]
     marked = replace(
-        first, render=lambda row: first.cell(row)._replace(suffix=_states(row["_standing"]))
+        first, render=lambda row: first.cell(row)._replace(suffix=run_states(row["_standing"]))
     )
     return [marked, *columns[1:]]
 

@@ -1,6 +1,7 @@
 """`llmmob table` and `llmmob report`."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from llmmob_tui.cli import console
 from llmmob_tui.cli.call import Call
@@ -15,14 +16,16 @@ from llmmob_tui.cli.command import (
     flag,
 )
 
+if TYPE_CHECKING:
+    from llmmob_tui.workspace.experiment import Design
 
-def _table(call: Call) -> int:
-    from llmmob_tui.queries.evaluation import scored
-    from llmmob_tui.queries.paper import design_of, paper
 
-    given, workspace = call.given, call.workspace
+def _design(call: Call) -> "Design":
+    from llmmob_tui.queries.paper import design_of
+
+    given = call.given
     design = design_of(
-        workspace,
+        call.workspace,
         rows=given.rows,
         across=given.across,
         metrics=given.metrics,
@@ -31,7 +34,14 @@ def _table(call: Call) -> int:
         mean=given.mean,
         shared=given.shared,
     )
-    design = replace(design, digits=given.digits, percent=given.percent)
+    return replace(design, digits=given.digits, percent=given.percent)
+
+
+def _table(call: Call) -> int:
+    from llmmob_tui.queries.evaluation import scored
+    from llmmob_tui.queries.paper import paper
+
+    given, workspace, design = call.given, call.workspace, _design(call)
     sources, unreadable = workspace.find(given.paths)
     outcome = paper(workspace, scored(workspace, sources), design, given.where)
     return call.print(outcome.after(unreadable))
@@ -41,12 +51,43 @@ def _report(call: Call) -> int:
     from llmmob_tui.output.html import GENERATOR
     from llmmob_tui.queries.report import report
 
-    page, outcome = report(call.workspace, call.given.paths)
+    page, outcome = report(call.workspace, call.given.paths, _design(call))
     call.save([page], ours=GENERATOR)
     console.say_problems(outcome.problems, outcome.failures)
     return 0 if outcome.complete else 1
 
 
+_DESIGN = [
+    Argument(
+        "--rows",
+        metavar="FACTOR,...",
+        help="runs that differ only in other factors are replicates, and are averaged "
+        "(default: what tells the runs of a test set apart)",
+    ),
+    Argument("--across", metavar="FACTOR,...", help="the groups of columns"),
+    Argument("--metrics", metavar="NAME,...", help="as in acc@1,mrr@10,f1 (default: acc)"),
+    Argument(
+        "--against",
+        metavar="FACTOR=VALUE",
+        help="add tested differences from these runs, or from a baseline of this name",
+    ),
+    Argument(
+        "--baselines",
+        nargs="?",
+        const="all",
+        metavar="NAME,...",
+        help="add the baselines as rows: all, or these",
+    ),
+    Argument(
+        "--mean",
+        choices=("samples", "users"),
+        default="samples",
+        help="what a score is the mean over (default: samples)",
+    ),
+    flag("--shared", "score the runs of a test set on the samples that they all have"),
+    Argument("--digits", type=count, choices=range(13), metavar="N", help="decimals"),
+    flag("--percent", "print scores from 0 to 100"),
+]
 COMMANDS = [
     Command(
         "table",
@@ -59,35 +100,7 @@ COMMANDS = [
         ],
         [
             PATHS,
-            Argument(
-                "--rows",
-                metavar="FACTOR,...",
-                help="runs that differ only in other factors are replicates, and are averaged "
-                "(default: what tells the runs of a test set apart)",
-            ),
-            Argument("--across", metavar="FACTOR,...", help="the groups of columns"),
-            Argument("--metrics", metavar="NAME,...", help="as in acc@1,mrr@10,f1 (default: acc)"),
-            Argument(
-                "--against",
-                metavar="FACTOR=VALUE",
-                help="add tested differences from these runs, or from a baseline of this name",
-            ),
-            Argument(
-                "--baselines",
-                nargs="?",
-                const="all",
-                metavar="NAME,...",
-                help="add the baselines as rows: all, or these",
-            ),
-            Argument(
-                "--mean",
-                choices=("samples", "users"),
-                default="samples",
-                help="what a score is the mean over (default: samples)",
-            ),
-            flag("--shared", "score the runs of a test set on the samples that they all have"),
-            Argument("--digits", type=count, choices=range(13), metavar="N", help="decimals"),
-            flag("--percent", "print scores from 0 to 100"),
+            *_DESIGN,
             WHERE,
             FORMAT,
         ],
@@ -96,7 +109,7 @@ COMMANDS = [
         "report",
         _report,
         "write one self-contained HTML page",
-        ["results/ -o report.html"],
-        [PATHS, *OUTPUT],
+        ["results/ -o report.html", "results/ --rows level2 --across level1 --percent -o r.html"],
+        [PATHS, *OUTPUT, *_DESIGN],
     ),
 ]
