@@ -1,6 +1,7 @@
 """Lays a table's cells out in a given width."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
@@ -41,6 +42,7 @@ class Grid:
             max((len(cell.text) for cell in cells), default=0) for cells in self._cells
         ]
         self._columns, self._active, self._room = columns, active, width - GUTTER
+        self.levels = max((len(column.groups) for column in columns), default=0)
         with_aside = [i for i, cells in enumerate(self._cells) if any(cell.aside for cell in cells)]
         first = [i for i in with_aside if columns[i].label == active] or with_aside[:1]
         # Intervals stand beside every figure if there is room, or else beside the sorted one.
@@ -50,10 +52,31 @@ class Grid:
             (first * (width > _NARROW), 1),
         ):
             natural = [self._natural(index) for index in range(len(columns))]
+            for level in reversed(range(self.levels)):
+                for text, under in self._spans(level, len(columns)):
+                    natural[under[-1]] += max(cell_len(text) - self._across(natural, under), 0)
             self._widths = allocate(columns, natural, self._room, self._gap, _NARROWEST_STRETCH)
             if len(self._widths) == len(columns):
                 break
         self.hidden = sum(bool(column.label) for column in columns[len(self._widths) :])
+
+    def _spans(self, level: int, count: int) -> Iterator[tuple[str, list[int]]]:
+        """Each header above the first `count` columns, with the columns under it."""
+        for path, under in groupby(range(count), lambda i: self._columns[i].groups[: level + 1]):
+            yield safe_line("".join(path[level:])), list(under)
+
+    def _across(self, widths: Sequence[int], under: Sequence[int]) -> int:
+        return sum(widths[index] + self._gap for index in under) - self._gap
+
+    def group_headers(self) -> Iterator[Text]:
+        for level in range(self.levels):
+            parts = []
+            for text, under in self._spans(level, len(self._widths)):
+                width = self._across(self._widths, under)
+                spare = width - cell_len(text) - 2
+                ruled = f"{'─' * (spare // 2)} {text} {'─' * (spare - spare // 2)}"
+                parts.append(_fit(ruled if text and spare > 1 else text, width, numeric=True))
+            yield Text.assemble(" " * GUTTER, ((" " * self._gap).join(parts), "heading"))
 
     def _plain(self, index: int, cell: Cell) -> str:
         aside = f" {cell.aside}" if cell.aside and index in self._asides else ""

@@ -68,6 +68,10 @@ class RowTable(Canvas, can_focus=True):
     def row_count(self) -> int:
         return 0 if self.table is None else len(self.table)
 
+    @property
+    def _header_lines(self) -> int:
+        return 1 + (len(self.table.header_spans()) if self.table else 0)
+
     def _column(self, table: Table) -> Column | None:
         labelled = (c for c in table.columns if self._order and c.label == self._order.label)
         return next(labelled, None)
@@ -148,7 +152,9 @@ class RowTable(Canvas, can_focus=True):
                 self._row(i)
                 for i in range(self._top, min(self._top + self.size.height, len(table)))
             ]
-            columns = [table.columns[0], *table.columns[1 + self._shift :]]
+            # Under group headers, a row is known by all the columns before them.
+            fixed = next((i for i, column in enumerate(table.columns) if column.groups), 0) or 1
+            columns = [*table.columns[:fixed], *table.columns[fixed + self._shift :]]
             active = self._order.label if self._order else None
             self._grid, self._drawn = (width, Grid(columns, [*spread, *near], width, active)), {}
         return self._grid[1]
@@ -156,7 +162,7 @@ class RowTable(Canvas, can_focus=True):
     def draw(self, width: int, height: int) -> list[Text]:
         if self.table is None or not self.row_count:
             return placeholder_lines(self._placeholder, width)
-        room = max(height - 1, 1)
+        room = max(height - self._header_lines, 1)
         if not self._top <= self.cursor < self._top + room:
             # Half a page at a time: scrolling by one would resend every line on each key.
             self._top = self.cursor - room // 2
@@ -174,7 +180,11 @@ class RowTable(Canvas, can_focus=True):
         ).values()
         header = grid.header("↓" if self._order and self._order.descending else "↑")
         header.truncate(width - 1, pad=True)
-        return [header + styled("›" if grid.hidden else " ", "heading"), *lines]
+        return [
+            *grid.group_headers(),
+            header + styled("›" if grid.hidden else " ", "heading"),
+            *lines,
+        ]
 
     def move_to(self, index: int) -> None:
         index = max(min(index, self.row_count - 1), 0)
@@ -187,7 +197,7 @@ class RowTable(Canvas, can_focus=True):
         self.move_to(self.cursor + rows)
 
     def action_page(self, direction: int) -> None:
-        rows = direction * max(self.size.height - 1, 1)
+        rows = direction * max(self.size.height - self._header_lines, 1)
         self._top = max(min(self._top + rows, self.row_count - abs(rows)), 0)
         self.move_to(self.cursor + rows)
 
@@ -234,10 +244,10 @@ class RowTable(Canvas, can_focus=True):
             self.action_sort()
 
     def on_click(self, event: events.Click) -> None:
-        if event.y:
-            self.move_to(self._top + event.y - 1)
-        if event.y and event.chain == 2:
-            self.action_choose()
+        if (line := event.y - self._header_lines) >= 0:
+            self.move_to(self._top + line)
+            if event.chain == 2:
+                self.action_choose()
 
     def on_mouse_scroll_down(self) -> None:
         self.action_move(_WHEEL_ROWS)
