@@ -63,7 +63,7 @@ def test_the_worst_users_are_not_just_the_smallest(tmp_path, llmmob):
         (["eval", SAMPLES / "data" / "synthetic"], "is a dataset"),
         (["misses", RUNS], "holds 3 runs"),
         (["misses", RUNS / "top1", "--where", "rank:x"], "not a number"),
-        (["baselines", RUNS], "is not a dataset"),
+        (["baselines", RUNS], "holds 3 runs"),
         (["notes", "import"], "name the file"),
     ],
 )

@@ -1,19 +1,30 @@
 """Rankings of the prompt's places by simple rules."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from pkgutil import resolve_name
+from typing import NamedTuple
 
 import numpy as np
 
 from llmmob_tui.analysis.prompts import Prompts
 from llmmob_tui.model import columnar
-from llmmob_tui.model.columnar import Floats, Ints, Mask, TextColumn
-from llmmob_tui.model.run import Details, Lists, Run
-from llmmob_tui.model.vocabulary import Vocabulary
+from llmmob_tui.model.baselines import BASELINES
+from llmmob_tui.model.columnar import Floats, Ints, Mask
+from llmmob_tui.model.dataset import UNKNOWN
+from llmmob_tui.model.run import Lists
 from llmmob_tui.support import progress
 
 SAME_TIME_MINUTES = 120
 _MINUTES_A_DAY = 24 * 60
+
+
+class Lengths(NamedTuple):
+    history: int
+    context: int
+    depth: int
+    """The most places that a ranking lists."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,15 +64,17 @@ class Candidates:
     def minutes_from_target(self) -> Ints:
         """For each stay, the distance between its start and the target's, around the clock."""
         (stays, samples), minute = self.prompts.stays, self.prompts.dataset.minute
-        apart = abs(minute[stays] - minute[self.prompts.target][samples])
-        return np.where(apart > _MINUTES_A_DAY // 2, _MINUTES_A_DAY - apart, apart)
+        own, target = minute[stays], minute[self.prompts.target][samples]
+        apart = np.minimum(abs(own - target), _MINUTES_A_DAY - abs(own - target))
+        return np.where((own == UNKNOWN) | (target == UNKNOWN), _MINUTES_A_DAY, apart)
 
     @cached_property
     def follows_last_place(self) -> Mask:
         """For each stay, whether the one before it was at the prompt's last place."""
         (stays, samples), place = self.prompts.stays, self.prompts.dataset.place
-        at_last = place[stays] == place[self.prompts.target - 1][samples]
-        return np.append(False, at_last[:-1] & (self.age[:-1] > 0))
+        at_last = place[stays] == self.prompts.last_place[samples]
+        follows: Mask = np.roll(at_last & (self.age > 0), 1)
+        return follows
 
     def ranked(self, score: Floats) -> Lists:
         """Each prompt's places by falling score; ties go to the more frequent, then more recent."""
@@ -70,43 +83,26 @@ class Candidates:
         return Lists(self.place[order].astype(np.int32), columnar.offsets_of(lengths))
 
 
-def rank_places(name: str, prompts: Prompts, history: int, context: int) -> Lists:
-    candidates = Candidates.of(prompts)
-    if name == "learned":
-        progress.report("Fitting the learned baseline", 0)
-        from llmmob_tui.analysis.learned import learned_scores
-
-        return candidates.ranked(learned_scores(candidates, history, context))
-    if name == "same-time":
-        return candidates.ranked(
-            candidates.total(candidates.minutes_from_target <= SAME_TIME_MINUTES)
-        )
-    return candidates.ranked(
-        candidates.total(candidates.follows_last_place if name == "markov" else None)
-    )
+def joined(parts: Sequence[Lists]) -> Lists:
+    lengths = np.concatenate([part.lengths for part in parts])
+    return Lists(np.concatenate([part.items for part in parts]), columnar.offsets_of(lengths))
 
 
-def baseline_run(prompts: Prompts, ranked: Lists, depth: int, path: str, reason: str) -> Run:
-    """A baseline's first `depth` places as an ordinary run."""
-    dataset, count = prompts.dataset, len(prompts)
-    length = np.minimum(ranked.lengths, depth)
-    items = ranked.items[columnar.ranges(ranked.offsets[:-1], length)]
-    lists = Lists(items, columnar.offsets_of(length))
-    asked, user = np.unique(dataset.user[prompts.target], return_inverse=True)
-    reasons = columnar.take(columnar.strings([reason]), np.zeros(count, np.int32))
-    texts = {"reason": TextColumn([reasons]), "written": TextColumn([columnar.blanks(count)])}
-    return Run(
-        users=Vocabulary(columnar.take(dataset.users.array, asked)),
-        places=dataset.places,
-        user=user,
-        truth=prompts.truth,
-        first=lists.first(),
-        rank=lists.rank_of(prompts.truth),
-        length=length,
-        line=np.arange(1, count + 1),
-        files=(path,),
-        file_offsets=np.array([0, count]),
-        loaded_details=Details(
-            lists, np.zeros(count, np.bool_), texts, {}, np.zeros(count, np.bool_)
-        ),
-    )
+def rank_by(score: Callable[[Candidates], Floats], prompts: Prompts, lengths: Lengths) -> Lists:
+    ranked = []
+    for samples in prompts.batches(np.arange(len(prompts))):
+        progress.report("Ranking places", samples[0] / len(prompts))
+        own = Candidates.of(prompts.take(samples))
+        ranked.append(own.prompts.shortlist(own.ranked(score(own)), lengths.depth))
+    return joined(ranked)
+
+
+most_frequent = partial(rank_by, lambda own: own.total())
+same_time = partial(rank_by, lambda own: own.total(own.minutes_from_target <= SAME_TIME_MINUTES))
+markov = partial(rank_by, lambda own: own.total(own.follows_last_place))
+
+
+def rank_places(name: str, prompts: Prompts, history: int, context: int, depth: int = 10) -> Lists:
+    ranker = resolve_name(f"{__package__}.{BASELINES[name].ranker}")
+    ranked: Lists = ranker(prompts, Lengths(history, context, depth))
+    return ranked

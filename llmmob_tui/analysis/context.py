@@ -104,6 +104,11 @@ class Context:
         """The target's weekday, from 0 for Monday."""
         return self.per_row(self.prompts.dataset.weekday[self.prompts.target])
 
+    @cached_property
+    def has_times(self) -> bool:
+        """Whether some target has a time of day."""
+        return bool((self.minute != UNKNOWN).any())
+
     def holds(self, places: Ints, rows: Ints | slice = columnar.EVERY_ROW) -> Mask:
         """Whether each place is among the stays in its row's prompt."""
         samples = self.sample[rows]

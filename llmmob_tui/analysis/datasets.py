@@ -2,6 +2,7 @@
 
 import io
 import os
+from contextlib import nullcontext
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
@@ -10,9 +11,10 @@ from threading import Lock
 import numpy as np
 
 from llmmob_tui.analysis.attachment import Attachment
-from llmmob_tui.analysis.baselines import baseline_run, rank_places
+from llmmob_tui.analysis.baseline_runs import on_dataset
+from llmmob_tui.analysis.baselines import Lengths, rank_places
 from llmmob_tui.analysis.prompts import Prompts, prompts_of
-from llmmob_tui.model.baselines import BASELINES, SLOW_BASELINE, baseline_depth
+from llmmob_tui.model.baselines import baseline_depth, is_slow
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.run import Lists, Run
 from llmmob_tui.model.source import Source
@@ -34,19 +36,18 @@ def _prompts(files: tuple[File, ...], history: int, context: int) -> Prompts:
     return prompts
 
 
-@lru_cache(maxsize=8)
-def _ranking(name: str, files: tuple[File, ...], history: int, context: int, keep: bool) -> Lists:
-    prompts = _prompts(files, history, context)
-    if name != SLOW_BASELINE or not keep:
-        return rank_places(name, prompts, history, context)
+@lru_cache(maxsize=16)
+def _ranking(name: str, files: tuple[File, ...], lengths: Lengths, keep: bool) -> Lists:
+    prompts = _prompts(files, lengths.history, lengths.context)
+    if not keep:
+        return rank_places(name, prompts, *lengths)
     entry = cache.Entry(
-        ascii((name, os.path.abspath(files[0].path), history, context, version("scikit-learn"))),
-        files,
+        ascii((name, os.path.abspath(files[0].path), lengths, version("scikit-learn"))), files
     )
     if stored := entry.get():
         with np.load(io.BytesIO(stored), allow_pickle=False) as arrays:
             return Lists(arrays["items"], arrays["offsets"])
-    ranked, packed = rank_places(name, prompts, history, context), io.BytesIO()
+    ranked, packed = rank_places(name, prompts, *lengths), io.BytesIO()
     np.savez(packed, items=ranked.items, offsets=ranked.offsets)
     entry.put(packed.getvalue())
     return ranked
@@ -68,7 +69,8 @@ class Datasets:
     def attach(self, source: Source, run: Run) -> Attachment | None:
         """The dataset that the run agrees with. Ids alone coincide too often to go by a few."""
         if source.baseline:
-            return Attachment.of(run, self.prompts(source.path.parent))
+            folder = source.path.parent
+            return Attachment.of(run, self.prompts(folder)) if list_dataset(folder) else None
         named = self._options.data
         folders = require_datasets(named) if named else datasets_beside(source.path)
         in_path = [part.lower() for part in Path(os.path.abspath(source.path)).parts]
@@ -90,16 +92,10 @@ class Datasets:
 
     def baseline(self, source: Source) -> Run:
         assert source.baseline is not None
-        name, options = source.baseline, self._options
-        key = name, _files(source.path.parent), options.history, options.context, options.cache
-        if name == SLOW_BASELINE:
-            # The tree and the open run may both want it; the second then finds it made.
-            with _fitting:
-                ranked = _ranking(*key)
-        else:
-            ranked = _ranking(*key)
-        depth = baseline_depth(options.k)
-        reason = f"The {name} baseline {BASELINES[name].rule}."
-        return baseline_run(
-            self.prompts(source.path.parent), ranked, depth, str(source.path), reason
-        )
+        options, slow = self._options, is_slow(source)
+        lengths = Lengths(options.history, options.context, baseline_depth(options.k))
+        files = _files(source.path.parent)
+        # The tree and the open run may both want it; the second then finds it made.
+        with _fitting if slow else nullcontext():
+            ranked = _ranking(source.baseline, files, lengths, slow and options.cache)
+        return on_dataset(self.prompts(source.path.parent), ranked, source)

@@ -7,12 +7,13 @@ It is fitted on prompts cut from train and valid, and sees of a target only its 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from llmmob_tui.analysis.baselines import SAME_TIME_MINUTES, Candidates
-from llmmob_tui.analysis.prompts import prompts_for_period
+from llmmob_tui.analysis.baselines import SAME_TIME_MINUTES, Candidates, Lengths, rank_by
+from llmmob_tui.analysis.prompts import Prompts, prompts_for_period
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Floats, Ints, Mask
 from llmmob_tui.model.dataset import TEST, Dataset
 from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.run import Lists
 from llmmob_tui.support import progress
 
 SEED = 2308
@@ -94,8 +95,7 @@ def fit(
     return model.fit(np.concatenate(inputs), np.concatenate(labels))
 
 
-def learned_scores(candidates: Candidates, history: int, context: int) -> Floats:
-    dataset = candidates.prompts.dataset
-    model = fit(dataset, dataset.split != TEST, history, context)
-    scores: Floats = model.decision_function(features(candidates))
-    return scores
+def learned(prompts: Prompts, lengths: Lengths) -> Lists:
+    dataset = prompts.dataset
+    model = fit(dataset, dataset.split != TEST, lengths.history, lengths.context)
+    return rank_by(lambda own: model.decision_function(features(own)), prompts, lengths)

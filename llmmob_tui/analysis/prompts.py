@@ -1,4 +1,4 @@
-"""Rebuilds the prompts of LLM-Mob from its dataset."""
+"""Prompts as ranges of a table of stays, and how LLM-Mob cuts them from its dataset."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +14,8 @@ from llmmob_tui.model.vocabulary import NOTHING
 
 CONTEXT_DAYS = 7
 _FEWEST_RECENT_STAYS = 3
+_STAYS_AT_ONCE = 150_000
+_STAYS_A_LIST = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,11 @@ class Prompts:
     @property
     def lengths(self) -> Ints:
         return self.history_end - self.history_start + self.target - self.context_start
+
+    def batches(self, samples: Ints) -> list[Ints]:
+        """`samples` in parts whose stays take little memory at once."""
+        batch = np.cumsum(self.lengths[samples] + _STAYS_A_LIST) // _STAYS_AT_ONCE
+        return np.split(samples, np.flatnonzero(np.diff(batch)) + 1)
 
     @cached_property
     def last_place(self) -> Ints:
@@ -86,7 +93,18 @@ class Prompts:
         owners = np.repeat(np.arange(len(self)), self.offered.lengths)
         among = sample_keys(owners, self.offered.items)
         found: Mask = match_keys(sample_keys(samples, places), among) >= 0
-        return found & (places != NOTHING)
+        found[places == NOTHING] = False
+        return found
+
+    def shortlist(self, ranked: Lists, depth: int) -> Lists:
+        """The first places of each ranking, among the candidates where the model had some."""
+        if self.offered is not None:
+            samples = np.repeat(np.arange(len(self)), ranked.lengths)
+            kept = self.offers(samples, ranked.items) | (self.offered.lengths == 0)[samples]
+            ranked = Lists(ranked.items[kept], columnar.offsets_of(kept)[ranked.offsets])
+        lengths = np.minimum(ranked.lengths, depth)
+        items = ranked.items[columnar.ranges(ranked.offsets[:-1], lengths)]
+        return Lists(items, columnar.offsets_of(lengths))
 
     @cached_property
     def truth_in_prompt(self) -> Mask:

@@ -2,16 +2,20 @@
 
 import copy
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from llmmob_tui.analysis.attachment import Attachment
+from llmmob_tui.analysis.baseline_runs import on_run
+from llmmob_tui.analysis.baselines import rank_places
 from llmmob_tui.analysis.context import Context, Prompt
 from llmmob_tui.analysis.datasets import Datasets
+from llmmob_tui.analysis.ingredients import lacking
 from llmmob_tui.analysis.scores import summarise
 from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
-from llmmob_tui.model.baselines import SLOW_BASELINE, baselines_of
+from llmmob_tui.model.baselines import BASELINES, Ingredient, baseline_depth, baselines_of, is_slow
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.run import Run
@@ -21,6 +25,7 @@ from llmmob_tui.model.values import Values
 from llmmob_tui.review.review import Review
 from llmmob_tui.review.store import Store
 from llmmob_tui.settings.options import Options
+from llmmob_tui.support.wording import suggestion
 
 Result = TypeVar("Result")
 
@@ -104,7 +109,13 @@ class Study:
         if attached := self.attachment:
             sample = np.where(attached.agrees, attached.sample, -1)
             return Context(self.run, attached.prompts, sample, "dataset")
-        return None
+        from llmmob_tui.analysis.own_prompts import own_context
+
+        return own_context(self.run, self.options)
+
+    def lacking(self, *needs: Ingredient) -> str | None:
+        """What is missing and how to supply it, to follow the word "needs"."""
+        return lacking(needs, self.run, self.context, self.dataset_error)
 
     def prompt(self, row: int) -> Prompt | None:
         return self.context.prompt(row) if self.context else None
@@ -120,18 +131,48 @@ class Study:
         return len(attached.prompts) if attached and len(self.run) < len(attached.prompts) else None
 
     def baselines(self) -> list[Source]:
-        return baselines_of(self.attachment.prompts.dataset.path) if self.attachment else []
+        """The dataset's or, without one, those that the run's own rows allow."""
+        if self.attachment:
+            return baselines_of(self.attachment.prompts.dataset.path)
+        own = baselines_of(self.source.path.parent if self.source.baseline else self.source.path)
+        return [source for source in own if not self.lacking(*BASELINES[source.name].needs)]
 
     def baseline(self, source: Source) -> "Study":
         """One of `baselines`."""
-        return self.cached(
-            source, lambda: Study(source, self.datasets.baseline(source), self.options)
-        )
+
+        def make() -> Study:
+            run = self.datasets.baseline(source) if self.attachment else self._own_baseline(source)
+            return Study(source, replace(run, gazetteer=self.run.gazetteer), self.options)
+
+        return self.cached(source, make)
+
+    def _own_baseline(self, source: Source) -> Run:
+        from llmmob_tui.analysis.own_prompts import empty_context
+
+        options = self.options
+        context = self.context or empty_context(self.run, options)
+        lengths = options.history, options.context, baseline_depth(options.k)
+        return on_run(context, rank_places(source.name, context.prompts, *lengths), source)
+
+    def baseline_source(self, name: str) -> Source:
+        if name not in BASELINES:
+            raise LlmmobError(f"no baseline {name!r}; {suggestion(name, list(BASELINES))}")
+        for source in self.baselines():
+            if source.baseline == name:
+                return source
+        raise LlmmobError(f"{name} needs {self.lacking(*BASELINES[name].needs)}")
+
+    def own_baseline(self, name: str) -> Run:
+        """What the path RUN/NAME stands for. It depends on the run's files alone."""
+        source = self.baseline_source(name)
+        if self.attachment:
+            raise LlmmobError(f"{self.name} has a dataset, so name this baseline as {source.path}")
+        return self.baseline(source).run
 
     def baseline_studies(self, *, slow: bool = False) -> list["Study"]:
         """The baselines other than this run itself. Those that take seconds only on request."""
         sources = [s for s in self.baselines() if s.baseline != self.source.baseline]
-        return [self.baseline(s) for s in sources if slow or s.baseline != SLOW_BASELINE]
+        return [self.baseline(s) for s in sources if slow or not is_slow(s)]
 
     def wrong(self, rows: Ints, within: int | None) -> Ints:
         """Those of the rows whose truth is not in the first slots. With no cut-off, all."""

@@ -1,9 +1,9 @@
 """The Python API. Every function returns a pandas DataFrame."""
 
+from llmmob_tui.api.baseline_scores import baselines
 from llmmob_tui.api.checks import check
 from llmmob_tui.api.common import Settings
 from llmmob_tui.api.comparisons import compare, overlap, table
-from llmmob_tui.api.explanations import baselines
 from llmmob_tui.api.findings import explain
 from llmmob_tui.api.place_scores import places
 from llmmob_tui.api.samples import fields, load, misses

@@ -12,9 +12,10 @@ from llmmob_tui.analysis.extraction import marked_reply
 from llmmob_tui.analysis.mentions import find_mentions
 from llmmob_tui.analysis.place_names import named, named_list, spelt_as
 from llmmob_tui.analysis.study import Study
+from llmmob_tui.model.dataset import UNKNOWN
 from llmmob_tui.output.safe import safe_line, safe_text
 from llmmob_tui.output.table import Row
-from llmmob_tui.support.wording import WEEKDAYS, clock, listed
+from llmmob_tui.support.wording import WEEKDAYS, clock, counted, listed
 from llmmob_tui.tables.checks import short_location
 from llmmob_tui.tables.samples import ranked_list, review_text, sample_rows
 from llmmob_tui.tui.widgets.canvas import styled
@@ -24,8 +25,14 @@ _MARKED_CHARACTERS = 20_000
 _MARKED_SLOTS = 100
 
 
-def _when(stay: Stay) -> str:
-    return f"{WEEKDAYS[stay.weekday][:3]} {clock(stay.minute)}"
+def _when(stay: Stay, letters: int | None = 3) -> str:
+    day = [WEEKDAYS[stay.weekday][:letters]] * (stay.weekday != UNKNOWN)
+    return " ".join(day + [clock(stay.minute)] * (stay.minute != UNKNOWN))
+
+
+def _lead(stay: Stay) -> str:
+    lasting = f"{stay.duration:>4} min" * (stay.duration != UNKNOWN)
+    return " ".join(filter(None, (_when(stay), lasting))) + "  "
 
 
 def _with_marks(text: Text, spans: list[tuple[int, int]], shift: int = 0) -> Text:
@@ -42,7 +49,7 @@ class Detail:
         self._aliases = spelt_as(study, row)
         stays = [*self._prompt.history, *self._prompt.context] if self._prompt else []
         self._shown = {stay.place.casefold() for stay in stays}
-        self._has_dataset = study.attachment is not None
+        self._origin = study.context.origin if study.context else None
         self._own = {role: column[row] for role, column in study.run.details.texts.items()}
         self._reply = marked_reply(study, row)
         if self._reply:
@@ -124,11 +131,15 @@ class Detail:
         return Text(text) if role == "place" else styled(text, role)
 
     def _rebuilt(self, prompt: Prompt) -> Iterator[Text]:
-        target = f"{WEEKDAYS[prompt.target.weekday]} {clock(prompt.target.minute)}"
-        yield Text.assemble(("Target ", "heading"), target)
-        yield styled(f"Context, last {len(prompt.context)} stays", "heading")
-        yield from (Text(f"{_when(stay)}  ") + self._marked(stay.place) for stay in prompt.context)
-        yield styled(f"History, {len(prompt.history)} stays", "heading")
+        target = _when(prompt.target, None)
+        yield styled("Target ", "heading") + (
+            Text(target) if target else styled("no time", "muted")
+        )
+        recent, title = prompt.context[-_MARKED_SLOTS:], "Context" if prompt.history else "Earlier"
+        yield styled(f"{title}, last {counted(len(recent), 'stay')}", "heading")
+        yield from (Text(_lead(stay)) + self._marked(stay.place) for stay in recent)
+        if prompt.history:
+            yield styled(f"History, {counted(len(prompt.history), 'stay')}", "heading")
         visits = Counter(stay.place for stay in prompt.history).most_common()
         rest = []
         for place, count in visits:
@@ -138,20 +149,28 @@ class Detail:
                 rest.append(safe_line(named(self._study, place)))
         if rest:
             yield Text(f"      1 ×  {listed(rest, 100)}")
+        indent = " " * (11 if prompt.history else 2)
         places = dict.fromkeys(
             filter(None, [self.row["truth"], *self.row["prediction"][:_MARKED_SLOTS]])
         )
-        if absent := [place for place in places if place.casefold() not in self._shown]:
+        offered = {place.casefold() for place in prompt.offered}
+        if offered:
+            yield styled(f"Candidates, {counted(len(offered), 'place')}", "heading")
+            yield from (Text(indent) + self._marked(p) for p in places if p.casefold() in offered)
+        if absent := [place for place in places if place.casefold() not in self._shown | offered]:
             yield styled("Not in the prompt", "heading")
-            yield from (Text(" " * 11) + self._marked(place) for place in absent)
+            yield from (Text(indent) + self._marked(place) for place in absent)
 
     def evidence(self) -> list[Text]:
         """The prompt, rebuilt or as the file holds it, and the file's other columns."""
         lines = list(self._rebuilt(self._prompt)) if self._prompt else []
-        if self._has_dataset and not self._prompt:
-            lines.append(
-                styled("No prompt: the dataset has no such sample with this truth.", "muted")
+        if self._origin and not self._prompt:
+            cause = (
+                "the dataset has no such sample with this truth"
+                if self._origin == "dataset"
+                else f"no list of stays could be read from this sample's {self._origin}"
             )
+            lines.append(styled(f"No prompt: {cause}.", "muted"))
         fields = {"Sample": self.row.get("sample", ""), **self.row.get("extra", {})}
         fields |= {"Prompt": self._own.get("prompt", ""), "Raw reply": self._own.get("reply", "")}
         for name, value in fields.items():

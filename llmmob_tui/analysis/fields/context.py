@@ -4,43 +4,77 @@ from functools import partial
 
 import numpy as np
 
+from llmmob_tui.analysis.context import Context
 from llmmob_tui.analysis.fields.field import DETAILS, Field, Need
 from llmmob_tui.analysis.kinds import KINDS, KINDS_FROM_PROMPTS, kinds
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.values import Choice, Flags, Numbers
+from llmmob_tui.model.vocabulary import NOTHING, recode
 from llmmob_tui.support import progress
 from llmmob_tui.support.wording import WEEKDAYS, counted
 
+DATASET = Need(lambda study: study.lacking("dataset"))
+STAYS = Need(lambda study: study.lacking("stays"))
+TIMES = Need(lambda study: study.lacking("times"))
+_ACTIVITY = ("low", "medium", "high")
 
-def _without_dataset(study: Study) -> str | None:
-    if study.attachment:
-        return None
-    return "the dataset" + (f": {e}" if (e := study.dataset_error) else "; name it with --data")
 
-
-DATASET = Need(_without_dataset)
+def _context(study: Study) -> Context:
+    assert study.context is not None
+    return study.context
 
 
 def _caveat(study: Study) -> str:
-    count = int((~study.attachment.agrees).sum()) if study.attachment else 0
+    count = int((~study.context.known).sum()) if study.context else 0
     return f"is unknown for {counted(count, 'sample')} without a prompt" * bool(count)
 
 
 def _kind(study: Study) -> Choice:
-    lacking = _without_dataset(study)
+    lacking = STAYS.lacking(study)
     refused = dict.fromkeys(KINDS_FROM_PROMPTS, f"needs {lacking}") if lacking else {}
     return Choice.of(KINDS, kinds(study), refused=refused, caveat=_caveat(study))
 
 
-def _of_target(study: Study, column: str) -> Ints:
-    values: Ints = getattr(study.context, column)
-    return values
-
-
 def _hour(study: Study) -> Numbers:
-    minute = _of_target(study, "minute")
+    minute = _context(study).minute
     return Numbers(minute // 60, minute >= 0, caveat=_caveat(study))
+
+
+def _weekday(study: Study) -> Choice:
+    return Choice.of(WEEKDAYS, _context(study).weekday, caveat=_caveat(study))
+
+
+def _history_length(study: Study) -> Numbers:
+    context = _context(study)
+    return Numbers(context.per_row(context.prompts.lengths), context.known, caveat=_caveat(study))
+
+
+def _visit(study: Study) -> Choice:
+    context = _context(study)
+    codes = np.where(context.known, ~context.truth_seen_before, NOTHING)
+    return Choice.of(("return", "new"), codes, caveat=_caveat(study))
+
+
+def _stays_by_user(study: Study) -> Ints:
+    """In the dataset, or else the user's samples and the stays of their longest prompt."""
+    run, context = study.run, study.context
+    if context and context.origin == "dataset":
+        data = context.prompts.dataset
+        return recode(data.users.translate(run.users), np.bincount(data.user))
+    longest = np.zeros(len(run.users), np.int32)
+    if context:
+        np.maximum.at(longest, run.user, context.per_row(context.prompts.lengths))
+    return longest + np.bincount(run.user)
+
+
+def _activity(study: Study) -> Choice:
+    """Users with equally many stays share a level, which their middle rank decides."""
+    stays = _stays_by_user(study)
+    ordered = np.sort(stays[stays >= 0])
+    share = (ordered.searchsorted(stays) + ordered.searchsorted(stays, "right")) / len(ordered) / 2
+    level = np.where(stays >= 0, np.digitize(share, [0.3, 0.7]), NOTHING)
+    return Choice.of(_ACTIVITY, level[study.run.user])
 
 
 def _find_claims(study: Study) -> dict[str, Mask]:
@@ -65,15 +99,36 @@ def _claim(study: Study) -> Flags:
     return Flags({kind: partial(find, kind) for kind in CLAIMS}, caveat=_caveat(study))
 
 
+_USERS = Need(lambda study: None if study.run.has_users else "users: --columns user=NAME")
 FIELDS = (
     Field("kind", Choice, ", ".join(KINDS), _kind, (DETAILS,), "kind"),
-    Field("hour", Numbers, "of the target: hour:8 or hour:6..9", _hour, (DATASET,)),
+    Field(
+        "hour", Numbers, "of the target: hour:8 or hour:6..9", _hour, (TIMES,), is_circumstance=True
+    ),
     Field(
         "weekday",
         Choice,
         "of the target: weekday:sat,sun",
-        lambda s: Choice.of(WEEKDAYS, _of_target(s, "weekday"), caveat=_caveat(s)),
-        (DATASET,),
+        _weekday,
+        (TIMES,),
+        is_circumstance=True,
     ),
-    Field("claim", Flags, "unsupported: recent, frequent, cited, any", _claim, (DATASET,)),
+    Field("visit", Choice, "the truth is a return or new to the user", _visit, (STAYS,)),
+    Field(
+        "history_length",
+        Numbers,
+        "stays in the prompt",
+        _history_length,
+        (STAYS,),
+        is_circumstance=True,
+    ),
+    Field(
+        "user_activity",
+        Choice,
+        "the user's stays: low, medium, high",
+        _activity,
+        (_USERS,),
+        is_circumstance=True,
+    ),
+    Field("claim", Flags, "unsupported: recent, frequent, cited, any", _claim, (STAYS,)),
 )

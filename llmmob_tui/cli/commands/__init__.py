@@ -2,10 +2,10 @@
 
 from llmmob_tui.cli.commands import (
     app,
+    baselines,
     check,
     compare,
     evaluate,
-    explain,
     findings,
     notes,
     places,
@@ -15,6 +15,17 @@ from llmmob_tui.cli.commands import (
 
 COMMANDS = {
     command.name: command
-    for module in (evaluate, findings, explain, samples, places, compare, check, report, notes, app)
+    for module in (
+        evaluate,
+        findings,
+        baselines,
+        samples,
+        places,
+        compare,
+        check,
+        report,
+        notes,
+        app,
+    )
     for command in module.COMMANDS
 }

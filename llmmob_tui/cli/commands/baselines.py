@@ -17,20 +17,20 @@ def _baselines(call: Call) -> int:
     return call.print(baselines(call.workspace, call.given.paths[0], intervals=call.given.ci))
 
 
-_DATASET = Argument(
+_PATH = Argument(
     "paths",
     nargs=1,
     type=Path,
-    metavar="DATASET_FOLDER",
-    help="holds NAME_train.csv, _valid.csv and _test.csv",
+    metavar="RUN_OR_DATASET",
+    help="a run, or a folder with NAME_train.csv, _valid.csv and _test.csv",
 )
 
 COMMANDS = [
     Command(
         "baselines",
         _baselines,
-        "score the baselines on a dataset",
-        ["data/geolife"],
-        [_DATASET, CI, FORMAT],
+        "score the baselines beside a run, or on a dataset",
+        ["results/geolife/top10", "data/geolife"],
+        [_PATH, CI, FORMAT],
     )
 ]

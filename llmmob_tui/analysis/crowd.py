@@ -1,0 +1,116 @@
+"""Baselines that count over other users: `popular` and `transitions`.
+
+Users fall into folds, and a sample is ranked from the samples of the other folds alone. Those say
+how often people stay where they are, return to another place of their prompt, or go to a new one.
+Each of the three shares is divided among its places by the counts.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from llmmob_tui.analysis.baselines import Candidates, Lengths, joined
+from llmmob_tui.analysis.prompts import Prompts
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Floats, Ints, Mask
+from llmmob_tui.model.keys import match_keys, sample_keys
+from llmmob_tui.model.run import Lists
+from llmmob_tui.model.vocabulary import NOTHING
+from llmmob_tui.support import progress
+
+FOLDS = 10
+_STAYS, _RETURNS, _EXPLORES = range(3)
+# Popularity counts as this many moves out of every place, so it decides where moves are few.
+_PRIOR_MOVES = 5
+
+
+class _Counts(NamedTuple):
+    """Where the other folds' samples went. All moves start from 0 if the last place is ignored."""
+
+    moves: Ints
+    """Sorted keys of (start, place)."""
+    times: Ints
+    popularity: Floats
+    shares: Floats
+
+    def weight(self, start: Ints, place: Ints) -> Floats:
+        count = np.append(self.times, 0)[match_keys(sample_keys(start, place), self.moves)]
+        weight: Floats = count + _PRIOR_MOVES * self.popularity[place]
+        return weight
+
+    def total(self, start: Ints) -> Floats:
+        """The weight of all places together."""
+        first, last = (self.moves.searchsorted(s << 32) for s in (start, start + 1))
+        sums = columnar.offsets_of(self.times)
+        total: Floats = sums[last] - sums[first] + _PRIOR_MOVES * self.popularity.sum()
+        return total
+
+    def likeliest(self, start: Ints, wanted: Ints) -> Lists:
+        """For each start, at least its `wanted` places of the greatest weight."""
+        starts, which = np.unique(start, return_inverse=True)
+        most = np.zeros(len(starts), np.int64)
+        np.maximum.at(most, which, wanted)
+        common = np.argsort(-self.popularity, kind="stable")[: np.count_nonzero(self.popularity)]
+        most = np.minimum(most, len(common))
+        fallback = sample_keys(np.repeat(starts, most), common[columnar.ranges(most * 0, most)])
+        keys = np.union1d(self.moves, fallback)
+        owner, place = keys >> 32, keys & 0xFFFFFFFF
+        place = place[np.lexsort((-self.weight(owner, place), owner))]
+        first, last = owner.searchsorted(start), owner.searchsorted(start, "right")
+        lengths = np.minimum(last - first, wanted)
+        return Lists(place[columnar.ranges(first, lengths)], columnar.offsets_of(lengths))
+
+
+def _kind(place: Ints, last_place: Ints, is_visited: Mask) -> Ints:
+    return np.where(place == last_place, _STAYS, np.where(is_visited, _RETURNS, _EXPLORES))
+
+
+def _count(start: Ints, truth: Ints, kind: Ints, places: int) -> _Counts:
+    moves, count = np.unique(sample_keys(start, truth), return_counts=True)
+    popularity = np.bincount(truth, minlength=places) / max(len(truth), 1)
+    return _Counts(moves, count, popularity, np.bincount(kind, minlength=3) + 0.5)
+
+
+def _rank_fold(prompts: Prompts, start: Ints, counts: _Counts, depth: int) -> Lists:
+    own, everyone = Candidates.of(prompts), np.arange(len(prompts))
+    visited = sample_keys(own.sample, own.place)
+    others = counts.likeliest(start, depth + np.bincount(own.sample, minlength=len(prompts)))
+    pools = [visited]
+    for lists in filter(None, (others, prompts.offered)):
+        pools.append(sample_keys(np.repeat(everyone, lists.lengths), lists.items))
+    keys = np.unique(np.concatenate(pools))
+    sample, place = keys >> 32, keys & 0xFFFFFFFF
+    stays = np.zeros(len(keys))
+    stays[keys.searchsorted(visited)] = own.total()
+    kind = _kind(place, prompts.last_place[sample], stays > 0)
+    weight = counts.weight(start[sample], place)
+    # The user's own stays count too: others may never have been to this user's home.
+    totals = np.bincount(sample * 3 + kind, weight + stays, 3 * len(prompts)).reshape(-1, 3)
+    of_visited = np.bincount(sample, weight * (stays > 0), len(prompts))
+    totals = totals.astype(np.float64)
+    totals[:, _EXPLORES] = np.maximum(counts.total(start) - of_visited, 0) + _PRIOR_MOVES
+    score = counts.shares[kind] * (weight + stays) / totals[sample, kind]
+    order = np.lexsort((-score, sample))
+    lengths = np.bincount(sample, minlength=len(prompts))
+    ranked = Lists(place[order].astype(np.int32), columnar.offsets_of(lengths))
+    return prompts.shortlist(ranked, depth)
+
+
+def _rank(prompts: Prompts, lengths: Lengths, *, from_last_place: bool) -> Lists:
+    truth, last_place = prompts.truth, prompts.last_place
+    start = (last_place.astype(np.int64) - NOTHING) * from_last_place
+    kind = _kind(truth, last_place, prompts.truth_in_prompt)
+    fold = np.unique(prompts.dataset.user[prompts.target], return_inverse=True)[1] % FOLDS
+    ranked = []
+    for own in range(int(fold.max()) + 1):
+        rest = fold != own
+        counts = _count(start[rest], truth[rest], kind[rest], len(prompts.dataset.places))
+        for samples in prompts.batches(np.flatnonzero(~rest)):
+            progress.report("Counting over other users", own / FOLDS)
+            ranked.append(_rank_fold(prompts.take(samples), start[samples], counts, lengths.depth))
+    return joined(ranked).take(np.argsort(np.argsort(fold, kind="stable")))
+
+
+popular = partial(_rank, from_last_place=False)
+transitions = partial(_rank, from_last_place=True)
