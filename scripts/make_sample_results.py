@@ -6,6 +6,7 @@ Nothing here comes from a real person or a real model. The same seed gives the s
 """
 
 import csv
+import math
 import random
 import sys
 from collections import Counter
@@ -24,6 +25,47 @@ STAY_HEADER = ["user_id", "location_id", "start_day", "start_min", "weekday"]
 RESULT_HEADER = ["user_id", "ground_truth", "prediction", "reason"]
 FAILURE_RATE = 0.008
 SLIP_RATE = 0.12
+VISITORS = 600
+VISITOR_HEADER = [
+    "card_id",
+    "cluster",
+    "history",
+    "current_poi",
+    "prediction",
+    "ground_truth",
+    "reason",
+]
+SITES = [
+    "Arena",
+    "Cathedral",
+    "Tower",
+    "Old Bridge",
+    "Market Square",
+    "Castle",
+    "Roman Theatre",
+    "Art Museum",
+    "Basilica",
+    "Town Hall",
+    "City Walls",
+    "Palace Garden",
+    "Poet's House",
+    "Cloister",
+    "Science Museum",
+    "Opera House",
+    "Funicular",
+    "Archive",
+    "Baths",
+    "Mill",
+    "Observatory",
+    "Harbour Gate",
+]
+SPELLINGS = {
+    "Cathedral": "Cathedral of Avila",
+    "Arena": "The Arena",
+    "Castle": "Avila Castle",
+    "Roman Theatre": "Roman Theater",
+}
+OTHER_SITES = ["Railway Station", "River Walk"]
 
 
 def simulate_person(rng, user):
@@ -129,6 +171,34 @@ def write_run(folder, rng, study, depth, time_weight):
         write_csv(folder / f"{user:02d}.csv", RESULT_HEADER, own)
 
 
+def write_visitors(path, rng, count):
+    """A town's visitors, one sample each. They go to famous and near sites, and seldom return."""
+    spot = {site: complex(rng.random(), rng.random()) for site in SITES}
+
+    def appeal(site, here, reach):
+        return math.exp(-abs(spot[site] - spot[here]) / reach) / (SITES.index(site) + 1)
+
+    rows = []
+    for visitor in range(1, count + 1):
+        cluster = rng.randrange(4)
+        trip = rng.choices(SITES, [1 / (rank + 1) for rank in range(len(SITES))])
+        for _ in range(rng.randint(2, 4 + cluster)):
+            open_sites = [site for site in SITES if site not in trip or rng.random() < 0.005]
+            weights = [appeal(site, trip[-1], 0.15 + cluster / 30) for site in open_sites]
+            trip += rng.choices(open_sites, weights)
+        *history, current, truth = trip
+        # The simulated model knows the town roughly, and often forgets where the visitor has been.
+        known = [s for s in SITES if s != current and (s not in history or rng.random() < 0.3)]
+        ranked = sorted(known, key=lambda s: -appeal(s, current, 0.4) * rng.lognormvariate(0, 0.7))
+        guesses = [SPELLINGS.get(s, s) if rng.random() < 0.3 else s for s in ranked[:5]]
+        if rng.random() < 0.1:
+            guesses[rng.randrange(5)] = rng.choice(OTHER_SITES)
+        recent = rng.choice(ranked[5:] if rng.random() < SLIP_RATE / 2 else history)
+        reason = f"They recently visited {recent}. {guesses[0]} is a short walk from {current}."
+        rows.append([f"C{visitor}", cluster, history, current, guesses, truth, reason])
+    write_csv(path, VISITOR_HEADER, rows)
+
+
 def main(root):
     rng, dataset = random.Random(SEED), root / "data" / NAME
     write_dataset(dataset, rng)
@@ -136,12 +206,16 @@ def main(root):
     study = Workspace().open(baselines_of(dataset)[0])
     for name, depth, time_weight in (("top1", 1, 1.6), ("top10", 10, 1.2), ("top10_wot", 10, 0)):
         write_run(root / "results" / NAME / name, rng, study, depth, time_weight)
+    write_visitors(root / "visitors" / "top5" / "answers.csv", random.Random(SEED), VISITORS)
     (root / "README.md").write_text(
         "# Synthetic sample results\n\n"
         "Everything here is **synthetic**: no real person, place or language model is behind it.\n"
         "`scripts/make_sample_results.py` simulates the stays, and writes answers and reasons\n"
         f"from templates, for prompts of {Options.history} history and {Options.context} context "
-        "stays. The layout is LLM-Mob's.\n",
+        "stays.\n\n"
+        "- `results/` and `data/` have LLM-Mob's layout.\n"
+        f"- `visitors/` has no dataset: {VISITORS} visitors of an invented town, one sample\n"
+        "  each, with their earlier sites in the columns `history` and `current_poi`.\n",
         encoding="utf-8",
     )
 

@@ -17,7 +17,8 @@ def names(result):
 
 def test_a_path_above_runs_means_all_of_them_and_no_dataset(llmmob):
     found = names(llmmob("eval", SAMPLES, "--format", "json"))
-    assert found == [f"results/synthetic/{name}" for name in ("top1", "top10", "top10_wot")]
+    runs = [f"results/synthetic/{name}" for name in ("top1", "top10", "top10_wot")]
+    assert found == [*runs, "visitors/top5"]
 
 
 def test_files_are_in_natural_order(tmp_path):
