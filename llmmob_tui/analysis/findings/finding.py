@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from llmmob_tui.analysis.scores import tally
+from llmmob_tui.analysis.spellings import is_true_place
 from llmmob_tui.analysis.study import Study
-from llmmob_tui.model.columnar import Mask
+from llmmob_tui.model.columnar import Floats, Ints, Mask
 from llmmob_tui.model.run import Run
 
 FEWEST_SAMPLES = 10
 """A pattern in fewer samples than this is an anecdote."""
+_CLEAR_Z = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +50,23 @@ def scores_of(study: Study, samples: Mask, suffix: str) -> dict[str, float]:
     return {f"{name}_{suffix}": score for name, score in scores.items()}
 
 
-def guesses_a_true_place(run: Run) -> Mask:
+def guesses_a_true_place(study: Study) -> Mask:
     """Whether each first guess is the truth of any sample."""
-    return np.append(np.bincount(run.truth, minlength=len(run.places)) > 0, False)[run.first]
+    return np.append(is_true_place(study), False)[study.run.first]
 
 
-def cost_of_wasting(run: Run, share: float) -> float:
+def cost_of_wasting(study: Study, share: float) -> float:
     """The Acc@1 lost to a share of hopeless first guesses, had they done as well as the run's."""
-    hits, tries = np.count_nonzero(run.rank == 1), np.count_nonzero(guesses_a_true_place(run))
+    hits, tries = np.sum(study.run.rank == 1), guesses_a_true_place(study).sum()
     return float(share * (hits + 1) / (tries + 2))
+
+
+def sign_z(changes: Floats | Ints) -> float:
+    """How far independent changes lean above zero, in standard errors of random signs."""
+    spread = float(np.sqrt(np.square(changes, dtype=np.float64).sum()))
+    return float(changes.sum()) / spread if spread else 0.0
+
+
+def is_clearly_more(more: Mask, fewer: Mask) -> bool:
+    """Whether the first holds for more samples than chance explains (McNemar's test)."""
+    return sign_z(more.astype(np.int8) - fewer) >= _CLEAR_Z

@@ -57,7 +57,7 @@ def find(study: Study) -> Finding | None:
     return Finding(
         f"{what} in {percent(guess)} of samples; the truth is that steady in {percent(truth)}.",
         usual,
-        cost_of_wasting(run, guess - truth),
+        cost_of_wasting(study, guess - truth),
         {"guess_share": guess, "truth_share": truth},
         where,
     )

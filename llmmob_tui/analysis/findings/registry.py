@@ -4,20 +4,30 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from llmmob_tui.analysis.findings import (
+    baseline_wins,
     fixed_answer,
+    habit,
     placeholder_place,
+    stale_history,
+    truth_always_offered,
     twin_users,
     unknown_places,
+    weak_slice,
 )
 from llmmob_tui.analysis.findings.finding import Finding
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.support import progress
 
 FINDINGS: dict[str, Callable[[Study], Finding | None]] = {
+    "baseline-wins": baseline_wins.find,
     "fixed-answer": fixed_answer.find,
+    "habit": habit.find,
+    "stale-history": stale_history.find,
     "unknown-places": unknown_places.find,
     "placeholder-place": placeholder_place.find,
     "twin-users": twin_users.find,
+    "truth-always-offered": truth_always_offered.find,
+    "weak-slice": weak_slice.find,
 }
 
 
