@@ -1,22 +1,25 @@
 """A run's metrics with their intervals, beside the baselines' on the same samples."""
 
+import math
 from collections.abc import Mapping
 from functools import partial
 
 from llmmob_tui.analysis.pairing import pair
 from llmmob_tui.analysis.scores import summarise, tally
 from llmmob_tui.analysis.study import Study
-from llmmob_tui.metrics import Tally
+from llmmob_tui.metrics import ACC_1, Tally
 from llmmob_tui.model.baselines import BASELINES
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.source import Source
-from llmmob_tui.model.summary import Interval
+from llmmob_tui.model.summary import Interval, Summary
+from llmmob_tui.output.marks import marking_aliases
 from llmmob_tui.output.table import Cell, Column, Row, Table, interval_text, score_text, text_column
 from llmmob_tui.support.wording import counted
+from llmmob_tui.tables.findings import context_notes
 from llmmob_tui.tables.runs import TOO_FEW_USERS
 from llmmob_tui.tables.samples import notes_on
 
-NO_DATASET = "No dataset: --data FOLDER adds the prompts, kinds of miss and baselines."
+_SAME_SAMPLES = "Baselines are on the same samples."
 
 
 def baseline_tally(study: Study, rows: Ints, baseline: Source) -> Tally | None:
@@ -33,9 +36,22 @@ def _score(name: str, row: Row) -> Cell:
     rivals = [
         merit(value)
         for key, value in row.items()
-        if key in ("run", *BASELINES) and value is not None
+        if key in ("run", *BASELINES) and value is not None and not math.isnan(value)
     ]
     return Cell(score_text(row[name]), best=len(rivals) > 1 and merit(row[name]) >= max(rivals))
+
+
+def _best_first(baselines: Mapping[str, Tally | None]) -> list[str]:
+    """So that a narrow screen loses the weakest."""
+    scores = {name: found.score(ACC_1) if found else -1 for name, found in baselines.items()}
+    return sorted(scores, key=scores.__getitem__, reverse=True)
+
+
+def _size(summary: Summary) -> str:
+    users = f"{counted(summary.users, 'user')}, " * bool(summary.users)
+    text = f"{counted(summary.tally.samples, 'sample')}, {users}{summary.unanswered:,} unanswered."
+    answered = summary.accuracy_answered
+    return text if answered is None else f"{text} Acc@1 of the answered: {score_text(answered)}."
 
 
 def metrics_table(
@@ -63,19 +79,20 @@ def metrics_table(
         ),
         *(
             Column(name + "†" * BASELINES[name].uses_target_time, partial(_score, name), True)
-            for name in baselines
+            for name in _best_first(baselines)
         ),
     ]
+    has_time = any(BASELINES[name].uses_target_time for name in baselines)
     notes = [
-        f"{counted(len(rows), 'sample')}, {counted(summary.users, 'user')}, "
-        f"{summary.unanswered:,} unanswered.",
+        _size(summary),
+        *(
+            f"{counted(count, 'sample')} with {name}."
+            for name, count in summary.tally.measured.items()
+        ),
         *notes_on(study.run),
         *([TOO_FEW_USERS] if intervals == {} else []),
-        *(
-            ["Baselines are on the same samples. † uses the target's time; _wot runs do not."]
-            if baselines
-            else []
-        ),
-        *([NO_DATASET] if study.attachment is None and not study.dataset_error else []),
+        *[_SAME_SAMPLES + " † uses the target's time." * has_time] * bool(baselines),
+        *context_notes(study),
     ]
-    return Table.of_rows(f"Scores of {study.name}", columns, figures, notes=notes)
+    table = Table.of_rows(f"Scores of {study.name}", columns, figures, notes=notes)
+    return marking_aliases(table, study.problems)

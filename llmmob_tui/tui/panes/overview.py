@@ -1,4 +1,4 @@
-"""`1`: how good the run is, what kinds of miss it makes, and what is wrong with its files."""
+"""`1`: why the run misses, how good it is, and what is wrong with its files."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,32 +10,57 @@ from textual.widget import Widget
 
 from llmmob_tui.analysis import statistics
 from llmmob_tui.analysis.checks import check_results
+from llmmob_tui.analysis.findings.finding import Finding
+from llmmob_tui.analysis.findings.registry import findings_of
+from llmmob_tui.analysis.study import Study
 from llmmob_tui.metrics import Tally
 from llmmob_tui.model.baselines import SLOW_BASELINE
-from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.problems import CheckResult, LlmmobError
 from llmmob_tui.model.summary import Interval
 from llmmob_tui.output.safe import safe_line
-from llmmob_tui.output.table import Row, Table
+from llmmob_tui.output.table import Alert, Row, Table
+from llmmob_tui.support.wording import counted
 from llmmob_tui.tables import charts
 from llmmob_tui.tables.checks import checks_table
+from llmmob_tui.tables.findings import NO_FINDINGS, history_lengths_table, sentences_table
 from llmmob_tui.tables.overview import baseline_tally, metrics_table
 from llmmob_tui.tui.background import Job
 from llmmob_tui.tui.messages import DrillDown
-from llmmob_tui.tui.panes.pane import NO_MATCH, Pane, Update, as_markdown
+from llmmob_tui.tui.panes.pane import NO_MATCH, Pane, Update
 from llmmob_tui.tui.selection import Selection
 from llmmob_tui.tui.text_screen import TextScreen
 from llmmob_tui.tui.widgets.canvas import styled
 from llmmob_tui.tui.widgets.dashboard import Block, Dashboard
 from llmmob_tui.workspace.core import Workspace
 
-_MOST_FINDINGS = 30
+_MOST_CHECKS = 30
+_FINDINGS_ON_TOP = 3
 
 
-def _findings_block(selection: Selection) -> list[Block]:
-    found = check_results(selection.study)
-    table = checks_table([(selection.study.name, finding) for finding in found[:_MOST_FINDINGS]])
-    more = [f"{len(found):,} in all; `llmmob check` lists them."] * (len(found) > _MOST_FINDINGS)
-    return [Block(replace(table, columns=table.columns[:-1], notes=more), wraps=True)] * bool(found)
+def _checks_block(study: Study, found: list[CheckResult]) -> list[Block]:
+    table = checks_table([(study.name, result) for result in found[:_MOST_CHECKS]])
+    *columns, message, _ = table.columns
+    more = [f"{len(found):,} in all; `llmmob check` lists them."] * (len(found) > _MOST_CHECKS)
+    columns.append(replace(message, label="Check"))
+    table = replace(table, title="Checks", columns=columns, notes=more)
+    return [Block(table, wraps=True)] * bool(found)
+
+
+def _findings_blocks(found: list[Finding] | None) -> tuple[list[Block], list[Block]]:
+    """Those above the scores, and those below. `found` is None while they are being looked for."""
+    first, rest = (found or [])[:_FINDINGS_ON_TOP], (found or [])[_FINDINGS_ON_TOP:]
+    title = "Findings" + f" ({len(rest)} more below)" * bool(rest)
+    notes = [] if found else ["Looking…" if found is None else NO_FINDINGS]
+    below = [Block(sentences_table("More findings", rest, len(first) + 1), wraps=True)] * bool(rest)
+    if (lengths := history_lengths_table(found or [])) is not None:
+        below.append(Block(lengths))
+    return [Block(sentences_table(title, first).with_notes(*notes), wraps=True)], below
+
+
+def _fault_notes(found: list[CheckResult]) -> list[Alert]:
+    """The checks themselves may be below the edge of a small screen."""
+    faults = sum(result.is_fault for result in found)
+    return [Alert(f"{counted(faults, 'fault')} in the files: see the checks below.")] * bool(faults)
 
 
 def _can_open(row: Row) -> bool:
@@ -81,7 +106,8 @@ class OverviewPane(Pane):
         ]
         baselines: dict[str, Tally | None] = {source.name: None for source in sources}
         intervals: dict[str, Interval] | None = None
-        findings: list[Block] = []
+        checks: list[CheckResult] = []
+        findings: list[Finding] | None = None
         tables = [
             charts.review_chart(study),
             charts.kind_chart(study, rows),
@@ -91,15 +117,22 @@ class OverviewPane(Pane):
         halves = [Block(table, half=True) for table in tables if table is not None]
 
         def page(finished: bool = False) -> Update:
-            metrics = Block(metrics_table(study, rows, intervals, baselines))
-            return partial(self._present, [metrics, *findings, *halves], finished)
+            scores = metrics_table(study, rows, intervals, baselines)
+            metrics = Block(scores.with_notes(*_fault_notes(checks)))
+            # Findings are about the whole run, so they would mislead above a slice's scores.
+            above, below = ([], []) if selection.where else _findings_blocks(findings)
+            blocks = [*above, metrics, *_checks_block(study, checks), *below, *halves]
+            return partial(self._present, blocks, finished)
 
         yield page()
-        findings = _findings_block(selection)
+        checks = check_results(study)
         baselines |= {
             s.name: baseline_tally(study, rows, s) for s in sources if s.name != SLOW_BASELINE
         }
         yield page()
+        if not selection.where:
+            findings = findings_of(study)
+            yield page()
         intervals = statistics.intervals(study.run, rows, study.shown_metrics)
         for source in (source for source in sources if source.name == SLOW_BASELINE):
             yield page()
@@ -137,4 +170,4 @@ class OverviewPane(Pane):
 
     def copyable(self) -> str | None:
         table = self.exportable()
-        return None if table is None else as_markdown(table)
+        return None if table is None else self.as_markdown(table)
