@@ -316,3 +316,11 @@ def test_a_single_guess_is_not_averaged_into_a_larger_cut_off(tmp_path, llmmob):
     words = "--factors", "{model}/seed{seed}", "--format", "markdown"
     table = cells(llmmob("table", tmp_path, *words).out)
     assert (table["a"]["Acc@5"], table["b"]["Acc@5"]) == ("–", "1.0000 ± 0.0000")
+
+
+def test_one_places_file_for_two_test_sets_is_pointed_out(grid, tmp_path_factory, llmmob):
+    lines = "".join(f"{n},{40 + n / 1000},-74.{n}\n" for n in range(900))
+    places = write(tmp_path_factory.mktemp("p") / "places.csv", f"id,lat,lon\n{lines}")
+    for folder, is_shared in ((grid, True), (grid / "nyc", False)):
+        printed = llmmob("table", folder, "--places", places, "--metrics", "km").out
+        assert ("share a places file" in printed) == is_shared

@@ -16,6 +16,7 @@ from llmmob_tui.output.table import (
     count_column,
     text_column,
 )
+from llmmob_tui.support.wording import listed
 from llmmob_tui.tables.changes import ANSWER_FIELDS
 from llmmob_tui.tables.samples import find_sample, key_columns, ranked_list, sample_rows
 from llmmob_tui.workspace.overlap import Overlap, pattern_name
@@ -62,16 +63,12 @@ def patterns_table(found: Overlap, samples: Ints) -> Table:
         bar_column(lambda row: row["samples"] / most),
     ]
     unshared = [len(study.run) - len(found.rows[0]) for study in found.studies]
+    rest = [f"{count:,} of run {number}" for number, count in enumerate(unshared, 1) if count]
     notes = [
         f"If the best answer were always picked, {label} would be {oracle:.4f} "
         f"on these {len(samples):,} samples.",
-        *(
-            f"{number}: {name}, {label} {score:.4f}"
-            + (f"; {rest:,} of its samples are not certainly in every run." if rest else ".")
-            for number, (name, score, rest) in enumerate(
-                zip(names, accuracy, unshared, strict=True), 1
-            )
-        ),
+        *(f"{n + 1}: {name}, {label} {accuracy[n]:.4f}." for n, name in enumerate(names)),
+        *[f"Left out, as not certainly in every run: {listed(rest)}."] * bool(rest),
         *[INCOMPLETE] * (not _is_complete(found)),
     ]
     ids = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]

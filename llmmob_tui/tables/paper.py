@@ -6,7 +6,7 @@ from functools import partial
 from llmmob_tui.metrics import Metric
 from llmmob_tui.output.table import STARS, Alert, Cell, Column, Row, Table, stars
 from llmmob_tui.support.wording import listed
-from llmmob_tui.tables.runs import MEASURED_IN_PART, units
+from llmmob_tui.tables.runs import distance_notes, units
 from llmmob_tui.workspace.experiment import Design, Entry, Experiment, Key
 from llmmob_tui.workspace.factors import varying
 from llmmob_tui.workspace.leaderboard import LEAST_COVERAGE
@@ -115,6 +115,7 @@ def _notes(experiment: Experiment, design: Design, figures: _Figures, reference:
     entries, metrics = experiment.entries, design.metrics
     sizes = {experiment.test_sets[entry.test_set]: entry.samples for entry in entries}
     shared = listed(f"{n:,} of {experiment.labels.of_value(name)}" for name, n in sizes.items())
+    runs = [item for entry in entries for item in entry.runs]
     tested = [entry for entry in entries if entry.p]
     over = dict.fromkeys(units(any(item.summary.users for item in e.runs)) for e in tested)
     notes = {
@@ -134,9 +135,9 @@ def _notes(experiment: Experiment, design: Design, figures: _Figures, reference:
         f"{_SHORT_LISTS} The lists are shorter than this cut-off.": any(
             _is_short(entry, metric) for entry in entries for metric in metrics
         ),
-        MEASURED_IN_PART: any(metric.definition.measure for metric in metrics),
+        **dict.fromkeys(distance_notes(runs), any(m.definition.measure for m in metrics)),
         Alert("Incomplete: a file or row was left out."): not all(
-            item.summary.complete for entry in entries for item in entry.runs
+            item.summary.complete for item in runs
         ),
     }
     return [*(note for note, applies in notes.items() if applies), *experiment.notes]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
@@ -12,6 +13,7 @@ from llmmob_tui.model.ids import natural_key
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.summary import FEWEST_USERS
 from llmmob_tui.output.table import (
+    Alert,
     Cell,
     Column,
     Row,
@@ -26,7 +28,10 @@ from llmmob_tui.workspace.factors import DisplayNames, names_in, varying
 from llmmob_tui.workspace.leaderboard import LEAST_COVERAGE, Standing, names_of_test_sets
 
 TOO_FEW_USERS = f"No intervals with fewer than {FEWEST_USERS} users: they would be falsely tight."
-MEASURED_IN_PART = "km covers the samples whose truth and first guess both have coordinates."
+_MEASURED_IN_PART = "km covers the samples whose truth and first guess both have coordinates."
+_SHARED_PLACES = Alert(
+    "Runs on different samples share a places file: km is right only for the dataset it is of."
+)
 _TIE = 1e-12
 
 
@@ -41,6 +46,17 @@ def intervals_note(has_users: bool) -> str:
 
 def too_few_note(has_users: bool) -> str:
     return TOO_FEW_USERS if has_users else TOO_FEW_USERS.replace("users", "samples")
+
+
+def distance_notes(standings: Sequence[Standing]) -> list[str]:
+    """Datasets share place numbers, so one run cannot tell that a places file is another's."""
+    test_sets: dict[Path | None, set[int]] = {}
+    for item in standings:
+        if item.summary.tally.measured:
+            size = item.summary.tally.samples + item.missing
+            test_sets.setdefault(item.places, set()).add(item.test_set or size)
+    is_shared = any(len(own) > 1 for places, own in test_sets.items() if places)
+    return [_MEASURED_IN_PART] * bool(test_sets) + [_SHARED_PLACES] * is_shared
 
 
 def _problems(problems: Sequence[Problem], *, left_out: bool) -> list[Row]:
@@ -137,7 +153,7 @@ def _notes(rows: Sequence[Row], standings: Sequence[Standing]) -> list[str]:
             f"@{k}: the run lists {k} places, so this is its {listed(labels)}.": True
             for k, labels in _labels_by_cutoff(list(dict.fromkeys(shorter))).items()
         },
-        MEASURED_IN_PART: any(item.summary.tally.measured for item in standings),
+        **dict.fromkeys(distance_notes(standings), True),
         **{
             (intervals_note if item.intervals else too_few_note)(item.summary.users > 0): True
             for item in with_intervals

@@ -37,6 +37,8 @@ class Standing:
     """The samples of its test set that the whole run lacks."""
     coverage: float = 1.0
     path_factors: dict[str, str] = field(default_factory=dict)
+    places: Path | None = None
+    """The places file that it was given."""
 
     @property
     def is_ranked(self) -> bool:
@@ -107,6 +109,7 @@ class _Scorer:
     def standing(self, source: Source, *, intervals: bool) -> Standing:
         workspace = self._workspace
         item = Standing(source, workspace.summary(source, self._listing(source)))
+        item.places = workspace.options_at(source.path).places
         if size := self._dataset_size(source):
             item.measure_against(size)
         if intervals:

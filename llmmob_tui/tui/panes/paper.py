@@ -1,5 +1,6 @@
 """`p`: the leaderboard's runs as the table for a paper."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,14 +13,15 @@ from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.source import Source
 from llmmob_tui.output.formats import render
 from llmmob_tui.queries.evaluation import scored
-from llmmob_tui.queries.paper import design_of, paper
-from llmmob_tui.support.wording import listed
+from llmmob_tui.queries.paper import ALL, design_of, paper
+from llmmob_tui.support.wording import listed, suggestion
 from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.panes.pane import Pane, Update
 from llmmob_tui.tui.widgets.canvas import Lines
 from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question
 from llmmob_tui.tui.widgets.row_table import RowTable
 from llmmob_tui.workspace.core import Workspace
+from llmmob_tui.workspace.experiment import Design
 from llmmob_tui.workspace.factors import names_in, path_factors
 
 _HINTS = {
@@ -27,18 +29,37 @@ _HINTS = {
     "across": "{factors}",
     "metrics": "acc@1,acc@5,f1,ndcg@10,mrr@10",
     "against": "FACTOR=VALUE, or a baseline's name: adds tested differences.",
+    "options": "Any of: percent digits=1 baselines users (the mean over them) shared (samples)",
     "factors": "Names the parts of a path such as {example}, as in {{dataset}}/{{model}}",
 }
+_SWITCHES = ("percent", "baselines", "users", "shared")
+
+
+def _with_options(design: Design, typed: str) -> Design:
+    words = typed.replace(",", " ").split()
+    for word in words:
+        if digits := re.fullmatch(r"digits[=:]([0-9])", word):
+            design = replace(design, digits=int(digits[1]))
+        elif word not in _SWITCHES:
+            raise LlmmobError(f"no option {word!r}; {suggestion(word, [*_SWITCHES, 'digits=1'])}")
+    return replace(
+        design,
+        percent="percent" in words,
+        baselines=[ALL] * ("baselines" in words),
+        over_users="users" in words,
+        shared="shared" in words,
+    )
 
 
 class PaperPane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
+        key("y", "screen.copy", "Copy the table as LaTeX", "LaTeX"),
         key("r", "ask('rows')", "The factors of the rows", "rows"),
         key("a", "ask('across')", "The factors across", "across"),
         key("m", "ask('metrics')", "The metrics", "metrics"),
         key("v", "ask('against')", "Differences from a factor's value", "versus"),
+        key("o", "ask('options')", "Percent, digits, baselines and what is averaged", "options"),
         key("f", "ask('factors')", "Name the parts of the runs' paths", "factors"),
-        key("y", "screen.copy", "Copy the table as LaTeX", "LaTeX"),
     ]
 
     def __init__(self, workspace: Workspace, sources: Sequence[Source], where: str) -> None:
@@ -83,7 +104,9 @@ class PaperPane(Pane):
             metrics=choices["metrics"],
             against=choices["against"],
         )
-        table = paper(workspace, board, design, self._where).table
+        table = paper(
+            workspace, board, _with_options(design, choices["options"]), self._where
+        ).table
         yield partial(self._table.show, self._table.prepare(table))
 
     def action_ask(self, choice: str) -> None:
@@ -94,8 +117,9 @@ class PaperPane(Pane):
             self._start()
 
         def complete(text: str) -> str | None:
-            word = text.rpartition(",")[2]
-            fitting = (name for name in self._factors if word and name.startswith(word))
+            word = re.split("[, ]", text)[-1]
+            names = _SWITCHES if choice == "options" else self._factors
+            fitting = (name for name in names if word and name.startswith(word))
             return next((text + name[len(word) :] for name in fitting), None)
 
         hint = _HINTS[choice].format(factors=listed(self._factors), example=self._sources[0].name)
@@ -106,6 +130,7 @@ class PaperPane(Pane):
 
     def on_row_table_moved(self) -> None:
         self._notes.show(*self._table.footer("Table"))
+        self.refresh_bindings()
 
     def copyable(self) -> str | None:
         return "".join(render(self._table.table, "latex")) if self._table.table else None
