@@ -75,6 +75,10 @@ def _scores_table(
     metrics = list(dict.fromkeys([ACC_1, *study.metrics, *study.shown_metrics]))
     scores = score_groups(run, groups.rows, groups.group, metrics)
     at_most = wilson_interval(scores[ACC_1.name], sizes)[1]
+    measured = {
+        name: np.bincount(groups.group[np.isfinite(values[groups.rows])], minlength=len(sizes))
+        for name, values in run.measures.items()
+    }
     ends = []
     for done, rows in enumerate(groups.members() if with_intervals else []):
         with progress.step(done, len(sizes)):
@@ -88,6 +92,7 @@ def _scores_table(
             row["_intervals"], row["_at_most"] = ends[group] if ends else {}, float(at_most[group])
             row["samples"] = int(sizes[group])
             row["metrics"] = {name: row["_scores"][name] for name in names}
+            row |= {f"{name}_samples": int(counts[group]) for name, counts in measured.items()}
             if ends:
                 row["intervals"] = {name: ends[group].get(name) for name in names}
             row["complete"] = run.complete
@@ -106,6 +111,10 @@ def _scores_table(
                 m.definition.higher_is_better,
             )
             for m in study.shown_metrics
+        ),
+        *(
+            count_column(f"With {name}", f"{name}_samples", sort_key=partial(measured.get, name))
+            for name in measured
         ),
         bar_column(lambda row: row["_scores"][ACC_1.name]),
     ]
