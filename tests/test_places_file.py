@@ -57,6 +57,7 @@ def test_distances_equal_scikit_learns(a, b):
         PLACES,
         "\ufeff" + PLACES.upper().replace("\n", "\r\n"),
         "My places\n\n" + PLACES + ",,,,\n\n",
+        PLACES.replace("45.1", "４５．１"),
         PLACES.replace(",", ";").replace(".", ","),
         "Lng\tLat\tPOI\n11.5\t45.5\t3.0\n11.5\t45.1\t2.0\n11.5\t45.0\t1.0\n",
         'venueId,Lat (deg),Longitude (deg)\n1,45° N,"11,5 E"\n2,45°06\'N,11.5\n3,+45.5,11.5°\n',
@@ -184,4 +185,5 @@ def test_a_group_without_distances_is_null_in_json_and_empty_in_csv(llmmob, tmp_
     assert {row["user"]: row["metrics"]["km"] for row in rows} == pytest.approx(
         {"1": DEGREE / 20, "2": DEGREE / 2, "3": None}
     )
+    assert {row["user"]: row["km_samples"] for row in rows} == {"1": 2, "2": 1, "3": 0}
     assert "nan" not in llmmob(*given, "csv").out

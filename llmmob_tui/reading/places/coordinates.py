@@ -1,6 +1,7 @@
 """Reads coordinates, and keeps only those that can be degrees: no distance beats a wrong one."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 import numpy as np
@@ -32,7 +33,7 @@ class NotDegreesError(Exception):
 def _angle(cell: str, hemispheres: str) -> float:
     """`45.44`, `45,44`, `45.44° N` or `45°26'18"N`. NaN for anything else."""
     text = re.sub(r"(?<!\d)\s+|\s+(?!\d)", "", clean_id(cell).lstrip("'")[: _LONGEST_ANGLE + 1])
-    found = _ANGLE.fullmatch(text.upper().translate(_PLAIN_SIGNS))
+    found = _ANGLE.fullmatch(unicodedata.normalize("NFKC", text.translate(_PLAIN_SIGNS)).upper())
     if not found or len(cell) > _LONGEST_ANGLE:
         return np.nan
     side = found["before"] + found["after"]
