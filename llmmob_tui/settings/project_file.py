@@ -1,5 +1,6 @@
 """`llmmob.toml` states what the content of result files cannot."""
 
+import codecs
 import os
 import re
 from collections.abc import Mapping
@@ -73,4 +74,8 @@ def with_entries(path: Path, table: str, entries: Mapping[str, str]) -> str:
     _parse(path, text)
     document = tomlkit.parse(text)
     document.setdefault(table, tomlkit.table()).update(entries)
-    return tomlkit.dumps(document)
+    changed = tomlkit.dumps(document)
+    if text.count("\r\n") == text.count("\n") > 0:
+        changed = re.sub(r"\r?\n", "\r\n", changed)
+    has_mark = path.exists() and path.read_bytes().startswith(codecs.BOM_UTF8)
+    return "\ufeff" * has_mark + changed
