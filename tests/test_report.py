@@ -30,14 +30,12 @@ def test_a_slice_has_the_interval_that_it_has_alone():
     assert one_user.interval is None
 
 
-def test_a_column_of_the_files_is_a_slice(tmp_path):
-    rows = [(n % 20, n % 7, n % 7 if n % 3 else 9, "dry" if n % 3 else "wet") for n in range(60)]
-    write(tmp_path / "run.csv", csv_text(rows, "user_id,ground_truth,prediction,weather\n"))
-    (plot,) = (plot for plot in slice_plots(open_run(tmp_path)) if "weather" in plot.title)
-    assert [(e.label, e.value, e.samples) for e in plot.estimates] == [
-        ("dry", 1, 40),
-        ("wet", 0, 20),
-    ]
+def test_a_column_of_the_files_is_a_slice_unless_it_restates_the_score(tmp_path):
+    is_hit = [n % 2 == 0 and n % 8 > 0 for n in range(400)]
+    rows = [(n // 20, 1, 2 - hit, ("dry", "wet")[n % 2], hit) for n, hit in enumerate(is_hit)]
+    write(tmp_path / "run.csv", csv_text(rows, "user_id,ground_truth,prediction,weather,ok\n"))
+    (plot,) = slice_plots(open_run(tmp_path))
+    assert [(e.label, e.value) for e in plot.estimates] == [("dry", 0.75), ("wet", 0)]
 
 
 def test_the_confusion_map_accounts_for_every_sample_of_its_places(tmp_path):

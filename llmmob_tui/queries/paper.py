@@ -57,24 +57,27 @@ def _metrics(design: Design, runs: Sequence[Standing], cutoffs: Sequence[int]) -
 
 def _baselines(
     workspace: Workspace, experiment: Experiment, design: Design
-) -> dict[Source, tuple[Standing, Study]]:
+) -> list[tuple[Standing, Study]]:
     """Those asked for, as rows or as the reference, of each test set's largest run."""
     for name in set(design.baselines) - {ALL, *BASELINES}:
         raise LlmmobError(f"no baseline {name!r}; {suggestion(name, [ALL, *BASELINES])}")
     values = {value for entry in experiment.entries for value in entry.row + entry.column}
     reference = {design.against.rpartition("=")[2].strip()} & BASELINES.keys() - values
     if not (wanted := {*design.baselines, *reference}):
-        return {}
-    found = {}
+        return []
+    found, refusals = [], dict[str, str]()
     for number, runs in by_test_set([s for e in experiment.entries for s in e.runs]).items():
         largest = workspace.open(max(runs, key=lambda item: item.summary.tally.samples).source)
-        for source in largest.baselines():
-            if wanted & {ALL, source.baseline}:
-                study = largest.baseline(source)
-                found[source] = Standing(source, study.summary, test_set=number), study
-    if lacking := wanted - {ALL if found else None, *(source.baseline for source in found)}:
-        which = "baselines need" if ALL in lacking else f"{min(lacking)} needs"
-        raise LlmmobError(f"{which} the runs' dataset: --data FOLDER")
+        for name in (name for name in BASELINES if wanted & {ALL, name}):
+            try:
+                study = largest.baseline(largest.baseline_source(name))
+            except LlmmobError as error:
+                refusals.setdefault(name if name in wanted else ALL, str(error))
+            else:
+                found.append((Standing(study.source, study.summary, test_set=number), study))
+    made = {study.source.baseline for _, study in found} | ({ALL} if found else set())
+    for name in sorted(wanted - made):
+        raise LlmmobError(refusals[name])
     return found
 
 
@@ -88,13 +91,12 @@ def paper(workspace: Workspace, board: Leaderboard, design: Design, where: str =
     design = replace(design, metrics=_metrics(design, runs, options.k))
     experiment = Experiment(runs, design, DisplayNames(options.labels))
     baselines = _baselines(workspace, experiment, design)
-    experiment.add_baselines([standing for standing, _ in baselines.values()])
+    experiment.add_baselines([standing for standing, _ in baselines])
+    opened = {study.source: study for _, study in baselines}
     reference = experiment.set_references(design.against) if design.against else ""
 
     def open_run(source: Source) -> Study:
-        if source in baselines:
-            return baselines[source][1]
-        return workspace.open(source, details=needs_details(on_samples))
+        return opened.get(source) or workspace.open(source, details=needs_details(on_samples))
 
     test_sets, caveats = dict[int | None, list[Entry]](), list[Problem]()
     for entry in experiment.entries:

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from llmmob_tui.analysis.fields.registry import fields_of
+from llmmob_tui.analysis.findings.slices import slicings
 from llmmob_tui.analysis.grouping import group_by
 from llmmob_tui.analysis.place_names import named
 from llmmob_tui.analysis.slice_accuracy import slice_accuracy
@@ -67,9 +68,10 @@ def _slices(study: Study, by: str, rows: Ints, group: Ints, names: Sequence[str]
 
 
 def _by_circumstance(study: Study, rows: Ints) -> Iterator[IntervalChart]:
-    """A field that follows from the answer, such as the rank, would only restate the score."""
+    """The fields in which findings look for weak slices: none of them restates the score."""
+    names = {"visit", *(slicing.name for slicing in slicings(study, rows))}
     for field in fields_of(study).values():
-        if not field.is_circumstance or field.lacking(study):
+        if field.name not in names or field.lacking(study):
             continue
         values = field.of(study)
         if isinstance(values, Numbers):

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from llmmob_tui.analysis.fields.context import DATASET
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.baselines import BASELINES
 from llmmob_tui.model.problems import LlmmobError, Problem
@@ -54,18 +53,17 @@ def open_contenders(
     found, problems = _find(workspace, given, has_reference=has_reference)
     sources = [item for item in found if isinstance(item, Source)]
     renamed = iter(named_apart(sources, [source.path for source in sources]) if sources else ())
+    # Without a dataset, a baseline comes from the stays in the first run's own columns.
+    lends_stays = any(isinstance(item, str) for item in found)
     runs = [
-        workspace.open(next(renamed), details=details) if isinstance(i, Source) else i
-        for i in found
+        workspace.open(next(renamed), details=details or (lends_stays and item is sources[0]))
+        if isinstance(item, Source)
+        else item
+        for item in found
     ]
     model = next((run for run in runs if isinstance(run, Study)), None)
     if model is None:
         raise LlmmobError("name the baselines' dataset, as in data/geolife/markov")
-
-    def baseline(name: str) -> Study:
-        for source in model.baselines():
-            if source.baseline == name:
-                return model.baseline(source)
-        raise LlmmobError(f"{name} needs {DATASET.lacking(model) or 'a dataset'}")
-
-    return [baseline(run) if isinstance(run, str) else run for run in runs], problems
+    return [
+        model.baseline(model.baseline_source(run)) if isinstance(run, str) else run for run in runs
+    ], problems

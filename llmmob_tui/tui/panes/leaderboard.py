@@ -8,7 +8,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from llmmob_tui.model.baselines import SLOW_BASELINE
+from llmmob_tui.model.baselines import is_slow
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.source import Source
 from llmmob_tui.output.table import Cell, Column, Row, Table
@@ -85,7 +85,7 @@ class LeaderboardPane(Pane):
     def _stages(
         self, sources: Sequence[Source], where: str, *, first_time: bool
     ) -> Iterator[Update]:
-        quick = [source for source in sources if source.baseline != SLOW_BASELINE]
+        quick = [source for source in sources if not is_slow(source)]
         stages = [(quick, False), (quick, True)] if first_time else []
         for shown, intervals in [*stages[: 1 + (len(quick) < len(sources))], (sources, True)]:
             outcome = evaluate_runs(
