@@ -217,7 +217,8 @@ def test_the_report_is_one_page(llmmob, tmp_path):
         llmmob_tui.__version__,
     ):
         assert part in text
-    assert not any(mark in text for mark in ("<script", "src=", "href=", "url("))
+    fetching = text.replace('href="data:image/svg+xml,', "")
+    assert not any(mark in fetching for mark in ("<script", "src=", "href=", "url("))
     assert llmmob("report", RUNS / "top1", "-o", page).status == 0
     assert llmmob("report", RUNS / "top1", "-o", write(page, "my thesis")).status == 2
     assert page.read_text() == "my thesis"

@@ -59,5 +59,6 @@ def test_the_report_lays_out_the_table_as_asked(llmmob):
     page = llmmob("report", RUNS, "--metrics", "acc@1", "--percent", "--digits", "1").out
     assert re.search(r"<h2>Table</h2>.*<strong>\d\d\.\d</strong>.*<u>\d\d\.\d</u>", page, re.S)
     assert "<figcaption>Findings" in page
+    assert "<h2>Table" not in llmmob("report", RUNS / "top1").out
     refused = llmmob("report", RUNS, "--rows", "modle")
     assert (refused.status, refused.out) == (2, "")

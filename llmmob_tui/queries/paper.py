@@ -40,10 +40,10 @@ def design_of(
     if mean not in ("samples", "users"):
         raise LlmmobError(f"mean: is over samples or users, not {mean!r}")
     down, over, rules = (
-        (text or "").replace(",", " ").split() for text in (rows, across, baselines)
+        tuple((text or "").replace(",", " ").split()) for text in (rows, across, baselines)
     )
     chosen = metrics_named(metrics, workspace.options.k)
-    return Design(down, over, chosen, against or "", rules, mean == "users", shared)
+    return Design(down, over, tuple(chosen), against or "", rules, mean == "users", shared)
 
 
 def _metrics(design: Design, runs: Sequence[Standing], cutoffs: Sequence[int]) -> list[Metric]:

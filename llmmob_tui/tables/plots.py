@@ -69,9 +69,9 @@ def _slices(study: Study, by: str, rows: Ints, group: Ints, names: Sequence[str]
 
 def _by_circumstance(study: Study, rows: Ints) -> Iterator[IntervalChart]:
     """The fields in which findings look for weak slices: none of them restates the score."""
-    names = {"visit", *(slicing.name for slicing in slicings(study, rows))}
+    wanted = {"visit", *(slicing.name for slicing in slicings(study, rows))}
     for field in fields_of(study).values():
-        if field.name not in names or field.lacking(study):
+        if field.name not in wanted or field.lacking(study):
             continue
         values = field.of(study)
         if isinstance(values, Numbers):
