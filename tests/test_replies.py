@@ -93,6 +93,25 @@ REPLIES = {
     "<a_12><b_3><c_7>": "<a_12><b_3><c_7>",
     "It is <a_12> <b_3><c_7><a_1><b_2><c_3><d_0>.": "<a_12><b_3><c_7>|<a_1><b_2><c_3><d_0>",
     '["1. 17\\n2. 10"]': "17|10",
+    '["User 5 will visit POI id 17.", "User 5 will visit POI id 10."]': "17|10",
+    '{"预测": [17, 10], "原因": "3"}': "17|10",
+    '{"prediction": {"1": 17, "2": 10}}': "17|10",
+    "<reasoning>I predict [3].</reasoning>\n17, 10": "17|10",
+    "Prediction: 17\n<reasoning>Seen 3 times</reasoning>": "17",
+    "[THINK]I predict [3].[/THINK]17": "17",
+    "<|channel|>analysis<|message|>I predict [3].<|end|><|start|>assistant"
+    "<|channel|>final<|message|>17<|return|>": "17",
+    "<pad> 17</s><pad>": "17",
+    "<next_poi_id>17</next_poi_id>": "17",
+    "So <next_place_id> = 17": "17",
+    "So $\\boxed{\\text{17}}$": "17",
+    "Seen 3 times.\n#### 17": "17",
+    "| Rank | Place | Place ID |\n|--|--|--|\n| 1 | Bar | 17 |\n| 2 | Gym | **10** |": "17|10",
+    "The two most likely next places are 17 (home) and 10, at 9.": "17|10",
+    "The next place is 2 km away. The user is likely to go to **Place 17** next.": "17",
+    "Prediction: Place 17 (60%), Place 10 (40%)": "17|10",
+    "Prediction: Old Bridge, Zoo, St Mark's\nReason: near": "Old Bridge|Zoo|St Mark's",
+    "Top 2:\n1. 17\n2. 10\n\n**Reasoning:**\n- 3 was visited once\n- 4 is far": "17|10",
     json.dumps([['{"prediction": [17, 10]}']]): "17|10",
 }
 CUT = {
@@ -117,12 +136,36 @@ NO_ANSWER = [
     '<think>It must be {"prediction": [17]}',
     "The stays were [17, 10].\nI cannot tell.",
     "PARSE_ERROR: [17, 10",
+    '{"history": [17, 10]}',
+    "| Place | Visits |\n|--|--|\n| 17 | 3 |\n| 10 | 1 |",
 ]
 
 
 @pytest.mark.parametrize(("reply", "places"), (REPLIES | CUT).items())
 def test_what_is_taken(reply, places):
     assert taken(reply) == places
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "<s>[INST] {0} [/INST] 4</s>[INST] {0} [/INST] {1}</s>",
+        "<|im_start|>user\n{0}<|im_end|>\n<|im_start|>assistant\n{1}<|im_end|>",
+        "<|start_header_id|>user<|end_header_id|>\n\n{0}<|eot_id|>"
+        "<|start_header_id|>assistant<|end_header_id|>\n\n{1}<|eot_id|>",
+        "<start_of_turn>user\n{0}<end_of_turn>\n<start_of_turn>model\n{1}",
+        "### Instruction:\n{0}\n\n### Response:\n{1}",
+        "system\nBe brief.\nuser\n{0}\nassistant\n{1}",
+        "system\n\nBe brief.user\n\n{0}assistant\n\n{1}",
+    ],
+)
+def test_the_prompt_in_a_decoded_conversation_is_no_answer(template):
+    prompt = 'Answer as {"prediction": [3], "reason": "why"}.'
+    assert taken(template.format(prompt, "17, 10")) == "17|10"
+    assert (taken(template.format(prompt, "")), reason_in(template.format(prompt, "17"))) == (
+        "",
+        "",
+    )
 
 
 @pytest.mark.parametrize("reply", NO_ANSWER)
@@ -167,6 +210,7 @@ def test_a_label_may_be_worded_as_a_reply(label, place):
         (r"=> (.*)", "Not [3] => 17, 10", ("17", "10")),
         (r"v\d+", 'v17 {"prediction": [3]}', ("v17",)),
         (r"#(\d+)", '{"prediction": [3]}', ("3",)),
+        (r"^\d+", '["17 (Bar)", "Home", "10 (Gym)"]', ("17", "Home", "10")),
     ],
 )
 def test_a_pattern_of_ones_own_goes_first(pattern, reply, places):
@@ -208,6 +252,9 @@ STYLES = st.sampled_from(
         lambda ids: f"After 3 stays, I predict [{', '.join(ids)}].",
         lambda ids: "Top 10:\n" + "\n".join(f"{n}. {x}" for n, x in enumerate(ids, 1)),
         lambda ids: "\n".join(f"- **{x}** (seen 2 times)" for x in ids),
+        lambda ids: "| # | POI |\n|-|-|\n" + "\n".join(f"| 1 | {x} |" for x in ids),
+        lambda ids: "Answer: " + ", ".join(f"Place {x} (5%)" for x in ids),
+        lambda ids: f"The likely places are {', '.join(ids)}.",
         lambda ids: f"Prediction: {', '.join(ids)}\nReason: 9 visits",
         lambda ids: f"At 10:00, user 5 will visit POI id {', '.join(ids)}.",
     ]
@@ -242,6 +289,12 @@ PIECES += [
     "Answer: ",
     "will visit POI id ",
     "<a_1>",
+    "[INST]",
+    "[/INST]",
+    "</s>",
+    "<reasoning>",
+    "| Rank | ID |\n|-|-|\n",
+    "|",
     "<b_2>",
     A,
     "x",

@@ -9,7 +9,8 @@ import numpy as np
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.problems import CheckResult
 from llmmob_tui.reading.answers.answer import AnswerReader
-from llmmob_tui.reading.answers.reply import extract, split_thinking
+from llmmob_tui.reading.answers.reply import extract
+from llmmob_tui.reading.answers.transcript import transcript
 from llmmob_tui.reading.columns import result_schema
 from llmmob_tui.support.wording import counted
 
@@ -20,7 +21,7 @@ class MarkedReply(NamedTuple):
     role: str
     """Which of the sample's texts the reply is: `written` or `reply`."""
     text: str
-    """Without the thinking, which is part of the reason."""
+    """Without any prompt, or the thinking, which is part of the reason."""
     spans: list[tuple[int, int]]
 
 
@@ -36,7 +37,8 @@ def marked_reply(study: Study, row: int) -> MarkedReply | None:
     )
     role = "written" if is_own else "reply"
     text = details.texts[role][row]
-    text = text[split_thinking(text)[1] :].strip()
+    own_words = transcript(text)
+    text = text[own_words.start : own_words.end].strip()
     taken = extract(text, pattern)
     at, end = (taken.start, taken.end) if taken else (0, len(text))
     spans = []

@@ -17,6 +17,7 @@ from llmmob_tui.reading.answers.reply import extract, is_prose
 from llmmob_tui.reading.answers.spelling import Spelling
 
 _is_one_word = re.compile(r"[\w.+-]*").fullmatch
+_OF_A_BEAM = re.compile(r"will visit|</s>|<\||<answer>|\n")
 # A list may hold a reply, which may hold a list as text.
 _MOST_LAYERS = 3
 
@@ -36,7 +37,17 @@ class AnswerReader:
             inner = self._one_layer(cell := only, cut=False)
             if inner.places != found.places:
                 found, form = inner, max(form, found.form, Form.REPAIRED)
+        if found.places[1:] and (places := tuple(map(self._in_item, found.places))) != found.places:
+            found = of_places(places, Form.EXTRACTED)
         return found._replace(form=max(form, found.form)) if found.places else found
+
+    def may_hold_place(self, item: str) -> bool:
+        """Whether a list's item may be a reply of its own, as each beam of a search is."""
+        return not item.isdecimal() if self.pattern else _OF_A_BEAM.search(item) is not None
+
+    def _in_item(self, item: str) -> str:
+        taken = extract(item, self.pattern) if self.may_hold_place(item) else None
+        return next(iter(taken.places), "") if taken else item
 
     def _one_layer(self, cell: str, cut: bool) -> Prediction:
         text = self.spelling.of_guess(cell) if self.spelling.changes_guesses else cell.strip()

@@ -107,7 +107,7 @@ def _as_plain_lists(cells: Strings, reader: AnswerReader) -> tuple[Strings, Ints
     return cells, form
 
 
-def _read_pieces(cells: Strings, form: Ints) -> tuple[ParsedColumn, Ints]:
+def _read_pieces(cells: Strings, form: Ints, reader: AnswerReader) -> tuple[ParsedColumn, Ints]:
     """The column as its pieces say, and the rows for which they do not say it all."""
     spellings, lists, listed = _cut_into_pieces(cells)
     others = np.flatnonzero(~columnar.is_decimal(spellings))
@@ -119,7 +119,9 @@ def _read_pieces(cells: Strings, form: Ints) -> tuple[ParsedColumn, Ints]:
     ]
     labels = columnar.patched(spellings, others, [place for place, _ in items])
     verdicts = np.full(len(spellings), -1, np.int8)
-    verdicts[others] = [verdict for _, verdict in items]
+    verdicts[others] = [
+        _NOT_AN_ITEM if reader.may_hold_place(place) else verdict for place, verdict in items
+    ]
     worst = np.maximum.reduceat(verdicts.take(lists.items), lists.offsets[:-1])
     form = np.maximum(form, worst == Form.REPAIRED)
     # A list may have no usable place, and its only item may be a list or a reply as text.
@@ -134,5 +136,5 @@ def parse_column(cells: Strings, reader: AnswerReader) -> ParsedColumn:
         nothing = Lists(np.empty(0, np.int32), np.zeros(len(cells) + 1, np.int64))
         parsed = ParsedColumn(columnar.blanks(0), nothing, np.zeros(len(cells), np.int8))
         return parsed.reread(np.arange(len(cells)), cells, reader.guesses)
-    parsed, rest = _read_pieces(*_as_plain_lists(cells, reader))
+    parsed, rest = _read_pieces(*_as_plain_lists(cells, reader), reader)
     return parsed.reread(rest, cells, reader.guesses)

@@ -9,6 +9,7 @@ from llmmob_tui.reading.limits import MAX_NESTING, MAX_REPAIRED
 from llmmob_tui.reading.names import RESULT_NAMES, names_of, simplify
 
 _KEY = re.compile(r"""["'“‘]([A-Za-z][\w -]{1,40}+)["'”’]\s*+:\s*+""")
+_KEY_OF_A_LIST = re.compile(r"""["']([^\W\d][\w -]{0,40}+)["']\s*+:\s*+(?=\[)""")
 _USUAL_KEYS, _REASON_KEYS = names_of("prediction"), names_of("reason")
 _ANSWER_WORD = re.compile(
     r"predict|recommend|answer|^rank(?:ed|ing)|^top(?:k|\d)|next(?:place|poi|loc|stay|venue)"
@@ -17,6 +18,7 @@ _OTHER_WORD = re.compile(
     r"reason|expla|rationale|time|day|duration|confid|prob|score|categor|count|type|format|method"
     r"|freq|visited|histor|recent|analy|basis"
 )
+_OF_THE_QUESTION = re.compile("context|step|thought|note|stays|candidate|input|target|traj")
 _COMMENT = r"(?://|#(?!\w))(?:\[[^\n\]]*+\]|[^\n\]])*+|/\*.*?(?:\*/|\Z)"
 _PART = re.compile(rf"""(?P<comment>{_COMMENT})|(?<!\w)(?:{QUOTED})|[\w.+-]++|.""", re.DOTALL)
 _decoder = json.JSONDecoder(strict=False)
@@ -49,10 +51,19 @@ def is_answer_key(name: str) -> bool:
     )
 
 
+def _only_list(text: str) -> list[re.Match[str]]:
+    """In an object with one list, that is the answer, in whatever word or language it is named."""
+    keys = list(_KEY_OF_A_LIST.finditer(text)) if re.match(_OPENING, text) else []
+    is_answer = len(keys) == 1 and not any(
+        words.search(simplify(keys[0][1])) for words in (_OTHER_WORD, _OF_THE_QUESTION)
+    )
+    return keys if is_answer and '"error"' not in text else []
+
+
 def answer_keys(text: str) -> list[re.Match[str]]:
     """The keys that name an answer. Usual names shut out the others."""
     keys = [key for key in _KEY.finditer(text) if is_answer_key(key[1])]
-    return [key for key in keys if simplify(key[1]) in _USUAL_KEYS] or keys
+    return [key for key in keys if simplify(key[1]) in _USUAL_KEYS] or keys or _only_list(text)
 
 
 def has_keys(text: str) -> bool:

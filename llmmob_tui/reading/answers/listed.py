@@ -1,9 +1,10 @@
-"""Numbered and bulleted lists in a reply."""
+"""Numbered and bulleted lists, and Markdown tables, in a reply."""
 
 import re
 from typing import NamedTuple
 
 from llmmob_tui.model.ids import clean_place
+from llmmob_tui.reading.limits import MAX_CANDIDATES
 
 ID = r"(?=[\w-]{0,64}?\d)\w[\w-]{0,127}+"
 HEX_ID = r"(?<![\w-])[0-9a-fA-F]{24}(?![\w-])"
@@ -23,6 +24,13 @@ _LABELLED_ID = re.compile(rf"\((?:{NOUN}[ _]?)?id\b[ :#=]*+({ID})|({HEX_ID})", r
 _NAME_END = re.compile(r": | [-–—] |：| \((?=[a-z\d])")
 _ON_ONE_LINE = re.compile(rf"(?<!\S)1[.)] {ID}(?:,? \d{{1,2}}[.)] {ID})++|(?<=:) (?=1[.)] )")
 _LONGEST_NAME_IN_WORDS = 8
+_HEADING_OF_EVIDENCE = re.compile(
+    r"\W*+(?:\w++ ){0,2}(?:reason|explanation|rationale|justification|analysis|note|evidence)"
+    r"[a-z]*+\W*+",
+    re.IGNORECASE,
+)
+_TABLE = re.compile(r"^(\|.*+)\n\|[-:| ]++\r?\n((?:\|.*+\n?)++)", re.MULTILINE)
+_PLACE_HEADING = re.compile(rf"(?:(?:predicted |next )*+{NOUN}[ _]?)?(id)?|prediction", re.I)
 
 
 class _Item(NamedTuple):
@@ -76,10 +84,18 @@ def _may_be_cut(items: list[_Item], text: str) -> bool:
     return is_narrow or (len(others) > 1 and all(item.has_remark for item in others))
 
 
+def _is_evidence(items: list[_Item], text: str) -> bool:
+    """Whether a list stands under a heading such as "Reasoning:"."""
+    above = text[: items[0].start].rpartition("\n")[0].rstrip().rpartition("\n")[2]
+    return _HEADING_OF_EVIDENCE.fullmatch(above) is not None
+
+
 def listed_places(text: str, *, names: bool) -> tuple[list[str], int, int] | None:
     """The last list of ids, or of names, and where it starts and ends."""
     text = _ON_ONE_LINE.sub(lambda run: re.sub(r" (?=\d+[.)] |$)", "\n", run[0]), text)
-    for items in reversed(_lists(text)):
+    for items in reversed(_lists(text)[-MAX_CANDIDATES:]):
+        if _is_evidence(items, text):
+            continue
         if _may_be_cut(items, text):
             items = items[:-1]
         if names:
@@ -90,4 +106,21 @@ def listed_places(text: str, *, names: bool) -> tuple[list[str], int, int] | Non
             places = [item.place * item.is_id for item in items]
         if fits:
             return places, items[0].start, items[-1].end
+    return None
+
+
+def _cells(line: str) -> list[str]:
+    """Those that are closed: the last may be cut."""
+    return [cell.strip(" *`") for cell in line.split("|")[1:-1]]
+
+
+def tabled_places(text: str) -> tuple[list[str], int, int] | None:
+    """The column of places in the last table that ranks its rows."""
+    for table in list(_TABLE.finditer(text))[::-1]:
+        headings = _cells(table[1])
+        named = [(_PLACE_HEADING.fullmatch(own), n) for n, own in enumerate(headings) if own]
+        columns = sorted((not found[1], n) for found, n in named if found)
+        if columns and re.search("rank|predict|probab|likel|confid|#", table[1], re.IGNORECASE):
+            at, rows = columns[0][1], map(_cells, table[2].splitlines())
+            return [clean_place(row[at]) for row in rows if row[at:]], *table.span(2)
     return None

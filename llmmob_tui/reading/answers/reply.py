@@ -8,37 +8,47 @@ from typing import NamedTuple
 from llmmob_tui.model.ids import clean_place
 from llmmob_tui.reading.answers import keyed
 from llmmob_tui.reading.answers.cell import parse_prediction
-from llmmob_tui.reading.answers.listed import HEX_ID, ID, NOUN, listed_places
+from llmmob_tui.reading.answers.listed import HEX_ID, ID, NOUN, listed_places, tabled_places
+from llmmob_tui.reading.answers.transcript import transcript
 from llmmob_tui.reading.limits import MAX_CANDIDATES, MAX_REPLY
 
 # A letter that no id has. It is put where a reply was cut, so that a shortened id includes it.
 _CUT = "ǂ"
-_THINKING_END = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
-_THINKING_START = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
-_END_TOKEN = re.compile(r"</s>|<eos>|<end_of_turn>|<\|(?:eot_id|im_end|end_?of_?text|end)\|>")
-_TAGGED = re.compile(r"<(answer|prediction)>(?!:)|\\boxed\{", re.IGNORECASE)
+_TAGGED = re.compile(r"<([A-Za-z]\w{2,40}+)>(?! ?[:=])|\\boxed\{(?:\\\w++\{)?")
 _LABEL = re.compile(
     r"(?:^|(?<=[.{,] )|(?<=[{<]))[#* ]*+"
-    r"([A-Za-z][\w -]{2,40}+)[*>]*+[:=][*\s]*+",
+    r"([A-Za-z][\w -]{2,40}+)(?:> )?[*>]*+[:=][*\s]*+",
     re.M,
 )
-_IDS = re.compile(rf"{ID}(?:(?:, and |,? *+[,;|>] *+| and | ++){ID})*+(?![:/%]\d|%|\.[1-9])")
-_IDS_IN_A_SENTENCE = re.compile(rf"{ID}(?![:/]\d)(?:(?:,| or|, or) {ID}(?=[.,]| or |\s*+\Z))*+")
-_NOUN = re.compile(rf"{NOUN}(?:[ _]ids?)?[ :#]++", re.IGNORECASE)
+_NOUN = re.compile(rf"(?i:{NOUN}s?(?:[ _]ids?)?|ids?)[ :#]++")
+_REMARK = r" \([^()\n]{1,80}+\)"
+_FURTHER_ID = rf"(?:{_NOUN.pattern})?{ID}"
+_IDS = re.compile(
+    rf"{ID}(?:(?:{_REMARK})?(?:(?:, and |,? *+[,;|>] *+| and ){_FURTHER_ID})| ++{ID})*+"
+    r"(?![:/%]\d|%|\.[1-9])"
+)
+_IDS_IN_A_SENTENCE = re.compile(
+    rf"{ID}(?![:/]\d|%|\.\d| ?(?:[AP]M|km|meters|minutes|hours|times)\b)"
+    rf"(?:\**+(?:{_REMARK})?(?:,? (?:or|and)|,) \**+{_FURTHER_ID}"
+    rf"(?=[.,*]| (?:or|and) |{_REMARK}|\s*+$))*+",
+    re.MULTILINE,
+)
 _FIRST_ITEM = re.compile(r"[*>:=]++(?:[ \r]*+\n\s*+(?:[-•*] |\**+1[.):])| ++(?:[-•] |1[.)] \S*\d))")
 # Capitalised words, with short ones such as "of" between them, up to the end of the line.
 _WORD = r"[^\W_a-z](?:[^\s,:;*.]|\.(?=[ \w]))*+"
 _NAME = re.compile(rf"((?!\d){_WORD}(?: (?:[a-z]{{1,5}} )?{_WORD}){{0,5}})[*.\r ]*+$", re.M)
+_NAMED = rf"(?:{NOUN}s?(?:[ _]ids?)?|ids?)"
 _SENTENCE = re.compile(
-    rf"(?:will (?:most likely |likely |next )?(?:visit|go to) (?:the )?{NOUN}(?:[ _]id)?"
-    rf"|next {NOUN}(?:[ _]id)? (?:is|will be)(?: {NOUN})?(?: id)?"
-    rf"|(?:most likely to visit|(?:answer|prediction) is|I predict)(?: {NOUN})?(?: id)?"
+    rf"(?:(?:will (?:most likely |likely |next )?|likely to )(?:visit|go to) (?:the )?\**+{_NAMED}"
+    rf"|(?:(?:next|predicted|likely|recommended) {_NAMED}(?: \w++){{0,5}}?|answer|predictions?)"
+    rf" (?:is|are|will be)(?: most likely| likely)?(?: to be)?(?::? \**+{_NAMED})?"
+    rf"|(?:most likely to visit|I predict)(?: \**+{_NAMED})?"
     rf"|\A\s*+{NOUN} id(?=\W*+\w++\W*+\Z))"
     r"[ :#*]++",
     re.IGNORECASE,
 )
 _SEMANTIC_ID = re.compile(rf"<a_\d++>(?: ?<[b-z]_\d++>)++(<\w*+\Z|{_CUT})?")
-_LINE_OF_NUMBERS = re.compile(r"^[ *`]*+(\d++(?:, *+\d++)*+)[ *`\r]*+$", re.MULTILINE)
+_LINE_OF_NUMBERS = re.compile(r"^[ *`#]*+(\d++(?:, *+\d++)*+)[ *`\r]*+$", re.MULTILINE)
 _CUE = re.compile(r"predict|answer|recommend|likely|next|top\b|rank", re.IGNORECASE)
 _LIST_START = re.compile(r"""\[\s*+[\d'"{(<\[]|\A\s*+\[(?=[^\[\]]*,)""")
 
@@ -56,7 +66,7 @@ def _ids_at(text: str, start: int, ids: re.Pattern[str] = _IDS) -> Taken | None:
         places, end, _ = keyed.list_at(text, start)
         return Taken(places, start, end) if places else None
     found = ids.match(text, start)
-    return found and Taken(re.findall(ID, found[0]), *found.span())
+    return found and Taken(re.findall(ID, re.sub(_REMARK, "", found[0])), *found.span())
 
 
 def _under_a_key(text: str) -> Taken | None:
@@ -82,7 +92,15 @@ def _under_a_key(text: str) -> Taken | None:
 
 
 def _in_tags(text: str) -> Taken | None:
-    if not (tags := list(_TAGGED.finditer(text))):
+    # A tag that is never closed may be the prompt's placeholder, such as <next_place_id>.
+    tags = [
+        tag
+        for tag in islice(_TAGGED.finditer(text), 50 * MAX_CANDIDATES)
+        if not tag[1]
+        or tag[1].lower() in ("answer", "prediction")
+        or (keyed.is_answer_key(tag[1]) and f"</{tag[1]}>" in text)
+    ]
+    if not tags:
         return None
     start = tags[-1].end()
     end = text.find(f"</{tags[-1][1]}>" if tags[-1][1] else "}", start)
@@ -106,13 +124,19 @@ def _after_a_label(text: str) -> Taken | None:
             return found
         if name := _NAME.match(text, label.end()):
             return Taken([clean_place(name[1])], *name.span(1))
+        # With one comma, it may be a single name.
+        line = text[label.end() :].partition("\n")[0]
+        names = [_NAME.fullmatch(own) for own in re.split("; " if "; " in line else ", ", line)]
+        if all(names) and len(names) > 1 + ("; " not in line):
+            places = [clean_place(own[1]) for own in names if own]
+            return Taken(places, label.end(), label.end() + len(line))
     return None
 
 
 def _in_a_sentence(text: str) -> Taken | None:
     """The first, since a tuned model may run on into questions of its own making."""
-    found = _SENTENCE.search(text)
-    return found and _ids_at(text, found.end(), _IDS_IN_A_SENTENCE)
+    cues = islice(_SENTENCE.finditer(text), MAX_CANDIDATES)
+    return next(filter(None, (_ids_at(text, cue.end(), _IDS_IN_A_SENTENCE) for cue in cues)), None)
 
 
 def _on_a_line_of_their_own(text: str) -> Taken | None:
@@ -150,6 +174,10 @@ def _listed(*, names: bool) -> Callable[[str], Taken | None]:
     return lambda text: Taken(*found) if (found := listed_places(text, names=names)) else None
 
 
+def _in_a_table(text: str) -> Taken | None:
+    return Taken(*found) if (found := tabled_places(text)) else None
+
+
 def _hex_ids(text: str) -> Taken | None:
     found = list(re.finditer(HEX_ID, text))
     places = list(dict.fromkeys(own[0] for own in found))
@@ -161,6 +189,7 @@ _UNTAGGED_RULES: tuple[_Rule, ...] = (
     _after_a_label,
     _semantic_ids,
     _in_brackets,
+    _in_a_table,
     _listed(names=False),
     _in_a_sentence,
     _on_a_line_of_their_own,
@@ -185,23 +214,12 @@ def _by_pattern(text: str, pattern: re.Pattern[str], *, is_cut: bool) -> Taken |
     return Taken(places, spans[0][0], spans[-1][1]) if places else None
 
 
-def split_thinking(reply: str) -> tuple[str, int]:
-    """The thinking, and where the answer starts. Thinking that never ends leaves no answer."""
-    if re.match(keyed.LEADING_ANSWER, reply):
-        return "", 0
-    start = max((end.end() for end in _THINKING_END.finditer(reply)), default=0)
-    if _THINKING_START.search(reply, start):
-        start = len(reply)
-    return _THINKING_END.sub("", _THINKING_START.sub("", reply[:start])).strip(), start
-
-
 def extract(reply: str, pattern: re.Pattern[str] | None = None, cut: bool = False) -> Taken | None:
     """None where the text shows no sign of being a reply. `cut` says that its end is missing."""
     leading = None if pattern else re.match(keyed.LEADING_ANSWER, reply)
     if leading:
         return Taken(keyed.list_at(reply, leading.start(1))[0], *leading.span(1))
-    start = split_thinking(reply)[1]
-    end = found.start() if (found := _END_TOKEN.search(reply, start)) else len(reply)
+    _, start, end, found = transcript(reply)
     text = reply[start : min(end, start + MAX_REPLY)]
     cut = (cut and not found) or end - start > MAX_REPLY
     taken = _by_pattern(text, pattern, is_cut=cut) if pattern else None
@@ -227,8 +245,8 @@ def is_prose(text: str) -> bool:
 
 def reason_in(reply: str) -> str:
     """The thinking, and then the reason under its key or, in a reply of prose, all of it."""
-    thinking, start = split_thinking(reply)
-    text = reply[start : start + MAX_REPLY].strip()
+    thinking, start, end, _ = transcript(reply)
+    text = reply[start : min(end, start + MAX_REPLY)].strip()
     if keyed.has_keys(text):
         text = keyed.stated_reason(text)
     elif not re.search(r"[^\W\d]{2} [^\W\d]{2}|[^\x00-\x7f]{8}", text):

@@ -45,8 +45,12 @@ def _place_in_pair(group: Group, *, surely: bool) -> "Value | None":
 
 
 def _slots_of_dict(group: Group) -> list["Value | None"]:
-    """A map from id to score, best first, or one place with its attributes."""
+    """A map from id to score, best first, or from rank to id, or one place with its attributes."""
     keys, scores = group.values[::2], group.values[1::2]
+    ranks = [simplify(str(key)).removeprefix("rank") for key in keys]
+    are_ranks = keys[1:] and ranks == list(map(str, range(1, len(keys) + 1)))
+    if are_ranks and not any(map(_is_fraction, scores)):
+        return slots_of(Group("]", scores))[0]
     has_ids = all(isinstance(key, str) and re.match(r"\W?[a-f]*\d", key) for key in keys)
     if has_ids and any(map(_is_fraction, scores)):
         with suppress(ValueError):
