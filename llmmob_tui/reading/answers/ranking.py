@@ -14,7 +14,9 @@ from llmmob_tui.reading.answers.column import ParsedColumn, parse_column
 from llmmob_tui.reading.answers.keyed import PLAIN_REASON
 from llmmob_tui.reading.answers.reply import reason_in
 
-_STOPPED_EARLY = "^(length|max_tokens|max_output_tokens|model_context_window_exceeded)$"
+_STOPPED_EARLY = (
+    "^(length|max_.*|.*_exceeded|content_filter|refusal|safety|pause_turn|abort|steered)$"
+)
 _WORDS = r"\pL.* .* "
 _ROUNDED = r"^[1-9](\.[0-9]+)?e\+[0-9]{1,2}$"
 

@@ -8,6 +8,7 @@ from llmmob_tui.reading.json.responses import unpack_batch_row, unpack_response
 from llmmob_tui.reading.names import names_of, simplify
 
 _DEEPEST, _MOST_KEYS = 4, 60
+_OF_A_BATCH = frozenset({"key", "request", "response", "error", "status"})
 _REASONS = names_of("reason")
 _RAW_REPLIES = frozenset(name for name in names_of("reply") if name.startswith("raw"))
 
@@ -24,10 +25,20 @@ def _raw_reply_key(keys: tuple[str, ...]) -> str | None:
     return next((key for key in keys if simplify(str(key)) in _RAW_REPLIES), None)
 
 
+def _is_generated(value: Any) -> bool:
+    """What a Transformers pipeline returns."""
+    return (
+        type(value) is list
+        and len(value) == 1
+        and type(value[0]) is dict
+        and "generated_text" in value[0]
+    )
+
+
 def _add(flat: dict[str, Any], prefix: str, record: dict[str, Any], depth: int) -> None:
     for key, value in record.items():
         name = f"{prefix}{key}"
-        flat[name] = value
+        flat[name] = value[0]["generated_text"] if _is_generated(value) else value
         if not isinstance(value, dict):
             continue
         if response := unpack_response(value):
@@ -45,9 +56,9 @@ def _add(flat: dict[str, Any], prefix: str, record: dict[str, Any], depth: int) 
 
 def flatten(record: dict[str, Any]) -> dict[str, Any]:
     """Objects stay beside their keys, since one may be a whole reply or prediction."""
-    if "custom_id" in record:
+    if "custom_id" in record or ("key" in record and record.keys() <= _OF_A_BATCH):
         record = unpack_batch_row(record)
-    if not any(isinstance(value, dict) for value in record.values()):
+    if not any(isinstance(value, dict) or _is_generated(value) for value in record.values()):
         return record
     flat: dict[str, Any] = {}
     _add(flat, "", record, 0)
