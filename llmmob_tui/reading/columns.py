@@ -15,11 +15,15 @@ from llmmob_tui.reading.limits import (
     UnreadableError,
 )
 from llmmob_tui.reading.names import (
+    COMPOSED_NAMES,
     CONSULTED_NAMES,
+    RANKING_NAME,
     RESULT_NAMES,
     RUN_NAMES,
+    SLOT_NAME,
     STAY_NAMES,
     TOP_LEVEL_NAMES,
+    VAGUE_TRUTH_NAMES,
 )
 from llmmob_tui.reading.names import simplify as simplify
 from llmmob_tui.settings.options import Options
@@ -31,7 +35,7 @@ _CONSULTED = (*CONSULTED_NAMES, "run")
 _DISPENSABLE = ("reason", "prompt", "reply", *_KEPT_FROM_EXPORT)
 # pandas writes its index under no name, and reads that back as "Unnamed: 0".
 _UNNAMED = re.compile(r"(unnamed\d+|indexlevel\d+)?")
-RUN_PREFIX, TRUTH_PREFIX = "run:", "truth:"
+RUN_PREFIX, TRUTH_PREFIX, SLOT_PREFIX, RANKING_PREFIX = "run:", "truth:", "slot:", "ranking:"
 """Start the roles that several columns can have. The column's name follows."""
 
 
@@ -153,6 +157,36 @@ class _Header:
         depths = {index: self.names[index].count(".") for index in found}
         return [index for index, depth in depths.items() if depth == min(depths.values())]
 
+    def matching(self, pattern: re.Pattern[str]) -> list[int]:
+        """Ids come before names, which two places may share."""
+        found = [index for index, own in enumerate(self.simple) if pattern.fullmatch(own)]
+        return sorted(found, key=lambda index: not self.simple[index].endswith(("id", "ids")))
+
+    def slots(self) -> list[int]:
+        """Columns that are numbered from 0 or 1 without a gap. `top1` and `top5` are not."""
+        series: dict[str, dict[int, int]] = {}
+        for index, own in enumerate(self.simple):
+            if found := SLOT_NAME.fullmatch(own):
+                series.setdefault(found[1], {})[int(found[2][:9])] = index
+        for columns in series.values():
+            if min(columns) <= 1 <= max(columns) - min(columns) < len(columns):
+                return [columns[number] for number in sorted(columns)]
+        return []
+
+    def of_role(self, role: str, names: Sequence[str]) -> list[int]:
+        found = self.candidates(names, nested=True)
+        if role in COMPOSED_NAMES and all(self.simple[i] in VAGUE_TRUTH_NAMES for i in found):
+            found = [*self.matching(COMPOSED_NAMES[role]), *found]
+        return found or (self.slots()[:1] if role == "prediction" else [])
+
+
+def _further_guesses(header: _Header, roles: Mapping[str, int]) -> dict[str, int]:
+    """The columns that may hold the rest of the prediction."""
+    if (slots := header.slots())[:1] == [roles["prediction"]]:
+        return {f"{SLOT_PREFIX}{n}": index for n, index in enumerate(slots[1:], 2)}
+    others = [i for i in header.matching(RANKING_NAME) if i not in (*roles.values(), *slots)]
+    return {RANKING_PREFIX + header.names[index]: index for index in others}
+
 
 def _find_roles(header: _Header, schema: Schema) -> tuple[dict[str, int], dict[str, int]]:
     """The roles, and the consulted columns."""
@@ -160,7 +194,11 @@ def _find_roles(header: _Header, schema: Schema) -> tuple[dict[str, int], dict[s
     roles = {role: i for role, i in schema.positions.items() if 0 <= i < len(header.names)}
     consulted = {}
     for role, names in schema.names:
-        found = header.candidates(names, nested=role not in mapped)
+        found = (
+            header.candidates(names, nested=False)
+            if role in mapped
+            else header.of_role(role, names)
+        )
         free = [index for index in found if index not in roles.values()]
         if free and role not in roles:
             roles[role] = free[0]
@@ -179,6 +217,8 @@ def _find_roles(header: _Header, schema: Schema) -> tuple[dict[str, int], dict[s
             consulted |= {RUN_PREFIX + header.names[index]: index for index in found}
         elif found:
             consulted[role] = found[0]
+    if "prediction" in roles and "prediction" not in mapped:
+        consulted |= _further_guesses(header, roles)
     if schema.is_results and "reply" in roles and "prediction" not in {*roles, *mapped}:
         roles["prediction"] = roles["reply"]
     name = roles.get("sample", consulted.get("id"))
@@ -230,7 +270,7 @@ def lack_in(names: Sequence[str], schema: Schema) -> Lack | None:
 
 def _refusal(lack: Lack, names: Sequence[str], schema: Schema) -> UnreadableError:
     cause = f"{lack.cause} (found: {listed(name.strip()[:30] for name in names) or 'none'})"
-    if schema.is_results:
+    if "truth" in schema.required:
         cause += f"; name it with --columns {lack.roles[0]}=NAME"
         cause += f", or try {lack.other_option}" if lack.other_option else ""
     return (MissingColumnError if lack.is_near_miss else NotResultsError)(cause)

@@ -16,6 +16,7 @@ from llmmob_tui.support.wording import excerpt, listed
 
 _FILES_TRIED, _COLUMNS_TRIED, _COLUMNS_SHOWN, _LONGEST_VALUE = 5, 60, 30, 5000
 _ROLES = ("truth", "prediction")
+_OF_A_GUESS = re.compile(r"pred|guess|top_?\d", re.IGNORECASE)
 _HINTS = {
     "truth": re.compile("tru|gold|real|actual|label|target|correct|expect|next", re.IGNORECASE),
     "prediction": re.compile("pred|guess|rank|top|rec|out|resp|repl|model|llm|gen", re.IGNORECASE),
@@ -38,9 +39,12 @@ def _likeliest(columns: Mapping[str, list[str]], schema: Schema) -> dict[str, st
         rows = list(zip(truths, lists, strict=False))
         is_varied = len(set(truths)) > 2 or len(truths) < 5
         return (
+            # A first guess is in its list more often than any truth.
+            not _OF_A_GUESS.search(pair[0]),
             sum(len(truth) == 1 and truth[0] in own for truth, own in rows) * is_varied,
             sum(len(truth) == 1 and len(own) > 1 for truth, own in rows) > 0,
             sum(bool(_HINTS[role].search(name)) for role, name in zip(_ROLES, pair, strict=True)),
+            sum(name.count(".") for name in pair),
         )
 
     pairs = [
@@ -49,7 +53,7 @@ def _likeliest(columns: Mapping[str, list[str]], schema: Schema) -> dict[str, st
         if all(fixed.get(role, name) == name for role, name in zip(_ROLES, pair, strict=True))
     ]
     best = max(pairs, key=merit, default=None)
-    return dict(zip(_ROLES, best, strict=True)) if best and any(merit(best)) else fixed
+    return dict(zip(_ROLES, best, strict=True)) if best and any(merit(best)[1:-1]) else fixed
 
 
 def _as_typed(name: str) -> str:
@@ -96,7 +100,9 @@ def _lacking_columns(listing: ColumnListing, schema: Schema) -> LlmmobError | No
     wanted = {role: listing.likeliest.get(role, "NAME") for role in lack.roles}
     remedies = [_option({**dict(schema.mapped), **wanted})]
     if lack.other_option:
-        remedies.insert("NAME" not in wanted.values(), lack.other_option)
+        remedies.insert(
+            "NAME" not in wanted.values() and not schema.options.truth, lack.other_option
+        )
     fields = _fields(listing, list(listing.examples))
     message = f"{listing.path}: {lack.cause}. Its fields: {fields}. Try {', or '.join(remedies)}"
     return UnknownColumnsError(message, listing)

@@ -13,11 +13,27 @@ RESULT_NAMES = {
     "user": "user_id card_id user uid person_id agent_id user_idx user_index user_name subject "
     "subject_id participant participant_id individual_id person",
     "reason": "reason reasoning reasons explanation explanations rationale reasoning_path",
-    "sample": "custom_id sample_id doc_id sample_idx sample_index trajectory_id traj_id trajectory",
+    "sample": "custom_id sample_id doc_id sample_idx sample_index trajectory_id traj_id trajectory "
+    "question_id qid query_id example_id instance_id",
     "prompt": "prompt input",
     "reply": "raw_response raw_output raw_reply llm_response llm_output model_response "
-    "model_output reply output response completion generated_text",
+    "model_output reply output response completion generated_text generation",
 }
+_PLACE = "(?:next)?(?:place|poi|loc|location|venue)"
+# Simplified names that are put together from words, for a file that has none of the above.
+COMPOSED_NAMES = {
+    "truth": re.compile(
+        rf"(?:groundtruth|true|gt|gold|actual|target){_PLACE}(?:id)?|(?:groundtruth|true|gt)id"
+    ),
+    "prediction": re.compile(
+        r"(?!predictionid$|predid$)"
+        rf"(?:top(?:k|\d+))?(?:pred|predicted|prediction|recommended|ranked)(?:top(?:k|\d+))?"
+        rf"(?:{_PLACE})?(?:id|list)?s?|top(?:k|\d+)(?:{_PLACE}(?:id)?|id)s"
+    ),
+}
+SLOT_NAME = re.compile(rf"((?:top|pred|prediction|predicted|guess)(?:top|{_PLACE})?)(\d+)")
+"""One guess to a column: `pred_1`, `pred_2`."""
+RANKING_NAME = re.compile(rf"top(?:k|\d+)|{COMPOSED_NAMES['prediction'].pattern}")
 STAY_NAMES = {
     "user": "user_id",
     "place": "location_id",

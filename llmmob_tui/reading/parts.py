@@ -19,6 +19,7 @@ from llmmob_tui.reading.answers.answer import AnswerReader
 from llmmob_tui.reading.answers.cell import Form
 from llmmob_tui.reading.answers.column import ParsedColumn
 from llmmob_tui.reading.answers.evidence import Evidence
+from llmmob_tui.reading.answers.gathering import with_whole_answers
 from llmmob_tui.reading.answers.ranking import read_answers, read_reasons
 from llmmob_tui.reading.cells import Cells, Checkpoint
 from llmmob_tui.reading.columns import RUN_PREFIX, TRUTH_PREFIX, Schema, result_schema
@@ -157,6 +158,7 @@ def make_pieces(cells: Cells, details: bool, schema: Schema | None = None) -> li
         cells, numbers["truth_row"] = table.join(cells, details)
     cells = _with_chosen_truth(cells, schema, details)
     reader = AnswerReader(schema.spelling, schema.pattern)
+    cells = replace(cells, roles=with_whole_answers(cells.roles, reader))
     truths, truth_index = _true_places(cells.roles["truth"], reader)
     parsed, from_reply = read_answers(cells.roles, columnar.take(truths, truth_index), reader)
     places, (truth_codes, label_codes) = Vocabulary.merge([truths, parsed.labels])

@@ -76,6 +76,8 @@ class TruthTable:
 def _schema_of_table(schema: Schema) -> Schema:
     names = {role: words for role, words in RESULT_NAMES.items() if role not in _OF_THE_ANSWER}
     names["sample"] += " id"
+    # Where no model has answered, these too can only be the truth.
+    names["truth"] += " gold answer reference next_place next_poi next_poi_id next_location"
     # A mapped sample or user may be that of the answers, so here it is only the first name to try.
     mapped = {role: name for role, name in schema.mapped if role not in _OF_THE_ANSWER}
     own = Schema.of(names, (), mapped)

@@ -1,7 +1,7 @@
 """Arrow's string kernels that only reading needs."""
 
 import numpy as np
-from pyarrow._compute import ExtractRegexOptions
+from pyarrow._compute import ExtractRegexOptions, ReplaceSubstringOptions
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Strings
@@ -24,6 +24,11 @@ def captured(cells: Strings, pattern: str) -> tuple[Ints, Strings]:
     found = columnar.call("extract_regex", cells, options=ExtractRegexOptions(pattern))
     rows = np.flatnonzero(columnar.to_numpy(columnar.call("is_valid", found)))
     return rows, columnar.take(found.field(0), rows)
+
+
+def replaced(cells: Strings, pattern: str, new: str) -> Strings:
+    options = ReplaceSubstringOptions(pattern, new)
+    return columnar.call("replace_substring_regex", cells, options=options)
 
 
 def merged(cells: Strings, rows: Ints, others: Strings) -> Strings:

@@ -9,12 +9,12 @@ from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.csv.delimited import read_csv
 from llmmob_tui.reading.files import File, sample_ids_in_names
 from llmmob_tui.reading.json.parsing import parse_json, value_at, whole_text
-from llmmob_tui.reading.json.records import RecordRows, read_each_line
+from llmmob_tui.reading.json.records import RecordRows, beside_the_samples, read_each_line
 from llmmob_tui.reading.json.tables import Table, find_table, metadata_of
 from llmmob_tui.reading.limits import NotResultsError, UnreadableError
 from llmmob_tui.reading.names import names_of, simplify
 
-_SECOND_LINE = re.compile(r"\s*\{.*\}[ \t]*\r?\n\s*\{")
+_SECOND_LINE = re.compile(r"\s*\{.*\},?[ \t]*\r?\n\s*\{")
 _ITEM_START = re.compile(r"[^\s,]")
 _MANY_FILES, _LARGEST_SAMPLE = 8, 1 << 18
 
@@ -40,18 +40,23 @@ def _read_rows(
     items: Iterator[tuple[Any, int]], path: str, rows: RecordRows, user: str = ""
 ) -> Iterator[Cells | Problem]:
     failures, has_samples = list[tuple[int, UnreadableError]](), False
-    for record, line in items:
+    skipped = []
+    for number, (record, line) in enumerate(items):
         try:
             rows.add(record, path, line, (user, ""))
             has_samples = True
         except UnreadableError as error:
-            failures.append((line, error))
+            if remark := beside_the_samples(record, path, line, is_first=not number):
+                skipped.append((remark, error))
+            else:
+                failures.append((line, error))
         if rows.is_full:
             yield from rows.drain()
         if len(failures) > 100 and not has_samples:
             break
-    if failures and not has_samples:
-        raise failures[0][1]
+    if (skipped or failures) and not has_samples:
+        raise (skipped or failures)[0][1]
+    yield from (remark for remark, _ in skipped)
     yield from (Problem(path, n, f"the sample {error}", is_sample=True) for n, error in failures)
 
 
@@ -81,7 +86,7 @@ def _read(file: File, request: Request, rows: RecordRows) -> Iterator[Cells | Pr
     except UnreadableError:
         if _SECOND_LINE.match(text):
             yield from read_each_line(text, file.path, 1, rows)
-        elif start[0] == "{" and re.search(r"\n\}\s*,?\s*\{", text):
+        elif start[0] == "{" and re.search(r"\n\}\s*,?\s*\{|\}\{\"", text):
             yield from _read_rows(_items(text, 0, is_array=False), file.path, rows)
         else:
             raise

@@ -14,7 +14,7 @@ from llmmob_tui.reading.json.flattening import flatten
 from llmmob_tui.reading.json.parsing import cell_text, parse_json, unfenced, value_at, whole_text
 from llmmob_tui.reading.json.tables import Row, Table, find_table, metadata_of, search
 from llmmob_tui.reading.limits import MIB, UnreadableError
-from llmmob_tui.reading.names import names_of, simplify
+from llmmob_tui.reading.names import COMPOSED_NAMES, SLOT_NAME, names_of, simplify
 from llmmob_tui.reading.stored_scores import stored_scores
 
 _ROWS = 20
@@ -29,8 +29,15 @@ def _may_hold_results(head: str, schema: Schema, *, is_whole: bool) -> bool:
         return True
     roles = {role: {simplify(n.rpartition(".")[2]) for n in names} for role, names in schema.names}
     words = set(map(simplify, set(_SHORT_TEXT.findall(head))))
+    for role, pattern in COMPOSED_NAMES.items():
+        roles[role] |= set(filter(pattern.fullmatch, words))
+    roles["prediction"] |= set(filter(SLOT_NAME.fullmatch, words))
     has_answers = words & (roles["prediction"] | roles["reply"])
-    if "customid" in words or "prediction" in words or (has_answers and words & roles["truth"]):
+    if (
+        words & {"customid", "usagemetadata"}
+        or "prediction" in words
+        or (has_answers and words & roles["truth"])
+    ):
         return True
     if schema.is_numbered or (schema.options.truth and has_answers):
         return True

@@ -22,6 +22,8 @@ from llmmob_tui.reading.limits import (
     NotResultsError,
     UnreadableError,
 )
+from llmmob_tui.reading.names import names_of, simplify
+from llmmob_tui.reading.stored_scores import stored_scores
 
 
 class RecordRows:
@@ -84,25 +86,38 @@ class RecordRows:
         )
 
 
+def beside_the_samples(record: Any, path: str, line: int, *, is_first: bool) -> Problem | None:
+    """Scripts write their settings above the samples, and their scores below them."""
+    if not isinstance(record, dict):
+        return None
+    values = {key: cell_text(value) for key, value in flatten(record).items()}
+    of_a_sample = names_of("truth", "prediction", "user", "sample", "reply") | {"id", "error"}
+    if of_a_sample.isdisjoint(map(simplify, record)) and (is_first or stored_scores(values)):
+        return Problem(path, line, "a row of settings or scores is skipped", left_out=False)
+    return None
+
+
 def read_each_line(
     text: str, path: str, first_line: int, rows: RecordRows
 ) -> Iterator[Cells | Problem]:
     """JSON Lines. Adds them to `rows`, which the caller drains at the end."""
-    failures, is_results = [], first_line > 1
+    failures, is_results = list[tuple[int, UnreadableError, Any]](), first_line > 1
     lines = re.split(r"\r\n|\n|\r", text)
     for line, own in enumerate(lines, first_line):
         if not own.strip() or own.startswith(("```", "//", "#")):
             continue
+        record = None
         try:
-            rows.add(parse_json(own.lstrip("\ufeff"), line), path, line)
+            rows.add(record := parse_json(own.lstrip("\ufeff").rstrip(", "), line), path, line)
             is_results = True
         except UnreadableError as error:
-            failures.append((line, error))
+            failures.append((line, error, record))
         if rows.is_full:
             yield from rows.drain()
     if failures and not is_results:
         raise failures[0][1]
-    for line, failure in failures:
+    for line, failure, record in failures:
         cut = line == first_line + len(lines) - 1 and not lines[-1].rstrip().endswith("}")
         cause = "the file ends in the middle of this row" if cut else f"the row {failure}"
-        yield Problem(path, line, cause, is_sample=True)
+        skipped = beside_the_samples(record, path, line, is_first=line == 1)
+        yield skipped or Problem(path, line, cause, is_sample=True)

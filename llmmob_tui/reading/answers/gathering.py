@@ -1,0 +1,58 @@
+"""Puts each row's whole answer, and nothing else, into its prediction cell."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Strings
+from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, recode
+from llmmob_tui.reading.answers import kernels
+from llmmob_tui.reading.answers.answer import AnswerReader
+from llmmob_tui.reading.answers.column import parse_column
+from llmmob_tui.reading.columns import RANKING_PREFIX, SLOT_PREFIX
+
+_SHORTEST_ECHO = 20
+
+
+def _without_echo(replies: Strings, prompts: Strings) -> Strings:
+    """A decoder's output starts with its input, whose examples are no answer."""
+    sizes = kernels.lengths(prompts)
+    may_echo = (sizes >= _SHORTEST_ECHO) & (kernels.lengths(replies) >= sizes)
+    rows = np.flatnonzero(may_echo & (kernels.initials(replies) == kernels.initials(prompts)))
+    pairs = zip(*(columnar.take(own, rows).to_pylist() for own in (replies, prompts)), strict=True)
+    return columnar.patched(replies, rows, [reply.removeprefix(own) for reply, own in pairs])
+
+
+def _as_list(slots: list[Strings]) -> Strings:
+    """A slot is a place, or nothing. Those that are empty at the end are no part of the list."""
+    items = []
+    for slot in slots:
+        escaped = columnar.replace(columnar.replace(slot, "\\", "\\\\"), '"', '\\"')
+        worded = np.flatnonzero(~columnar.is_decimal(slot))
+        quoted = kernels.between('"', columnar.take(escaped, worded), '"')
+        items.append(kernels.merged(slot, worded, quoted))
+    joined = columnar.call("binary_join_element_wise", *items, columnar.strings([", "])[0])
+    return kernels.between("[", kernels.replaced(joined, '(?:, "")+$', ""), "]")
+
+
+def _with_ranking(cells: Strings, rankings: Strings, reader: AnswerReader) -> Strings:
+    """Beside one guess, a list that starts with it is the same answer in full."""
+    own, longer = parse_column(cells, reader), parse_column(rankings, reader)
+    _, codes = Vocabulary.merge([own.labels, longer.labels])
+    first, other = recode(own.lists.first(), codes[0]), recode(longer.lists.first(), codes[1])
+    is_longer = longer.lists.lengths > own.lists.lengths
+    rows = np.flatnonzero(is_longer & (first == other) & (first != NOTHING))
+    return kernels.merged(cells, rows, columnar.take(rankings, rows))
+
+
+def with_whole_answers(roles: Mapping[str, Strings], reader: AnswerReader) -> dict[str, Strings]:
+    found = dict(roles)
+    for role in found.keys() & {"prediction", "reply"} if "prompt" in found else ():
+        found[role] = _without_echo(found[role], found["prompt"])
+    if slots := [cells for role, cells in roles.items() if role.startswith(SLOT_PREFIX)]:
+        found["prediction"] = _as_list([found["prediction"], *slots])
+    for role, rankings in roles.items():
+        if role.startswith(RANKING_PREFIX):
+            found["prediction"] = _with_ranking(found["prediction"], rankings, reader)
+    return found

@@ -1,0 +1,67 @@
+"""Columns as other scripts name and divide them. All data here is synthetic."""
+
+import json
+
+import pytest
+
+from tests.support import answers, csv_text, open_run, write
+
+
+def guesses(tmp_path, header, *rows, **options):
+    run = open_run(write(tmp_path / "a.csv", csv_text(rows, header + "\n")), **options).run
+    assert run.problems == ()
+    return [own for _, _, own in answers(run)]
+
+
+@pytest.mark.parametrize(
+    ("truth", "prediction"),
+    [
+        ("true_next_poi", "predictedNextPOI"),
+        ("gt_loc", "pred_locs"),
+        ("Target POI ID", "top_5_pois"),
+        ("ground_truth_id", "prediction_ids"),
+    ],
+)
+def test_a_name_put_together_from_words(tmp_path, truth, prediction):
+    rows = [{"target_time": 3, "prediction_id": 3, truth: 17, prediction: [3, 17]}] * 2
+    write(tmp_path / "run" / "a.json", json.dumps(rows))
+    assert open_run(tmp_path).run.rank.tolist() == [2, 2]
+
+
+@pytest.mark.parametrize("names", ["pred_2,pred_1,pred_3", "Top 1,Top 0,Top 2"])
+def test_one_guess_to_a_column(tmp_path, names):
+    rows = [(1, "2.0", 1, 3), (1, 'The "Bar", East', "Zoo", ""), (1, "", 1, 3), (1, "", "", "")]
+    found = guesses(tmp_path, f"label,{names}", *rows)
+    assert found == [["1", "2", "3"], ["Zoo", 'The "Bar", East'], ["1", None, "3"], []]
+
+
+def test_a_list_beside_its_first_guess_is_the_answer(tmp_path):
+    rows = [(1, 17, [17, 3], 1), (1, 4, [17, 3], 0), (1, "", [17, 3], 0)]
+    header = "label,pred,top5_predictions,top1"
+    assert guesses(tmp_path, header, *rows) == [["17", "3"], ["4"], []]
+    assert guesses(tmp_path, header, *rows, columns={"prediction": "pred"})[0] == ["17"]
+
+
+def test_a_reply_that_repeats_its_prompt(tmp_path):
+    prompt = 'Answer as {"prediction": [1, 2]}: '
+    rows = [(1, prompt, prompt + "17, 3"), (1, prompt, prompt), (1, prompt, "Answer: 4" + " " * 40)]
+    assert guesses(tmp_path, "label,prompt,output", *rows) == [["17", "3"], [], ["4"]]
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        json.dumps,
+        *(lambda rows, end=end: end.join(map(json.dumps, rows)) for end in ("\n", ",\n", "")),
+    ],
+)
+def test_settings_above_the_samples_and_scores_below_them_are_no_lost_samples(tmp_path, save):
+    rows = [{"model": "m"}, *({"true": n, "pred": [1]} for n in (1, 2)), {"acc@1": 0.5}]
+    run = open_run(write(tmp_path / "a.json", save(rows))).run
+    assert (run.rank.tolist(), len(run.problems), run.complete) == ([1, 0], 2, True)
+
+
+def test_a_first_guess_is_not_suggested_as_the_truth(tmp_path, llmmob):
+    rows = [(n, n + 1, [n + 1, n if n % 2 else 0]) for n in range(1, 9)]
+    path = write(tmp_path / "a.csv", csv_text(rows, "real,first_guess,picks\n"))
+    assert "--columns truth=real,prediction=picks" in llmmob("eval", path).err
