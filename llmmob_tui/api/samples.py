@@ -15,7 +15,7 @@ from llmmob_tui.api.common import (
     workspace_for,
 )
 from llmmob_tui.api.dataframes import samples_dataframe
-from llmmob_tui.filters.matching import caveats, select
+from llmmob_tui.filters.matching import caveats, select_in_order
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.queries.outcome import Outcome
 from llmmob_tui.tables.fields import fields_table
@@ -30,7 +30,7 @@ def _samples(runs: RunLike, where: str, wrong_at: int | None, settings: Settings
         except LlmmobError as error:
             failures.append(error)
             continue
-        frames.append(samples_dataframe(study, select(study, where, wrong_at)))
+        frames.append(samples_dataframe(study, select_in_order(study, where, wrong_at)))
         problems += [*study.problems, *caveats(study, where)]
         if study.review.error:
             warnings.warn(study.review.error, stacklevel=3)

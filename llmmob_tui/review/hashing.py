@@ -37,7 +37,8 @@ def of_vocabulary(names: Vocabulary) -> Hashes:
 
 def of_lists(lists: Lists, hashes: Hashes) -> Hashes:
     """`hashes` are those of the lists' items, by code."""
-    slot = np.arange(len(lists.items)) - np.repeat(lists.offsets[:-1], lists.lengths)
+    # From 1: at 0, a truth and a first guess could swap places without changing the hash.
+    slot = np.arange(1, len(lists.items) + 1) - np.repeat(lists.offsets[:-1], lists.lengths)
     sums = np.zeros(len(slot) + 1, np.uint64)
     np.cumsum(mixed(hashes[lists.items] + (slot.astype(np.uint64) << np.uint64(32))), out=sums[1:])
     return np.diff(sums[lists.offsets])

@@ -16,13 +16,12 @@ from llmmob_tui.queries.outcome import Outcome
 
 
 def _misses(call: Call) -> int:
-    from llmmob_tui.queries.slices import of_slice
+    from llmmob_tui.filters.matching import caveats, select_in_order
     from llmmob_tui.tables.samples import samples_table
 
     study, given = call.open(), call.given
-    outcome = of_slice(
-        study, given.where, lambda _, rows: samples_table(study, study.wrong(rows, given.wrong_at))
-    )
+    table = samples_table(study, select_in_order(study, given.where, given.wrong_at))
+    outcome = Outcome(table, [*study.problems, *caveats(study, given.where)])
     if study.review.error:
         console.say(study.review.error)
     return call.print(outcome)
