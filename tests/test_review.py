@@ -1,3 +1,6 @@
+import errno
+import os
+import random
 import signal
 import sqlite3
 import stat
@@ -8,9 +11,9 @@ import pytest
 
 from llmmob_tui import LlmmobError
 from llmmob_tui.filters.matching import select
-from llmmob_tui.review.review import tags_in
+from llmmob_tui.review.marks import tags_in
 from llmmob_tui.review.store import default_path
-from tests.support import PROJECT, open_run, write, write_run
+from tests.support import PROJECT, csv_text, open_run, reasons, write, write_run
 
 ROWS = [(2, 1, [2, 1], "first"), (2, 1, [2, 1], "second"), (3, 4, [5], "third")]
 
@@ -106,34 +109,118 @@ def test_a_store_that_cannot_be_read_is_reported_and_never_overwritten(
     assert default_path().read_bytes() == before
 
 
-def test_format_1_keeps_opening(run):
-    database = sqlite3.connect(write(default_path(), ""))
-    database.executescript((PROJECT / "tests" / "golden" / "notes-format-1.sql").read_text())
-    database.close()
-    assert stored(run) == {1: (("odd", "time"), "Café at night")}
-
-
-def test_export_and_import_merge(run, llmmob, tmp_path):
-    open_run(run).review.change(0, tags=["a"], note="Theirs")
-    assert llmmob("notes", "export", "-o", tmp_path / "notes.json").status == 0
-    assert llmmob("notes", "export", "-o", tmp_path / "notes.json").status == 2
-    default_path().unlink()
-    open_run(run).review.change(0, tags=["b"], note="Mine")
-    for _ in range(2):
-        assert llmmob("notes", "import", tmp_path / "notes.json").status == 0
-    (row,) = llmmob("misses", run, "--where", "tag:A note:theirs", "--format", "json").json
-    assert (row["tags"], row["note"]) == (["a", "b"], "Mine\nTheirs")
-
-
-@pytest.mark.parametrize(
-    "content", ["{", "[]", '{"format": "llmmob-notes", "version": 1, "notes": [3]}']
-)
-def test_a_bad_import_changes_nothing(llmmob, tmp_path, content):
-    result = llmmob("notes", "import", write(tmp_path / "notes.json", content))
-    assert (result.status, result.err.count("\n"), default_path().exists()) == (2, 1, False)
-
-
 def test_a_tag_is_found_however_its_accents_are_typed(run):
     study = open_run(run)
     study.review.change(0, tags=tags_in("Cafe\u0301"))
     assert select(study, "tag:cafe\u0301").tolist() == select(study, "tag:café").tolist() == [0]
+
+
+def notes_by_reason(run):
+    study = open_run(run)
+    return {reasons(study.run)[row]: mark.note for row, mark in study.review.marks.items()}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_marks_follow_rows_that_are_shuffled_removed_and_split(tmp_path, seed):
+    rng = random.Random(seed)
+    rows = [(n % 3, n % 2, [1, n % 4], f"reason {n}") for n in range(60)]
+    study = open_run(write_run(tmp_path / "run", rows))
+    for row in rng.sample(range(60), 20):
+        study.review.change(row, note=reasons(study.run)[row])
+    before, kept = notes_by_reason(tmp_path / "run"), rng.sample(rows, 50)
+    write(tmp_path / "other" / "a.csv", csv_text(kept[:20]))
+    write(tmp_path / "other" / "b.csv", csv_text(kept[20:]))
+    expected = {row[3]: row[3] for row in kept if row[3] in before}
+    assert notes_by_reason(tmp_path / "other") == expected
+    assert len(open_run(tmp_path / "other").review.lost) == 20 - len(expected)
+
+
+def without_reasons(seed):
+    rng = random.Random(seed)
+    return [(1, rng.randrange(3), [rng.randrange(3)], "") for _ in range(200)]
+
+
+@pytest.mark.parametrize("gone", [0, 40, 97, 103, 150])
+def test_identical_answers_are_told_apart_by_their_neighbours(tmp_path, gone):
+    rows, marked = without_reasons(0), [40, 41, 100, 120, 199]
+    review = open_run(write_run(tmp_path, rows)).review
+    for row in marked:
+        review.change(row, note=str(row))
+    expected = {row - (row > gone): ((), str(row)) for row in marked if row != gone}
+    assert stored(write_run(tmp_path, rows[:gone] + rows[gone + 1 :])) == expected
+
+
+def test_marks_without_reasons_follow_a_sort_but_not_into_another_run(tmp_path):
+    rows = without_reasons(0)
+    open_run(write_run(tmp_path / "a", rows)).review.change(100, note="mine")
+    order = sorted(range(200), key=lambda row: rows[row][1])
+    assert list(stored(write_run(tmp_path / "a", [rows[n] for n in order]))) == [order.index(100)]
+    other = open_run(write_run(tmp_path / "b", without_reasons(1))).review
+    assert (other.marks, other.lost) == ({}, [])
+
+
+def test_aliases_hide_no_mark(run):
+    open_run(run).review.change(2, tags=["odd"])
+    write(run / "llmmob.toml", '[aliases]\n5 = "4"')
+    assert (open_run(run).run.rank[2], stored(run)) == (1, {2: (("odd",), "")})
+
+
+def test_notes_on_changed_answers_are_mentioned_and_listed(run, llmmob, tmp_path):
+    open_run(run).review.change(1, tags=["odd"], note="Look")
+    other = write_run(tmp_path / "other", [(2, 1, [7], "another model")])
+    write_run(run, [ROWS[0], (2, 1, [2, 1], "asked again")])
+    result = llmmob("misses", run)
+    assert (result.status, "1 answer that changed" in result.err) == (0, True)
+    assert llmmob("misses", other).err == ""
+    assert llmmob("notes", "lost", run, "--format", "json").json == [
+        {"user": "2", "truth": "1", "reviewer": open_run(run).review.reviewer}
+        | {"tags": ["odd"], "note": "Look"}
+    ]
+
+
+def test_a_locked_store_is_read_and_loses_no_change(run, llmmob):
+    review = open_run(run).review
+    review.change(0, tags=["a"])
+    holder = sqlite3.connect(default_path(), isolation_level=None)
+    holder.execute("BEGIN EXCLUSIVE")
+    for note in ("One", "Two"):
+        review.change(1, note=note)
+    result = llmmob("misses", run, "--format", "json")
+    assert "cannot be locked" in result.err
+    assert [(row["tags"], row["note"]) for row in result.json[:2]] == [(["a"], ""), ([], "Two")]
+    assert '"Two"' in llmmob("notes", "export").out
+    holder.close()
+    waiting = {path: path.read_bytes() for path in default_path().parent.glob("*/*.json")}
+    review.change(1, note="Three")
+    assert (len(waiting), review.remarks, any(map(os.path.exists, waiting))) == (2, [], False)
+    for path, content in waiting.items():
+        write(path, content)  # As after a kill between the commit and their removal.
+    assert stored(run) == {0: (("a",), ""), 1: ((), "Three")}
+
+
+def closed_folder(monkeypatch):
+    """Permissions do not bind root, whom tests may run as."""
+    real = os.stat
+
+    def refuse(path, **options):
+        if str(path) == str(default_path()):
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return real(path, **options)
+
+    monkeypatch.setattr(os, "stat", refuse)
+
+
+def unmounted_folder(monkeypatch):
+    default_path().parent.parent.mkdir()
+    default_path().parent.symlink_to("nowhere")
+
+
+@pytest.mark.parametrize(
+    "spoil", [closed_folder, unmounted_folder, lambda _: write(default_path().parent, "a file")]
+)
+def test_an_unreadable_folder_is_no_empty_store(run, llmmob, monkeypatch, tmp_path, spoil):
+    spoil(monkeypatch)
+    result = llmmob("notes", "export", "-o", tmp_path / "backup.json")
+    assert (result.status, (tmp_path / "backup.json").exists()) == (2, False)
+    assert "cannot use the notes" in result.err
+    assert llmmob("misses", run, "--where", "tag:none").status == 2

@@ -17,13 +17,13 @@ from llmmob_tui.analysis.scores import summarise
 from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
 from llmmob_tui.model.baselines import BASELINES, Ingredient, baseline_depth, baselines_of, is_slow
 from llmmob_tui.model.columnar import Ints, Mask
-from llmmob_tui.model.problems import LlmmobError, Problem
+from llmmob_tui.model.problems import Caveat, LlmmobError, Problem
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Summary
 from llmmob_tui.model.values import Values
+from llmmob_tui.review.marks import reviewer_of
 from llmmob_tui.review.review import Review
-from llmmob_tui.review.store import Store
 from llmmob_tui.settings.options import Options
 from llmmob_tui.support.wording import suggestion
 
@@ -74,7 +74,9 @@ class Study:
 
     @property
     def review(self) -> Review:
-        return self.cached("review", lambda: Review(Store(), self.run, self.name))
+        return self.cached(
+            "review", lambda: Review(self.run, self.source, reviewer_of(self.options))
+        )
 
     @property
     def attachment(self) -> Attachment | None:
@@ -95,10 +97,12 @@ class Study:
 
     @property
     def problems(self) -> list[Problem]:
-        """Those of the files and, once it was looked for, of the dataset."""
+        """Those of the files and, once they were looked for, of the dataset and the notes."""
         cause = f"the dataset is not used: {self.dataset_error}"
         unused = Problem(self.name, None, cause, left_out=self.options.data is not None)
-        return [*self.run.problems, *[unused] * bool(self.dataset_error)]
+        remarks = self.review.remarks if "review" in self._known else []
+        on_notes = [Caveat(self.name, None, remark, left_out=False) for remark in remarks]
+        return [*self.run.problems, *on_notes, *[unused] * bool(self.dataset_error)]
 
     @property
     def context(self) -> Context | None:

@@ -11,8 +11,7 @@ import pandas as pd
 
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.api.dataframes import table_dataframe
-from llmmob_tui.filters.matching import Caveat
-from llmmob_tui.model.problems import IncompleteRunWarning, LlmmobError, Problem
+from llmmob_tui.model.problems import Caveat, IncompleteRunWarning, LlmmobError, Problem
 from llmmob_tui.queries.outcome import Outcome
 from llmmob_tui.settings.keys import KEYS
 from llmmob_tui.support.wording import listed

@@ -10,12 +10,8 @@ from llmmob_tui.filters.draws import TERM, drawn, split_draw
 from llmmob_tui.filters.syntax import FilterError, Term, parse
 from llmmob_tui.filters.values import match_value
 from llmmob_tui.model.columnar import Ints, Mask
-from llmmob_tui.model.problems import LlmmobError, Problem
+from llmmob_tui.model.problems import Caveat, LlmmobError, Problem
 from llmmob_tui.support.wording import quoted
-
-
-class Caveat(Problem):
-    """A filter could not judge some samples."""
 
 
 def fields_used(where: str) -> list[str]:

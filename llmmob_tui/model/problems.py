@@ -35,6 +35,10 @@ class Problem:
         return f"{where}: {self.cause}"
 
 
+class Caveat(Problem):
+    """A remark that the API warns of, such as that a filter could not judge some samples."""
+
+
 def describe(error: Exception) -> str:
     """An error's cause, without the number and the path that an OSError adds."""
     return str(getattr(error, "strerror", None) or error).partition("\n")[0]

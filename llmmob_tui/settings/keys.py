@@ -44,6 +44,14 @@ def _table(value: Any) -> dict[str, str]:
     return {str(name): str(text) for name, text in value.items()}
 
 
+def _codebook(value: Any) -> dict[str, str]:
+    codebook = _table(value)
+    for tag in codebook:
+        if "," in tag or tag.split() != [tag]:
+            raise ValueError(f"{tag!r} is no tag: a tag is one word, such as wrong-time")
+    return codebook
+
+
 def _columns(value: Any) -> dict[str, str]:
     if isinstance(value, str):
         value = dict(pair.partition("=")[::2] for pair in value.split(","))
@@ -97,5 +105,5 @@ KEYS = {
     "encoding": Key(_encoding, "of text files that are not UTF-8"),
     "aliases": Key(_table, "other spellings of places"),
     "labels": Key(_table, "display names of factor values, in order"),
-    "codebook": Key(_table, "the tags of a review, each with its meaning"),
+    "codebook": Key(_codebook, "the tags of a review, each with its meaning"),
 }

@@ -55,6 +55,7 @@ def sample_rows(study: Study, rows: Ints) -> list[Row]:
         columns["extra"] = [
             dict(zip(extras, row, strict=True)) for row in zip(*extras.values(), strict=True)
         ]
+    columns["_review"] = list(map(study.review.text_at, rows.tolist()))
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
@@ -89,7 +90,7 @@ def find_sample(run: Run, row: Row) -> int | None:
 
 
 def review_text(row: Row) -> str:
-    return " ".join([*(f"#{tag}" for tag in row["tags"]), row["note"]]).strip()
+    return str(row["_review"])
 
 
 def samples_table(study: Study, rows: Ints, *, review: bool = True) -> Table:
@@ -105,7 +106,7 @@ def samples_table(study: Study, rows: Ints, *, review: bool = True) -> Table:
         Column("Predicted", predicted, stretch=1),
         text_column("Reason", "reason", stretch=2),
     ]
-    if review and study.review.marks:
+    if review and study.review.by_reviewer:
         columns.insert(-1, Column("Review", review_text, stretch=1))
     fetch = partial(sample_rows, study)
     return Table(

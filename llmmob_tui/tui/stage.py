@@ -189,8 +189,9 @@ class Stage(ContentSwitcher):
             # Filled ahead, the other tabs open at once.
             for tab in ("Misses", "Users", "Places"):
                 self.panes[tab].show(selection)
-            if selection.study.review.error:
-                warn(self, selection.study.review.error)
+            review = selection.study.review
+            for message in filter(None, [review.error, *review.remarks]):
+                warn(self, message)
         self.post_message(self.Changed())
 
     def refilter(self) -> None:

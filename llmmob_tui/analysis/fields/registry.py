@@ -17,10 +17,16 @@ from llmmob_tui.support.wording import suggestion
 
 def _properties(study: Study) -> Flags:
     checked = {name: partial(flagged, study, name) for name in FLAGS}
-    return Flags(checked | {"reviewed": partial(review.reviewed, study)})
+    return Flags(checked | review.properties(study))
 
 
-_IS = Field("is", Flags, "reviewed, or a check such as repeats", _properties, (DETAILS,))
+_IS = Field(
+    "is",
+    Flags,
+    "reviewed, none-fits, disputed, or a check",
+    _properties,
+    (DETAILS,),
+)
 FIELDS = {
     field.name: field
     for field in (

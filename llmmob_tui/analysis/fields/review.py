@@ -1,5 +1,8 @@
 """Fields that come from tags and notes."""
 
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+
 import numpy as np
 
 from llmmob_tui.analysis.fields.field import Field, Need
@@ -10,14 +13,28 @@ from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.run import Lists
 from llmmob_tui.model.values import LabelLists, Texts
 from llmmob_tui.model.vocabulary import Vocabulary
+from llmmob_tui.review.agreement import disputed
+from llmmob_tui.review.review import Review
 
 NOTES = Need(lambda study: study.review.error and f"the notes: {study.review.error}")
 
 
-def reviewed(study: Study) -> Mask:
+_PROPERTIES: dict[str, Callable[[Review], Iterable[int]]] = {
+    "reviewed": lambda review: review.marks,
+    "none-fits": lambda review: (row for row, mark in review.marks.items() if mark.none_fits),
+    "disputed": lambda review: disputed(review.by_reviewer),
+}
+
+
+def _having(study: Study, name: str) -> Mask:
     if study.review.error:
         raise LlmmobError(study.review.error)
-    return study.mask(study.review.marks)
+    return study.mask(_PROPERTIES[name](study.review))
+
+
+def properties(study: Study) -> dict[str, Callable[[], Mask]]:
+    """What `is:` can ask about reviews."""
+    return {name: partial(_having, study, name) for name in _PROPERTIES}
 
 
 def _spread(study: Study, rows: list[int], lengths: list[int] | Ints) -> Ints:
@@ -26,11 +43,23 @@ def _spread(study: Study, rows: list[int], lengths: list[int] | Ints) -> Ints:
     return every
 
 
+def _label_lists(study: Study, by_row: Mapping[int, Sequence[str]]) -> LabelLists:
+    rows = sorted(by_row)
+    labels, items = columnar.distinct(columnar.strings([x for row in rows for x in by_row[row]]))
+    offsets = columnar.offsets_of(_spread(study, rows, [len(by_row[row]) for row in rows]))
+    return LabelLists(Vocabulary(labels), Lists(items, offsets), completes=True)
+
+
 def _tags(study: Study) -> LabelLists:
-    marks = dict(sorted(study.review.marks.items()))
-    tags, items = columnar.distinct(columnar.strings([t for m in marks.values() for t in m.tags]))
-    lengths = _spread(study, list(marks), [len(mark.tags) for mark in marks.values()])
-    return LabelLists(Vocabulary(tags), Lists(items, columnar.offsets_of(lengths)), completes=True)
+    return _label_lists(study, {row: mark.tags for row, mark in study.review.marks.items()})
+
+
+def _reviewers(study: Study) -> LabelLists:
+    by_row: dict[int, list[str]] = {}
+    for name, marks in study.review.by_reviewer.items():
+        for row in marks:
+            by_row.setdefault(row, []).append(name)
+    return _label_lists(study, by_row)
 
 
 def _notes(study: Study) -> Texts:
@@ -40,17 +69,12 @@ def _notes(study: Study) -> Texts:
     return Texts(TextColumn([columnar.take(notes, index)]), is_optional=True)
 
 
+def _version(study: Study) -> object:
+    return study.review.marks
+
+
 FIELDS = (
-    Field(
-        "tag", LabelLists, "a tag, any or none", _tags, (NOTES,), "tags", lambda s: s.review.marks
-    ),
-    Field(
-        "note",
-        Texts,
-        "text in the note, or any",
-        _notes,
-        (NOTES,),
-        "note",
-        lambda s: s.review.marks,
-    ),
+    Field("tag", LabelLists, "a tag of yours, any or none", _tags, (NOTES,), "tags", _version),
+    Field("note", Texts, "text in your note, or any", _notes, (NOTES,), "note", _version),
+    Field("reviewer", LabelLists, "who has reviewed it", _reviewers, (NOTES,), None, _version),
 )

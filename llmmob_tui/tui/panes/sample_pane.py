@@ -11,7 +11,8 @@ from textual.timer import Timer
 
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.problems import LlmmobError
-from llmmob_tui.review.review import Review, tags_in
+from llmmob_tui.review.marks import tags_in
+from llmmob_tui.review.review import Review
 from llmmob_tui.tui.background import tell, warn
 from llmmob_tui.tui.detail import Detail
 from llmmob_tui.tui.keys import key
@@ -111,6 +112,8 @@ class SamplePane(Pane):
             warn(self, str(error))
             self.screen.query_one(PromptBar).ask(replace(question, value="".join(change.values())))
             return
+        if review.store.warning:
+            warn(self, review.store.warning)
         self._last_tags = change.get("tags") or self._last_tags
         if self._study and self._study.review is not review:
             self._study.review.reload()
