@@ -22,6 +22,8 @@ if TYPE_CHECKING:
         misses,
         overlap,
         places,
+        review_agreement,
+        review_summary,
         table,
         users,
     )
@@ -41,6 +43,8 @@ __all__ = [
     "misses",
     "overlap",
     "places",
+    "review_agreement",
+    "review_summary",
     "table",
     "users",
 ]

@@ -6,6 +6,7 @@ from llmmob_tui.api.common import Settings
 from llmmob_tui.api.comparisons import compare, overlap, table
 from llmmob_tui.api.findings import explain
 from llmmob_tui.api.place_scores import places
+from llmmob_tui.api.reviews import review_agreement, review_summary
 from llmmob_tui.api.samples import fields, load, misses
 from llmmob_tui.api.scores import evaluate, users
 
@@ -21,6 +22,8 @@ __all__ = [
     "misses",
     "overlap",
     "places",
+    "review_agreement",
+    "review_summary",
     "table",
     "users",
 ]
