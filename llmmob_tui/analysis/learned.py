@@ -1,13 +1,16 @@
-"""The learned baseline: gradient boosting over each candidate place's part in the prompt.
+"""The learned baseline: a small neural network over each candidate place's part in the prompt.
 
 It is fitted on prompts cut from train and valid, and sees of a target only its weekday and time.
 `benchmarks/learned_validation.py` scores these features and settings on the validation split.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingClassifier
+from threadpoolctl import threadpool_limits
 
 from llmmob_tui.analysis.baselines import SAME_TIME_MINUTES, Candidates, Lengths, rank_by
+from llmmob_tui.analysis.network import Batch, Network, fit_network
 from llmmob_tui.analysis.prompts import Prompts, prompts_for_period
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Floats, Ints, Mask
@@ -18,6 +21,7 @@ from llmmob_tui.support import progress
 
 SEED = 2308
 _MOST_PROMPTS_A_PERIOD = 5000
+_PROMPTS_A_BATCH = 100
 # As in the test split, a history ends where the period starts and grows stale during it.
 _PERIODS = [(start / 8, start / 8 + 0.25) for start in range(2, 7)]
 _SATURDAY = 5
@@ -35,6 +39,7 @@ def features(candidates: Candidates) -> Floats:
     weekday, target_weekday = data.weekday[stays], data.weekday[target][samples]
     same_day_type = (weekday >= _SATURDAY) == (target_weekday >= _SATURDAY)
     nearness = np.exp(-((apart / SAME_TIME_MINUTES) ** 2))
+    near, followed, decay = total(nearness), total(follows), np.exp(np.log(0.9) * age)
     # The prompt gives no dates, so time since the last stay is known only within the week.
     week_minute = data.weekday * 24 * 60 + data.minute
     since_last = (week_minute[target] - week_minute[target - 1]) % (7 * 24 * 60)
@@ -43,59 +48,62 @@ def features(candidates: Candidates) -> Floats:
         shares: Floats = weights / (np.bincount(sample, weights)[sample] + 0.5)
         return shares
 
-    columns: list[Floats | Ints] = [
+    counts: list[Floats | Ints] = [
         total(),
         total(stays >= prompts.context_start[samples]),
-        total(0.9**age),
+        total(decay),
         candidates.least(age),
         candidates.least(apart),
-        total(nearness),
-        share(total(nearness)),
-        total(nearness) / total(),
+        near,
         total(nearness * same_day_type),
-        total(nearness * 0.9**age),
+        total(nearness * decay),
         total(weekday == target_weekday),
-        total(same_day_type) / total(),
-        total(follows),
-        share(total(follows)),
+        followed,
         total(follows * nearness),
         np.bincount(sample)[sample],
         since_last[sample],
-        data.minute[target][sample],
     ]
-    return np.column_stack(columns).astype(np.float32)
+    shares = [share(near), near / counts[0], total(same_day_type) / counts[0], share(followed)]
+    angle = data.minute[target] * (2 * np.pi / (24 * 60))
+    is_last = candidates.place == prompts.last_place[sample]
+    columns = [*counts, *shares, np.sin(angle)[sample], np.cos(angle)[sample], is_last]
+    inputs = np.array(columns, np.float32)
+    np.log1p(inputs[: len(counts)], out=inputs[: len(counts)])
+    return inputs.T
 
 
-def fit(
-    dataset: Dataset, usable: Mask, history: int, context: int
-) -> HistGradientBoostingClassifier:
+def _batches(prompts: Prompts) -> Iterator[Batch]:
+    for samples in prompts.batches(np.arange(len(prompts))):
+        own = Candidates.of(prompts.take(samples))
+        inputs, sizes = features(own), np.bincount(own.sample)
+        chosen, edges = own.place == own.prompts.truth[own.sample], columnar.offsets_of(sizes)
+        for start in range(0, len(sizes), _PROMPTS_A_BATCH):
+            end = min(start + _PROMPTS_A_BATCH, len(sizes))
+            items = slice(edges[start], edges[end])
+            yield Batch(np.ascontiguousarray(inputs[items]), sizes[start:end], chosen[items])
+
+
+def fit(dataset: Dataset, usable: Mask, history: int, context: int) -> Network:
     """Fit on the `usable` stays, which come first among each user's."""
     rng = np.random.default_rng(SEED)
     counts = np.bincount(dataset.user, usable)[dataset.user]
     way_through = columnar.occurrence(dataset.user) / np.maximum(counts, 1)
-    inputs, labels = [], []
-    for done, (start, end) in enumerate(_PERIODS):
-        progress.report(_ACTIVITY, done / len(_PERIODS) / 2)
+    batches: list[Batch] = []
+    for start, end in _PERIODS:
+        progress.report(_ACTIVITY, 0)
         period = usable & (way_through >= start) & (way_through < end)
         prompts = prompts_for_period(dataset, period, history, context)
         answerable = rng.permutation(np.flatnonzero(prompts.truth_in_prompt))
         if len(answerable):
-            candidates = Candidates.of(prompts.take(answerable[:_MOST_PROMPTS_A_PERIOD]))
-            inputs.append(features(candidates))
-            labels.append(candidates.place == candidates.prompts.truth[candidates.sample])
-    if not labels or np.concatenate(labels).all():
+            batches += _batches(prompts.take(answerable[:_MOST_PROMPTS_A_PERIOD]))
+    if all(batch.chosen.all() for batch in batches):
         raise LlmmobError(f"{dataset.path}: too few stays in train and valid to fit a model")
-    model = HistGradientBoostingClassifier(
-        max_iter=80,
-        max_leaf_nodes=15,
-        min_samples_leaf=50,
-        early_stopping=False,
-        random_state=SEED,
-    )
-    return model.fit(np.concatenate(inputs), np.concatenate(labels))
+    return fit_network(batches, rng, _ACTIVITY)
 
 
 def learned(prompts: Prompts, lengths: Lengths) -> Lists:
     dataset = prompts.dataset
-    model = fit(dataset, dataset.split != TEST, lengths.history, lengths.context)
-    return rank_by(lambda own: model.decision_function(features(own)), prompts, lengths)
+    # The matrices are small, so more threads would only take cores from others.
+    with threadpool_limits(1):
+        network = fit(dataset, dataset.split != TEST, lengths.history, lengths.context)
+        return rank_by(lambda own: network.scores(features(own)), prompts, lengths)
