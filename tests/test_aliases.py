@@ -199,14 +199,14 @@ def test_the_other_runs_in_the_tree_are_scored_again(run, project):
 
 
 async def test_a_project_file_from_windows_stays_one_and_a_long_message_is_whole(tmp_path):
-    place = "Palazzo della Ragione"
-    run = write(tmp_path / "run.csv", csv_text([(1, place, [f"Il {place}", place], "near")]))
+    guess, place = "Torre dei Lamberti", "Torre Lamberti"
+    run = write(tmp_path / "run.csv", csv_text([(1, place, [guess, place], "near")]))
     project = write(tmp_path / "llmmob.toml", before := b"\xef\xbb\xbfk = [1]\r\n")
     async with running(run, (80, 24)) as app:
         await unknown_guesses(app)
         await app.press("a")
-        await app.sees("with aliases", "now counts as", "Ragione'.")
-        added = f'\r\n[aliases]\r\n"Il {place}" = "{place}"\r\n'
+        await app.sees("with aliases", "now counts as", "Lamberti'.")
+        added = f'\r\n[aliases]\r\n"{guess}" = "{place}"\r\n'
         assert project.read_bytes() == before + added.encode()
         await app.press("u")
         await app.until(lambda: project.read_bytes() == before)
