@@ -1,4 +1,6 @@
 import numpy as np
+import pandas as pd
+import pytest
 
 from llmmob_tui.analysis import timeline
 from llmmob_tui.analysis.timeline import Moment, Timeline, Week
@@ -22,6 +24,32 @@ def test_a_timeline_is_the_users_stays_in_the_dataset_each_once_and_in_order():
     assert len(shown) > found.samples
     assert shown == stays[-len(shown) :]
     assert [m.row for m in found.moments if m.row is not None] == found.rows.tolist()
+
+
+def timeline_of(tmp_path, truths, **columns):
+    rows = {"user_id": 1, "ground_truth": truths, "prediction": [[truth] for truth in truths]}
+    pd.DataFrame(rows | columns).to_csv(tmp_path / "run.csv", index=False)
+    return Timeline.around(open_run(tmp_path / "run.csv"), 0).moments
+
+
+@pytest.mark.parametrize("window", [3, 100])
+def test_histories_in_a_column_give_each_stay_once(tmp_path, window):
+    life, asked = [int(place) for place in "1213121412"], [3, 4, 6, 8, 9]
+    histories = [life[:at][-window:] for at in asked]
+    moments = timeline_of(tmp_path, [life[at] for at in asked], history=histories)
+    assert [int(moment.place) for moment in moments] == life
+    assert [at for at, moment in enumerate(moments) if moment.row is not None] == asked
+
+
+def test_stored_prompts_give_each_stay_once_with_its_time(tmp_path):
+    life = [(f"{hour:02}:30 AM", "Tuesday", "Bar", hour % 3 + 1) for hour in range(1, 10)]
+    prompts = [
+        f"<historical_stays>: {life[:3]}\n<context_stays>: {life[at - 2 : at]}\n"
+        f"<target_stay>: {(*life[at][:2], None)}"
+        for at in (5, 6, 8)
+    ]
+    moments = timeline_of(tmp_path, [life[at][3] for at in (5, 6, 8)], prompt=prompts)
+    assert [(int(m.place), m.slot) for m in moments] == [(h % 3 + 1, (1, h)) for h in range(1, 10)]
 
 
 def test_a_long_life_is_cut_around_the_chosen_sample(tmp_path, monkeypatch):
