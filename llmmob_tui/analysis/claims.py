@@ -4,7 +4,6 @@ Only plain wordings are recognised: a flag has to be right, and a missed one cos
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -50,6 +49,11 @@ _PATTERNS = {
     )
     for claim, (before, after, adverb) in _WORDINGS.items()
 }
+# A text that makes the claim matches its screen, which RE2 can test: it has no look-behind.
+SCREENS = {
+    claim: re.sub(r"\(\?<![^)]*\)", "", rf"{before}|{after}|\b{_WENT}(?s:.*){adverb}")
+    for claim, (before, after, adverb) in _WORDINGS.items()
+}
 # Without one of these words nearby, the slower patterns need not run.
 _KEYWORDS = {
     "recent": ("recent", "context"),
@@ -83,7 +87,9 @@ def _lists(mentions: Sequence[Mention]) -> Iterator[Sequence[Mention]]:
 def _what_is_claimed(reason: str, places: Sequence[Mention], doubtful: set[str]) -> set[str]:
     """Which of the `doubtful` claims the reason makes about a list of places."""
     start, end = places[0].start, places[-1].end
-    before = _CLAUSE_END.sub("", reason[max(start - _REACH, 0) : start], count=1)
+    before = reason[max(start - _REACH, 0) : start]
+    if earlier_clauses := _CLAUSE_END.match(before):
+        before = before[earlier_clauses.end() :]
     around = (before + reason[end : end + _REACH]).lower()
     doubtful = {claim for claim in doubtful if any(word in around for word in _KEYWORDS[claim])}
     if not doubtful or _DENIAL.search(before):
@@ -110,22 +116,42 @@ def _calls_it_new(reason: str, place: Mention) -> bool:
     return _NEW_PLACE.search(reason, start, end.start() if end else len(reason)) is not None
 
 
-def unsupported_claims(reason: str, prompt: Prompt) -> list[Claim]:
-    context = {stay.place.casefold() for stay in prompt.context}
-    visits = Counter(stay.place.casefold() for stay in [*prompt.history, *prompt.context])
+def claims_in(
+    reason: str,
+    history: Sequence[str],
+    context: Sequence[str],
+    offered: Sequence[str],
+    sites: Sequence[str],
+) -> list[Claim]:
+    """The places are case-folded. `sites` are recognised by name wherever they are."""
+    stays = [*history, *context]
+    visited = set(stays)
+    # Of a trip without returns, "frequently visited" says that a site is popular.
+    has_habits = bool(history) or len(visited) < len(stays)
+    known = visited.union(offered, sites)
     found = []
-    for places in _lists(find_mentions(reason, visits)):
+    for places in _lists(find_mentions(reason, known)):
         failing = {
             "recent": [mention for mention in places if mention.place not in context],
-            "frequent": [mention for mention in places if visits[mention.place] <= 1],
+            "frequent": [item for item in places if has_habits and stays.count(item.place) <= 1],
         }
         doubtful = {kind for kind, mentions in failing.items() if mentions}
         claimed = _what_is_claimed(reason, places, doubtful) if doubtful else ()
         unsupported = [(kind, mention) for kind in sorted(claimed) for mention in failing[kind]]
         unsupported += [
             ("cited", mention)
-            for mention in failing["frequent"]
-            if mention.labelled and not visits[mention.place] and not _calls_it_new(reason, mention)
+            for mention in failing["recent"]
+            if mention.labelled
+            and mention.place not in known
+            and not _calls_it_new(reason, mention)
         ]
         found += [Claim(kind, item.place, item.start, item.end) for kind, item in unsupported]
     return found
+
+
+def unsupported_claims(reason: str, prompt: Prompt) -> list[Claim]:
+    history, context = (
+        [s.place.casefold() for s in own] for own in (prompt.history, prompt.context)
+    )
+    offered = [place.casefold() for place in prompt.offered]
+    return claims_in(reason, history, context, offered, prompt.sites)

@@ -5,15 +5,17 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from llmmob_tui.analysis.prompts import Prompts
 from llmmob_tui.model import columnar
-from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.columnar import Ints, Mask, Strings
 from llmmob_tui.model.dataset import UNKNOWN
 from llmmob_tui.model.run import Lists, Run
 from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, recode
 
 Origin = Literal["dataset", "stored prompt", "columns"]
+_FEW_SITES = 300
 
 
 class Stay(NamedTuple):
@@ -32,6 +34,8 @@ class Prompt(NamedTuple):
     target: Stay
     offered: tuple[str, ...] = ()
     """The candidates that the model had to choose from, if any."""
+    sites: tuple[str, ...] = ()
+    """The case-folded names of all the test set's places, where they are few and are words."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,6 +142,38 @@ class Context:
     def _place_names(self) -> list[str]:
         return list(self.prompts.dataset.places.array.to_pylist())
 
+    @cached_property
+    def _visited_names(self) -> Strings:
+        data = self.prompts.dataset
+        return columnar.take(data.places.array, np.flatnonzero(np.bincount(data.place)))
+
+    @cached_property
+    def has_named_places(self) -> bool:
+        return not columnar.is_decimal(self._visited_names).all()
+
+    @cached_property
+    def site_names(self) -> tuple[str, ...]:
+        names = self._visited_names.to_pylist() if len(self._visited_names) <= _FEW_SITES else []
+        return tuple(name.casefold() for name in names if not any(map(str.isdigit, name)))
+
+    @cached_property
+    def _folded_names(self) -> NDArray[np.object_]:
+        return np.array([name.casefold() for name in self._place_names], object)
+
+    def place_names(self, row: int) -> tuple[list[str], list[str], list[str]]:
+        """The case-folded places of a prompt's history, context and candidates."""
+        prompts, sample, names = self.prompts, self.sample[row], self._folded_names
+        history = prompts.dataset.place[prompts.history_start[sample] : prompts.history_end[sample]]
+        context = prompts.dataset.place[prompts.context_start[sample] : prompts.target[sample]]
+        offered = names[self._offered(sample)].tolist() if prompts.offered else []
+        return names[history].tolist(), names[context].tolist(), offered
+
+    def _offered(self, sample: int) -> Ints:
+        lists = self.prompts.offered
+        if lists is None:
+            return np.empty(0, np.int32)
+        return lists.items[lists.offsets[sample] : lists.offsets[sample + 1]]
+
     def _stays(self, start: int, end: int) -> list[Stay]:
         data, names = self.prompts.dataset, self._place_names
         columns = data.place, data.weekday, data.minute, data.duration
@@ -150,6 +186,5 @@ class Context:
         prompts = self.prompts
         *context, target = self._stays(prompts.context_start[sample], prompts.target[sample] + 1)
         history = self._stays(prompts.history_start[sample], prompts.history_end[sample])
-        offered = prompts.offered.take(np.array([sample])).items if prompts.offered else ()
-        names = tuple(self._place_names[place] for place in offered)
-        return Prompt(history, context, target._replace(duration=UNKNOWN), names)
+        names = tuple(self._place_names[place] for place in self._offered(sample))
+        return Prompt(history, context, target._replace(duration=UNKNOWN), names, self.site_names)

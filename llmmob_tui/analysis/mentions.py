@@ -1,15 +1,17 @@
 """Where a reason names places, as opposed to times, durations, counts and list numbers."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 _NUMBER = re.compile(r"(?<![\w:./-])(\d+)(?:\.0+)?(?![\w%/°]|[:.-]\d|-[a-z])", re.IGNORECASE)
-_HEX_ID = r"\b[0-9a-f]{24}\b"
+HEX_ID = r"\b[0-9a-f]{24}\b"
 _LOOKBACK = 30
-_PLACE_WORD = re.compile(
-    r"\b(?:place|location|venue|poi|id|place_id|location_id)s?\W{0,3}$", re.IGNORECASE
-)
+_LABEL = r"(?:place|location|venue|poi|id|place_id|location_id)s?\W{0,3}"
+NUMBERED_PLACE = rf"{_LABEL}\d"
+_PLACE_WORD = re.compile(rf"\b{_LABEL}$", re.IGNORECASE)
+_HEX_ID = re.compile(HEX_ID)
+_is_word = re.compile(r"\w").match
 _QUANTITY_BEFORE = re.compile(
     r"\b(?:top|rank|ranked|first|last|past|next|these|those|all|only|about|around|between|"
     r"approximately|over|under|than|least|lasting|until|since|open|step|duration of|"
@@ -69,22 +71,35 @@ def _is_numbering(reason: str, end: int) -> bool:
     return reason[line_start:end].strip().isdecimal() or reason[end - 2 : end] == " 1"
 
 
-def _named_places(reason: str, known: Collection[str]) -> list[Mention]:
-    names = sorted((name for name in known if not name.isdecimal()), key=len, reverse=True)
-    if not names:
-        return []
-    pattern = "|".join([*(rf"(?<!\w){re.escape(name)}(?!\w)" for name in names), _HEX_ID])
+def _occurrences(text: str, name: str) -> Iterator[tuple[int, int]]:
+    start = text.find(name)
+    while start >= 0:
+        end = start + len(name)
+        if not (_is_word(text, end) or (start and _is_word(text, start - 1))):
+            yield start, end
+        start = text.find(name, start + 1)
+
+
+def _named_places(reason: str, names: Collection[str]) -> list[Mention]:
+    """Of names that overlap, the first wins, and then the longest."""
+    if len(folded := reason.casefold()) != len(reason):
+        folded = "".join(own if len(own := letter.casefold()) == 1 else letter for letter in reason)
+    spans = [span for name in names if name in folded for span in _occurrences(folded, name)]
+    spans += [found.span() for found in _HEX_ID.finditer(folded)]
     mentions: list[Mention] = []
-    for name in re.finditer(pattern, reason, re.IGNORECASE):
-        joined = bool(mentions and _JOINER.fullmatch(reason, mentions[-1].end, name.start()))
-        mentions.append(Mention(*name.span(), name[0].casefold(), True, joined))
+    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if not mentions or start >= mentions[-1].end:
+            joined = bool(mentions and _JOINER.fullmatch(reason, mentions[-1].end, start))
+            mentions.append(Mention(start, end, folded[start:end], True, joined))
     return mentions
 
 
 def find_mentions(reason: str, known: Collection[str]) -> list[Mention]:
     """The places named in a reason, in order. `known` holds the case-folded ids of the sample."""
-    named = _named_places(reason, known)
-    if not any(map(str.isdecimal, known)):
+    if not (names := [name for name in known if name and not name.isdecimal()]):
+        return _numbered_places(reason, known) if known else []
+    named = _named_places(reason, names)
+    if len(names) == len(known):
         return named
     covered = {index for name in named for index in range(name.start, name.end)}
     numbered = [item for item in _numbered_places(reason, known) if item.start not in covered]

@@ -11,7 +11,6 @@ from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.values import Choice, Flags, Numbers
 from llmmob_tui.model.vocabulary import NOTHING, recode
-from llmmob_tui.support import progress
 from llmmob_tui.support.wording import WEEKDAYS, counted
 
 DATASET = Need(lambda study: study.lacking("dataset"))
@@ -77,24 +76,12 @@ def _activity(study: Study) -> Choice:
     return Choice.of(_ACTIVITY, level[study.run.user])
 
 
-def _find_claims(study: Study) -> dict[str, Mask]:
-    from llmmob_tui.analysis.claims import CLAIMS, unsupported_claims
-
-    found = {kind: study.mask(()) for kind in CLAIMS}
-    reasons = study.run.details.texts["reason"]
-    for row in np.flatnonzero(reasons.lengths()).tolist():
-        progress.report("Checking claims", row / len(study.run))
-        if prompt := study.prompt(row):
-            for claim in unsupported_claims(reasons[row], prompt):
-                found[claim.kind][row] = True
-    return found
-
-
 def _claim(study: Study) -> Flags:
+    from llmmob_tui.analysis.claim_search import find_claims
     from llmmob_tui.analysis.claims import CLAIMS
 
     def find(kind: str) -> Mask:
-        return study.cached(_find_claims, lambda: _find_claims(study))[kind]
+        return study.cached(find_claims, lambda: find_claims(_context(study)))[kind]
 
     return Flags({kind: partial(find, kind) for kind in CLAIMS}, caveat=_caveat(study))
 
