@@ -18,9 +18,8 @@ from llmmob_tui.api.common import (
 )
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.queries.comparison import comparison
-from llmmob_tui.queries.evaluation import scored
 from llmmob_tui.queries.overlap import overlap_of
-from llmmob_tui.queries.paper import design_of, paper
+from llmmob_tui.queries.paper import design_of, paper_at
 from llmmob_tui.queries.slices import needs_details
 from llmmob_tui.workspace.contenders import open_contenders
 
@@ -134,5 +133,4 @@ def table(
         mean=mean,
         shared=shared,
     )
-    sources, unreadable = workspace.find([as_path(path)])
-    return answer(paper(workspace, scored(workspace, sources), design, where).after(unreadable))
+    return answer(paper_at(workspace, [as_path(path)], design, where))

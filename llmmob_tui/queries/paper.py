@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.metrics import Metric, reachable_metrics
 from llmmob_tui.model.baselines import BASELINES
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.source import Source
-from llmmob_tui.queries.evaluation import problems_of
+from llmmob_tui.queries.evaluation import problems_of, scored
 from llmmob_tui.queries.outcome import Outcome
 from llmmob_tui.queries.slices import needs_details
 from llmmob_tui.settings.metric_names import metrics_named
@@ -21,6 +22,7 @@ from llmmob_tui.workspace.experiment import Design, Entry, Experiment
 from llmmob_tui.workspace.factors import DisplayNames
 from llmmob_tui.workspace.leaderboard import Leaderboard, Standing, by_test_set
 from llmmob_tui.workspace.run_filter import choose_runs
+from llmmob_tui.workspace.snapshot import Snapshot
 
 ALL = "all"
 
@@ -111,3 +113,9 @@ def paper(workspace: Workspace, board: Leaderboard, design: Design, where: str =
         table = table.with_notes(f"Not scored, and not in the table: {listed(board.failures, 3)}")
     shown = [item for entry in experiment.entries for item in entry.runs if not entry.baseline]
     return Outcome(table, [*problems_of(shown), *caveats], board.failures).filtered(where)
+
+
+def paper_at(workspace: Workspace, paths: Sequence[Path], design: Design, where: str) -> Outcome:
+    sources, unreadable = workspace.find(paths)
+    workspace = Snapshot(workspace)
+    return paper(workspace, scored(workspace, sources), design, where).after(unreadable)

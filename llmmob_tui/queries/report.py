@@ -23,6 +23,7 @@ from llmmob_tui.tables import charts, plots
 from llmmob_tui.tables.checks import checks_table
 from llmmob_tui.tables.differences import comparison_table
 from llmmob_tui.tables.findings import findings_table
+from llmmob_tui.tables.review import review_summary
 from llmmob_tui.tables.samples import samples_table
 from llmmob_tui.version import __version__
 from llmmob_tui.workspace.core import Workspace
@@ -64,6 +65,11 @@ def _paper_table(workspace: Workspace, board: Leaderboard, design: Design) -> li
     return [html.element("h2", "Table"), body]
 
 
+def _review(study: Study) -> Iterator[Table]:
+    if (summary := review_summary(study)) is not None:
+        yield summary
+
+
 def _checks(study: Study) -> Iterator[Table]:
     if found := [(study.name, result) for result in check_results(study)]:
         table = replace(checks_table(found[:_CHECKS_SHOWN]), title="Checks of the files")
@@ -87,7 +93,7 @@ def _run_section(study: Study, *, is_open: bool) -> str:
         html.table_html(findings_table(study)),
         html.side_by_side(html.chart_html(chart, study.name) for chart in drawn),
         html.side_by_side(html.table_html(table, caption=False) for table in bars),
-        *map(html.table_html, [*_checks(study), *_some_misses(study)]),
+        *map(html.table_html, [*_review(study), *_checks(study), *_some_misses(study)]),
     ]
     return html.folded(study.name, "".join(parts), is_open=is_open)
 

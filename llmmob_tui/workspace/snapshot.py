@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from llmmob_tui.analysis.study import Study
     from llmmob_tui.model.run import Run
 
-_MOST_ROWS_KEPT = 2_000_000
+_MOST_ROWS_KEPT = 4_000_000
 
 
 class Snapshot(Workspace):

@@ -38,13 +38,9 @@ def _design(call: Call) -> "Design":
 
 
 def _table(call: Call) -> int:
-    from llmmob_tui.queries.evaluation import scored
-    from llmmob_tui.queries.paper import paper
+    from llmmob_tui.queries.paper import paper_at
 
-    given, workspace, design = call.given, call.workspace, _design(call)
-    sources, unreadable = workspace.find(given.paths)
-    outcome = paper(workspace, scored(workspace, sources), design, given.where)
-    return call.print(outcome.after(unreadable))
+    return call.print(paper_at(call.workspace, call.given.paths, _design(call), call.given.where))
 
 
 def _report(call: Call) -> int:
