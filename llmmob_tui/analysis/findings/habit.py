@@ -43,8 +43,8 @@ def _finding(study: Study, context: Context, habit: str) -> Finding | None:
     if not (score < (other_score or 0) if others.mean() >= _LEAST_EXCESS else truth < 0.5):
         return None
     return Finding(
-        f"The first guess is {habit} in {percent(guess)} of samples; "
-        f"the truth is there in only {percent(truth)}.",
+        f"The first guess is {habit} in {percent(guess)} of samples; the truth "
+        + (f"is there in only {percent(truth)}." if truth else "never is."),
         guessed,
         cost_of_wasting(study, guess - truth),
         {

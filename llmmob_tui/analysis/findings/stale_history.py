@@ -12,13 +12,11 @@ from llmmob_tui.analysis.prompts import Prompts
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask
-from llmmob_tui.model.dataset import UNKNOWN, Dataset
+from llmmob_tui.model.dataset import Dataset
 from llmmob_tui.model.run import Lists
-from llmmob_tui.support import progress
 
 _LEAST_GAIN = 0.01
 _IN_ORDER = 0.8
-_STAYS_AT_ONCE = 200_000
 
 
 class _Timeline(NamedTuple):
@@ -39,16 +37,14 @@ def _from_dataset(study: Study, context: Context) -> _Timeline:
     return _Timeline(rows, Prompts(data, target, first, first, first), length)
 
 
-def _repeats_history(prompts: Prompts, later: Ints) -> Mask:
-    """Whether each of the `later` prompts has the history of the one before it."""
-    lengths, start = prompts.history_end - prompts.history_start, prompts.history_start
-    is_as_long = (lengths[later] == lengths[later - 1]) & (lengths[later] > 0)
-    compared = np.where(is_as_long, lengths[later], 0)
-    own, other = (
-        prompts.dataset.place[columnar.ranges(start[at], compared)] for at in (later, later - 1)
-    )
-    repeats: Mask = is_as_long & ~Lists(own, columnar.offsets_of(compared)).any(own != other)
-    return repeats
+def _stands_still(prompts: Prompts, later: Ints) -> Mask:
+    """Whether each of the `later` prompts is as long as the one before it, and begins alike."""
+    lengths, places = prompts.lengths, prompts.dataset.place[prompts.stays[0]]
+    start = columnar.offsets_of(lengths)
+    half = np.where(lengths[later] == lengths[later - 1], lengths[later] // 2, 0)
+    own, other = (places[columnar.ranges(start[at], half)] for at in (later, later - 1))
+    is_still: Mask = (half > 0) & ~Lists(own, columnar.offsets_of(half)).any(own != other)
+    return is_still
 
 
 def _stays_at(data: Dataset, stays: Ints) -> Dataset:
@@ -67,7 +63,7 @@ def _from_samples(context: Context) -> _Timeline | None:
     follows = prompts.last_place[later] == prompts.truth[later - 1]
     if not len(later) or follows.mean() < _IN_ORDER:
         return None
-    if _repeats_history(prompts, later).mean() < 0.5:
+    if _stands_still(prompts, later).mean() < 0.5:
         return None
     starts = np.column_stack([prompts.history_start, prompts.context_start, prompts.target])
     lengths = np.column_stack([prompts.history_end, prompts.target, prompts.target + 1]) - starts
@@ -83,17 +79,10 @@ def _latest(stays: Prompts, length: int) -> Prompts:
     return replace(stays, context_start=np.maximum(stays.context_start, stays.target - length))
 
 
-def _outcomes(study: Study, baseline: str, prompts: Prompts) -> tuple[Mask, Mask]:
+def _outcomes(baseline: str, prompts: Prompts) -> tuple[Mask, Mask]:
     """Whether each prompt holds the truth, and whether the baseline ranks it first."""
-    hits, options = [], study.options
-    parts = min(1 + int(prompts.lengths.sum()) // _STAYS_AT_ONCE, len(prompts))
-    for done, samples in enumerate(np.array_split(np.arange(len(prompts)), parts)):
-        progress.report("Trying other histories", done / parts)
-        part = replace(prompts.take(samples), offered=None)
-        hits.append(
-            rank_places(baseline, part, options.history, options.context).first() == part.truth
-        )
-    return prompts.truth_in_prompt, np.concatenate(hits)
+    ranked = rank_places(baseline, replace(prompts, offered=None), 0, 0, depth=1)
+    return prompts.truth_in_prompt, ranked.first() == prompts.truth
 
 
 def find(study: Study) -> Finding | None:
@@ -103,15 +92,15 @@ def find(study: Study) -> Finding | None:
     if not (timeline := _from_dataset(study, context) if is_dataset else _from_samples(context)):
         return None
     rows, stays, length = timeline
-    baseline = "markov" if (context.minute[rows] == UNKNOWN).any() else "same-time"
-    held, hits = _outcomes(study, baseline, context.prompts.take(context.sample[rows]))
-    fresh_held, fresh_hits = fresh = _outcomes(study, baseline, _latest(stays, length))
+    baseline = "markov" if study.lacking("times") else "same-time"
+    held, hits = _outcomes(baseline, context.prompts.take(context.sample[rows]))
+    fresh_held, fresh_hits = fresh = _outcomes(baseline, _latest(stays, length))
     before, after = float(hits.mean()), float(fresh_hits.mean())
     if after - before < _LEAST_GAIN or not is_clearly_more(fresh_hits, hits):
         return None
     lengths = []
     for count in sorted({max(length // 4, 1), max(length // 2, 1), length, 2 * length}):
-        own = fresh if count == length else _outcomes(study, baseline, _latest(stays, count))
+        own = fresh if count == length else _outcomes(baseline, _latest(stays, count))
         lengths.append(
             {"stays": count, "ceiling": float(own[0].mean()), "acc@1": float(own[1].mean())}
         )

@@ -70,9 +70,9 @@ def find(study: Study) -> Finding | None:
         figures["spelling_share"] = float(spelt.sum() / answered.sum())
         figures |= {f"{metric.name}_respelt": score for metric, score in scores.items()}
         detail = (
-            "With the spellings that Places suggests, the run would score "
+            "With the spellings that `llmmob places --unknown` suggests, the run would score "
             + ", ".join(f"{metric.label} {score:.3f}" for metric, score in scores.items())
-            + ". Nothing is mapped until you accept it."
+            + ". Nothing is mapped until you accept it in the Places tab."
         )
         if spelt.any():
             code = np.bincount(run.first[spelt]).argmax()

@@ -4,8 +4,9 @@ A search over many slices always turns one up. So it is made on half of the user
 finds is tested once, on the other half. Then the halves change places.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,17 +21,25 @@ from llmmob_tui.model.columnar import Floats, Ints, Mask
 _LEAST_GAP = 0.05
 _CONFIRMING_Z = 2.2
 """One-sided p = 0.014 for each of the two halves."""
+_OWN_FAULT_Z = 1.65
 
 
 @dataclass(frozen=True)
 class _Half:
+    """The arrays have one item for each of the `members`. Lead and surplus are weighted."""
+
     members: Ints
     unit: Ints
     weight: Floats
-    surplus: Floats
-    """The run's hit, less its usual rate where the baseline does as it did here. Weighted."""
     gap: Ints
     """The run's hit less the baseline's."""
+    lead: Floats
+    """The gap less its mean."""
+    surplus: Floats
+    """The run's hit less its rate among the samples where the baseline did alike.
+
+    A slice where only the baseline is unusually good has a gap, but no lack of surplus.
+    """
 
 
 class Confirmed(NamedTuple):
@@ -41,29 +50,41 @@ class Confirmed(NamedTuple):
 def _half(members: Ints, unit: Ints, hits: Mask, rival_hits: Mask) -> _Half:
     own, ours, theirs = unit[members], hits[members], rival_hits[members].astype(np.int8)
     # One user's samples are alike, so a busy user counts for less than their number.
-    weight = np.bincount(own)[own] ** -0.5
+    weight, gap = np.bincount(own)[own] ** -0.5, ours - theirs
     usual = np.bincount(theirs, weight * ours)[theirs] / np.bincount(theirs, weight)[theirs]
-    return _Half(members, own, weight, weight * (ours - usual), ours - theirs)
+    lead = weight * (gap - np.average(gap, weights=weight))
+    return _Half(members, own, weight, gap, lead, weight * (ours - usual))
+
+
+def _is_weak(half: _Half, total: Callable[[Floats | Ints | None], Floats]) -> Mask:
+    """Whether slices are far enough below the baseline and the rest. `total` sums over each."""
+    sizes, weight = total(None), total(half.weight)
+    # A centred sum, divided by this, is the mean inside the slice less the mean outside.
+    enough = -_LEAST_GAP * weight * (1 - weight / half.weight.sum())
+    is_weak: Mask = (sizes >= FEWEST_SAMPLES) & (sizes < len(half.members))
+    is_weak &= total(half.gap) <= -_LEAST_GAP * sizes
+    is_weak &= (total(half.lead) <= enough) & (total(half.surplus) <= enough)
+    return is_weak
 
 
 def _scored(slicing: Slicing, half: _Half) -> Iterator[tuple[float, Slice]]:
-    """Each slice that is below the baseline, with the standardised surplus of its samples."""
-    cell = slicing.cell[half.members]
-    values = None, half.gap, half.surplus, half.weight**2
-    sizes, gaps, surplus, spread = (slicing.totals(cell, own) for own in values)
-    fits = (sizes >= FEWEST_SAMPLES) & (sizes < len(cell)) & (gaps <= -_LEAST_GAP * sizes)
-    for index in np.flatnonzero(fits).tolist():
-        variance = spread[index] * (1 - sizes[index] / len(cell))
-        yield surplus[index] / np.sqrt(variance), Slice(slicing, index)
+    """Each weak slice, with its lead in standard errors."""
+    total = partial(slicing.totals, slicing.cell[half.members])
+    lead, variance = total(half.lead), total(half.weight**2) * (1 - total(None) / len(half.members))
+    for index in np.flatnonzero(_is_weak(half, total)).tolist():
+        yield lead[index] / np.sqrt(variance[index]), Slice(slicing, index)
 
 
 def _confirming_z(found: Slice, half: _Half) -> float:
-    """How clearly the users of this half do worse inside the slice than outside."""
+    """How clearly the users of this half fall further behind inside the slice than outside."""
     inside = found.members[half.members]
-    if not inside.any() or half.gap[inside].mean() > -_LEAST_GAP:
+    if not _is_weak(half, lambda weights: np.bincount(inside, weights, 2) * 1.0)[1]:
         return 0.0
     contrast = inside - np.average(inside, weights=half.weight)
-    return -sign_z(np.bincount(half.unit, contrast * half.surplus))
+    lead, surplus = (
+        -sign_z(np.bincount(half.unit, contrast * own)) for own in (half.lead, half.surplus)
+    )
+    return lead if surplus >= _OWN_FAULT_Z else 0.0
 
 
 def weakest(ways: Sequence[Slicing], unit: Ints, hits: Mask, rival_hits: Mask) -> Confirmed | None:
@@ -78,8 +99,8 @@ def weakest(ways: Sequence[Slicing], unit: Ints, hits: Mask, rival_hits: Mask) -
     confirmed = []
     for searched, held_out in (halves, halves[::-1]):
         scored = (item for slicing in ways for item in _scored(slicing, searched))
-        score, found = min(scored, key=lambda item: item[0], default=(0, None))
-        if found and score < 0 and (z := _confirming_z(found, held_out)) >= _CONFIRMING_Z:
+        _, found = min(scored, key=lambda item: item[0], default=(0, None))
+        if found and (z := _confirming_z(found, held_out)) >= _CONFIRMING_Z:
             confirmed.append(Confirmed(found, z))
     return max(confirmed, key=lambda item: item.z, default=None)
 
