@@ -167,7 +167,7 @@ async def test_a_review_from_tag_to_export(run, tmp_path, monkeypatch):
         await app.press("u", "a", "enter", "g", "u")
         await app.sees("3 of 3")
         await app.press("1")
-        await app.sees("#time 2")
+        await app.sees("time 2")
         await app.press("2")
         await app.answer("slash", "tag:time")
         await app.sees("2 of 4 samples", "of 2 ")

@@ -86,7 +86,7 @@ def metrics_table(
     notes = [
         _size(summary),
         *(
-            f"{counted(count, 'sample')} with {name}."
+            f"{name} is on the {counted(count, 'sample')} with one."
             for name, count in summary.tally.measured.items()
         ),
         *notes_on(study.run),

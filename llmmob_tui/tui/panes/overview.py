@@ -14,7 +14,7 @@ from llmmob_tui.analysis.findings.finding import Finding
 from llmmob_tui.analysis.findings.registry import findings_of
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.metrics import Tally
-from llmmob_tui.model.baselines import SLOW_BASELINE
+from llmmob_tui.model.baselines import is_slow
 from llmmob_tui.model.problems import CheckResult, LlmmobError
 from llmmob_tui.model.summary import Interval
 from llmmob_tui.output.safe import safe_line
@@ -24,6 +24,7 @@ from llmmob_tui.tables import charts
 from llmmob_tui.tables.checks import checks_table
 from llmmob_tui.tables.findings import NO_FINDINGS, history_lengths_table, sentences_table
 from llmmob_tui.tables.overview import baseline_tally, metrics_table
+from llmmob_tui.tables.review import review_summary
 from llmmob_tui.tui.background import Job
 from llmmob_tui.tui.messages import DrillDown
 from llmmob_tui.tui.panes.pane import NO_MATCH, Pane, Update
@@ -108,11 +109,8 @@ class OverviewPane(Pane):
         intervals: dict[str, Interval] | None = None
         checks: list[CheckResult] = []
         findings: list[Finding] | None = None
-        tables = [
-            charts.review_chart(study),
-            charts.kind_chart(study, rows),
-            charts.rank_chart(study, rows),
-        ]
+        review = [] if (tags := review_summary(study)) is None else [Block(tags)]
+        tables = [charts.kind_chart(study, rows), charts.rank_chart(study, rows)]
         tables += [charts.user_spread_chart(study, rows), *charts.time_charts(study, rows)]
         halves = [Block(table, half=True) for table in tables if table is not None]
 
@@ -121,20 +119,18 @@ class OverviewPane(Pane):
             metrics = Block(scores.with_notes(*_fault_notes(checks)))
             # Findings are about the whole run, so they would mislead above a slice's scores.
             above, below = ([], []) if selection.where else _findings_blocks(findings)
-            blocks = [*above, metrics, *_checks_block(study, checks), *below, *halves]
+            blocks = [*above, metrics, *_checks_block(study, checks), *below, *review, *halves]
             return partial(self._present, blocks, finished)
 
         yield page()
         checks = check_results(study)
-        baselines |= {
-            s.name: baseline_tally(study, rows, s) for s in sources if s.name != SLOW_BASELINE
-        }
+        baselines |= {s.name: baseline_tally(study, rows, s) for s in sources if not is_slow(s)}
         yield page()
         if not selection.where:
             findings = findings_of(study)
             yield page()
         intervals = statistics.intervals(study.run, rows, study.shown_metrics)
-        for source in (source for source in sources if source.name == SLOW_BASELINE):
+        for source in filter(is_slow, sources):
             yield page()
             try:
                 baselines[source.name] = baseline_tally(study, rows, source)
