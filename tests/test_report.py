@@ -1,6 +1,7 @@
 """The report's table and charts."""
 
 import re
+from dataclasses import replace
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
@@ -62,3 +63,12 @@ def test_the_report_lays_out_the_table_as_asked(llmmob):
     assert "<h2>Table" not in llmmob("report", RUNS / "top1").out
     refused = llmmob("report", RUNS, "--rows", "modle")
     assert (refused.status, refused.out) == (2, "")
+
+
+def test_the_report_sums_up_a_review(tmp_path, llmmob):
+    write(tmp_path / "run.csv", csv_text((n, n % 3, 0, "why") for n in range(30)))
+    assert "habit" not in llmmob("report", tmp_path).out
+    review = open_run(tmp_path).review
+    for row, tag in ((1, "habit"), (2, "habit"), (4, "habit"), (5, "far")):
+        review.save(row, replace(review.mark_at(row), tags=(tag,)))
+    assert re.search(r"habit</td>.*>3</td>.*>75\.0%", llmmob("report", tmp_path).out)

@@ -55,6 +55,8 @@ def p_between(
         if own := [metric for metric in metrics if metric.definition.method == method]:
             single = estimator._replace(sums=_sums_of_scores) if over_users else estimator
             pooled = estimator._replace(sums=partial(_pooled, single, len(a)))
-            p_values = Resampler(sides, unit, pooled, own).p_values(family)
+            # Rounds of a mean are cheap, so it gets enough for a third star: p < 0.001.
+            tests = family * (10 if method == "mean" else 1)
+            p_values = Resampler(sides, unit, pooled, own).p_values(tests)
             found |= {metric.name: p for metric, p in zip(own, p_values, strict=True)}
     return found

@@ -22,7 +22,7 @@ from llmmob_tui.output.table import (
     score_text,
     text_column,
 )
-from llmmob_tui.support.wording import WEEKDAYS, quoted
+from llmmob_tui.support.wording import WEEKDAYS
 from llmmob_tui.tables.samples import notes_on
 
 _DEEPEST_RANK = 10
@@ -37,10 +37,8 @@ class _Bar(NamedTuple):
     accuracy: float | None = None
 
 
-def _chart(
-    study: Study, title: str, unit: str, bars: Sequence[_Bar], *notes: str, total: int = 0
-) -> Table:
-    total = total or sum(bar.size for bar in bars) or 1
+def _chart(study: Study, title: str, unit: str, bars: Sequence[_Bar], *notes: str) -> Table:
+    total = sum(bar.size for bar in bars) or 1
     scored = any(bar.accuracy is not None for bar in bars)
     key = "acc@1" if scored else "share"
     rows: list[Row] = [
@@ -121,14 +119,3 @@ def time_charts(study: Study, rows: Ints) -> list[Table]:
         title: list(_accuracy_bars(study, rows, codes, names)) for title, codes, names in charts
     }
     return [_chart(study, title, "samples", found) for title, found in bars.items() if found]
-
-
-def review_chart(study: Study) -> Table | None:
-    marks = study.review.marks.values()
-    bars = [
-        _Bar(f"#{tag}", n, f"tag:{quoted(tag)}")
-        for tag, n in study.review.tag_counts().most_common()
-    ]
-    if noted := sum(bool(mark.note) for mark in marks):
-        bars.append(_Bar("with a note", noted, "note:any"))
-    return _chart(study, "Review", "samples", bars, total=len(marks)) if bars else None

@@ -1,5 +1,6 @@
 """The table for a paper: factors down and across, and a mean of replicates in each cell."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -51,7 +52,7 @@ class _Figures:
             best=merit in podium[:1],
             second=merit in podium[1:],
             mark=_UNFINISHED * (not entry.is_ranked) + _SHORT_LISTS * _is_short(entry, metric),
-            suffix="" if sd is None else f"± {self._text(sd, metric)}",
+            suffix="" if math.isnan(sd) else f"± {self._text(sd, metric)}",
         )
 
     def difference(self, column: Key, metric: Metric, row: Row) -> Cell:

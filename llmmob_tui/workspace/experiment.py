@@ -61,10 +61,10 @@ class Entry:
     def mean(self, metric: Metric) -> float:
         return math.fsum(scores[metric.name] for scores in self.scores) / len(self.scores)
 
-    def sd(self, metric: Metric) -> float | None:
-        """The sample standard deviation over the replicates."""
+    def sd(self, metric: Metric) -> float:
+        """The sample standard deviation over the replicates. NaN for a single run."""
         if len(self.scores) < 2 or math.isnan(self.mean(metric)):
-            return None
+            return math.nan
         return statistics.stdev(scores[metric.name] for scores in self.scores)
 
     def has(self, metric: Metric) -> bool:
