@@ -55,6 +55,7 @@ class Browser(Screen[None]):
         key("shift+tab", "cycle(-1)", "Previous part of the screen"),
         key("b", "group", "Group the samples by one or two fields"),
         key("m", "mark", "Mark the run as the reference, or unmark it"),
+        key("B", "baseline", "Compare the run with one of its baselines"),
         key("x", "pick", "Pick the run for an overlap, or drop it"),
         key("o", "overlap", "Which of the picked runs are right on the same samples"),
         key("p", "paper", "The leaderboard as the table for a paper"),
@@ -343,6 +344,22 @@ class Browser(Screen[None]):
             stage.set_reference(tree.reference)
         marked = f"{source.name} is the reference. Select another run and press 5."
         return tell(self, marked if tree.reference else "No run is the reference.")
+
+    def action_baseline(self) -> None:
+        def compare_with(source: Source) -> None:
+            # The tree names a dataset's baselines by their folder.
+            named = (s for s in self.run_tree.sources if s.baseline == source.baseline)
+            listed = (s for s in named if s.path.resolve() == source.path.resolve())
+            self.run_tree.mark(next(listed, source))
+            if self.stage:
+                self.stage.set_reference(self.run_tree.reference)
+            self.action_tab("Compare")
+
+        if self.stage is None or self.stage.study is None:
+            return tell(self, "Open a run first.")
+        from llmmob_tui.tui.baseline_picker import pick_baseline
+
+        return pick_baseline(self, self.prompt, self.stage.study, compare_with)
 
     def action_columns(self) -> None:
         from llmmob_tui.tui.column_picker import pick_columns
