@@ -86,7 +86,7 @@ def test_every_output_says_when_aliases_were_used(llmmob, run, project, command,
 
 def test_dataframes_say_when_aliases_were_used(run, project):
     write(project, ALIASES)
-    for function in (llmmob_tui.evaluate, llmmob_tui.places):
+    for function in (llmmob_tui.evaluate, llmmob_tui.places, llmmob_tui.load, llmmob_tui.misses):
         assert function(run)["aliases"].all()
 
 

@@ -17,13 +17,14 @@ from llmmob_tui.api.common import (
 from llmmob_tui.api.dataframes import samples_dataframe
 from llmmob_tui.filters.matching import caveats, select_in_order
 from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.output.marks import ALIASES
 from llmmob_tui.queries.outcome import Outcome
 from llmmob_tui.tables.fields import fields_table
 
 
 def _samples(runs: RunLike, where: str, wrong_at: int | None, settings: Settings) -> pd.DataFrame:
     openers, problems = openers_of(workspace_for(runs, settings), runs)
-    frames, failures = [], []
+    frames, failures, aliased = [], [], []
     for opener in openers:
         try:
             study = opener()
@@ -31,12 +32,15 @@ def _samples(runs: RunLike, where: str, wrong_at: int | None, settings: Settings
             failures.append(error)
             continue
         frames.append(samples_dataframe(study, select_in_order(study, where, wrong_at)))
+        aliased.append(study.run.unaliased is not None)
         problems += [*study.problems, *caveats(study, where)]
         if study.review.error:
             warnings.warn(study.review.error, stacklevel=3)
     if not frames:
         raise failures[0]
     warn(problems, [str(failure) for failure in failures])
+    if any(aliased):
+        frames = [own.assign(**{ALIASES: used}) for own, used in zip(frames, aliased, strict=True)]
     return frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
 
 
@@ -51,8 +55,9 @@ def load(path: RunLike, *, where: str = "", **settings: Unpack[Settings]) -> pd.
     Returns:
         One row a sample: `run`, `user`, `position` (from 0), `truth`, `prediction` (a list), `rank`
         (from 1, or NA), `kind`, `reason`, `file`, `line`, `tags` (a list), `note` and `complete`;
-        `prompt`, `reply`, `sample` and `km` where they are known; and the files' other columns,
-        as numbers where they hold numbers. Ids are strings.
+        `prompt`, `reply`, `sample`, `km`, `truth_name` and `guess_name` where they are known;
+        `aliases` if any were used; and the files' other columns, as numbers where they hold
+        numbers. Ids are strings.
     """
     return _samples(path, where, None, settings)
 
