@@ -11,7 +11,7 @@ from tests.driver import running
 from tests.support import write, write_run
 
 KEYS = [
-    *"12345jjjkklhgGsSwmvtrauynJK",
+    *"12345jjjkklhgGsSwmvtrauynJKddNA",
     *["enter", "escape"] * 4,
     "tab",
     "pagedown",

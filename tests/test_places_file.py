@@ -9,9 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics.pairwise import haversine_distances
 
+import llmmob_tui
 from llmmob_tui.model.gazetteer import EARTH_RADIUS_KM, great_circle_km
 from llmmob_tui.model.problems import LlmmobError
-from tests.support import HEADER, open_run, write
+from tests.support import HEADER, SHARED, open_run, write
 
 # On one meridian, so that a degree is a known distance.
 DEGREE = math.pi / 180 * EARTH_RADIUS_KM
@@ -187,3 +188,16 @@ def test_a_group_without_distances_is_null_in_json_and_empty_in_csv(llmmob, tmp_
     )
     assert {row["user"]: row["km_samples"] for row in rows} == {"1": 2, "2": 1, "3": 0}
     assert "nan" not in llmmob(*given, "csv").out
+
+
+@pytest.mark.usefixtures("expected")
+def test_the_distances_of_a_published_run():
+    run, places = SHARED / "llm-mob/results/fsq/top1", SHARED / "fsq_places.csv"
+    found = llmmob_tui.evaluate(run, places=places).loc[0, ["km", "km_median", "km_samples"]]
+    assert found.tolist() == pytest.approx([3.611, 0.591, 10_444], abs=5e-4)
+
+
+def test_the_project_file_names_a_places_file_beside_it(tmp_path):
+    write(tmp_path / "about" / "places.csv", PLACES)
+    write(tmp_path / "llmmob.toml", 'places = "about/places.csv"\n')
+    assert km(open_run(write(tmp_path / "run" / "01.csv", RUN).parent).run) == KM
