@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -10,6 +12,7 @@ from llmmob_tui.analysis.scores import wilson_interval
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.draws import split_draw
 from llmmob_tui.filters.matching import select
+from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.table import (
     Alert,
@@ -23,10 +26,10 @@ from llmmob_tui.output.table import (
     score_text,
     text_column,
 )
-from llmmob_tui.review.agreement import cohen_kappa, judged_by_both
+from llmmob_tui.review.agreement import cohen_kappa, disputed, judged_by_both
 from llmmob_tui.review.marks import NONE_FITS, Mark, codebook_of
 from llmmob_tui.support.wording import counted, listed, quoted
-from llmmob_tui.tables.samples import notes_on
+from llmmob_tui.tables.samples import key_columns, notes_on, samples_table
 from llmmob_tui.workspace.review_draw import Drawn, Scope, best_draw
 
 
@@ -196,6 +199,32 @@ def agreement_table(study: Study, where: str = "", wrong_at: int | None = None) 
     notes.append("κ is Cohen's, of giving the tag or not. A tag given never, or always, has none.")
     notes += [f"Filter: {where}"] * bool(where) + notes_on(study.run)
     return Table.of_rows(f"Agreement on {study.name}", columns, rows, notes=notes, groups=groups)
+
+
+def disagreements_table(study: Study) -> Table:
+    """Samples with each reviewer's tags. Those that the reviewer has yet to judge stay hidden."""
+    review = study.review
+    names = [review.reviewer, *review.others]
+    own = (row for row, mark in review.marks.items() if mark.is_judged)
+    rows = np.array(disputed(review.by_reviewer), np.int64)
+    samples = samples_table(study, rows[study.mask(own)[rows]])
+
+    def fetch(ids: Ints) -> list[Row]:
+        reviews = review.by_reviewer
+        return [
+            sample | {"reviews": {name: _text(reviews.get(name, {}).get(row)) for name in names}}
+            for row, sample in zip(ids.tolist(), samples.fetch(ids), strict=True)
+        ]
+
+    def text_of(name: str, row: Row) -> str:
+        return str(row["reviews"][name])
+
+    columns = [*key_columns(study), *(Column(n, partial(text_of, n), stretch=1) for n in names)]
+    return replace(samples, title=f"Disagreements on {study.name}", columns=columns, fetch=fetch)
+
+
+def _text(mark: Mark | None) -> str:
+    return mark.text if mark else ""
 
 
 def lost_table(study: Study) -> Table:

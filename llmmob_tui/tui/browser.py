@@ -60,6 +60,7 @@ class Browser(Screen[None]):
         key("o", "overlap", "Which of the picked runs are right on the same samples"),
         key("p", "paper", "The leaderboard as the table for a paper"),
         key("c", "columns", "Choose the columns of the truth and the prediction"),
+        key("R", "review", "Review random misses, one key each", "review"),
         key("y", "copy", "Copy the sample, row or table"),
         key("e", "export", "Export the table in view", "export"),
         key("t", "tree", "Go to the tree, or fold it away", "tree"),
@@ -365,6 +366,12 @@ class Browser(Screen[None]):
         from llmmob_tui.tui.column_picker import pick_columns
 
         pick_columns(self, self._workspace, self.run_tree.current.path, self.action_reload)
+
+    async def action_review(self) -> None:
+        from llmmob_tui.tui.review.opening import open_review
+
+        if self.stage:
+            await open_review(self.stage, {source.path for source in self.run_tree.sources})
 
     def action_copy(self) -> None:
         if self.stage and (text := self.stage.pane.copyable()):

@@ -19,7 +19,7 @@ from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.messages import ReviewChanged
 from llmmob_tui.tui.panes.pane import Pane
 from llmmob_tui.tui.timeline import open_timeline
-from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question
+from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question, completing_words
 from llmmob_tui.tui.widgets.reader import Reader
 from llmmob_tui.tui.widgets.row_table import RowTable
 
@@ -136,13 +136,6 @@ class SamplePane(Pane):
         review, row = current[0].review, current[1]
         own = " ".join(review.marks[row].tags) if row in review.marks else ""
         known = [tag for tag, _ in review.tag_counts().most_common()]
-
-        def complete(text: str) -> str | None:
-            word = text.rpartition(" ")[2]
-            return next(
-                (text + tag[len(word) :] for tag in known if word and tag.startswith(word)), None
-            )
-
         question: Question = Question(
             f"Tags for {self._sample_name()}",
             lambda text: self._save(review, row, question, tags=text),
@@ -150,7 +143,7 @@ class SamplePane(Pane):
             "Words with spaces between them; empty removes them. "
             + " ".join(f"#{t}" for t in known),
             selected=not own,
-            complete=complete,
+            complete=completing_words(known),
         )
         self.screen.query_one(PromptBar).ask(question)
 

@@ -1,7 +1,7 @@
 """One line at the bottom that asks for a filter, a tag, a note or a file name."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -31,6 +31,14 @@ class Question:
     complete: Callable[[str], str | None] | None = None
     edited: Callable[[str], object] = lambda text: None
     cancel: Callable[[], object] = lambda: None
+
+
+def completing_words(words: Sequence[str]) -> Callable[[str], str | None]:
+    def complete(text: str) -> str | None:
+        last = text.rpartition(" ")[2]
+        return next((text + w[len(last) :] for w in words if last and w.startswith(last)), None)
+
+    return complete
 
 
 class _Completer(Suggester):

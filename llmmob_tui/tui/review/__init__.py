@@ -1,0 +1,1 @@
+"""Review mode: one miss at a time, with its tags on the number keys."""
