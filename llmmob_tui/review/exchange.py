@@ -78,7 +78,7 @@ def import_marks(store: Store, path: Path, name: str | None = None) -> Imported:
             return storable(name)
         homes = {mark.home for mark in contents.marks.values() if mark.reviewer == reviewer}
         if home == _UNKNOWN_HOME:
-            is_known = _adds_nothing(groups[reviewer, home], contents)
+            is_known = reviewer != store.reviewer or _adds_nothing(groups[reviewer, home], contents)
         else:
             is_known = any((reviewer, known) in groups for known in homes)
         if is_known or not homes:

@@ -14,6 +14,7 @@ from llmmob_tui.review.marks import Change, from_json, to_json
 class Waiting:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._known: dict[str, list[Change]] = {}
 
     def add(self, changes: Sequence[Change]) -> None:
         self.folder.mkdir(0o700, exist_ok=True)
@@ -33,14 +34,18 @@ class Waiting:
         found = {}
         for name in names:
             try:
-                pairs = json.loads((self.folder / name).read_bytes())
-                found[name] = [Change(*map(from_json, pair)) for pair in pairs]
+                found[name] = self._known.get(name) or self._parse(name)
             except FileNotFoundError:
                 # Another instance has just moved it into the store.
                 continue
             except (ValueError, TypeError) as error:
                 raise LlmmobError(f"{self.folder / name}: is damaged; move it away") from error
+        self._known = found
         return found
+
+    def _parse(self, name: str) -> list[Change]:
+        pairs = json.loads((self.folder / name).read_bytes())
+        return [Change(*map(from_json, pair)) for pair in pairs]
 
     def remove(self, names: Iterable[str]) -> None:
         for name in names:

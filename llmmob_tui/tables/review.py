@@ -16,7 +16,6 @@ from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.table import (
     Alert,
-    Cell,
     Column,
     Row,
     Table,
@@ -80,11 +79,6 @@ def _draw_notes(draw: Drawn | None, rows: Iterable[int]) -> tuple[bool, list[str
     return False, notes
 
 
-def _share(row: Row) -> Cell:
-    low, high = row["interval"]
-    return Cell(f"{row['share']:.1%}", f"[{low:.1%}, {high:.1%}]")
-
-
 def summary_table(study: Study, where: str = "", wrong_at: int | None = None) -> Table:
     """Of the reviewer's own review or, without one, of the largest."""
     reviews, scope = _reviews(study), _scope(where, wrong_at)
@@ -117,20 +111,22 @@ def summary_table(study: Study, where: str = "", wrong_at: int | None = None) ->
     columns = [
         text_column("Tag", "tag"),
         count_column("Samples", "samples"),
-        Column("Share", _share, True),
+        Column("Share", lambda row: f"{row['share']:.1%}", True),
+        Column("95% interval", lambda row: "[{:.1%}, {:.1%}]".format(*row["interval"]), True),
         text_column("Meaning", "meaning", stretch=1)
         if meanings
         else bar_column(lambda row: row["share"]),
     ]
     noted = sum(not mark.is_judged for mark in marks.values())
     others = [name for name in reviews if name != reviewer]
+    rest = f", without those of {listed(others)}" * bool(others)
     applying = {
-        f"Shares of {counted(total, 'reviewed sample')}, with 95% Wilson intervals.": True,
+        f"Shares of {counted(total, 'reviewed sample')}, with Wilson intervals.": True,
         **dict.fromkeys(draw_notes, True),
         "A sample counts under each tag that it has.": any(m.tags[1:] for m in marks.values()),
         f"{counted(noted, 'sample has', 'samples have')} only a note.": noted,
         f"Filter: {where}": where,
-        f"Also reviewed by {listed(others)}, whose tags are not counted here.": others,
+        f"The tags are those of {reviewer}{rest}.": others or reviewer != own,
     }
     notes = [note for note, applies in applying.items() if applies]
     return Table.of_rows(
@@ -194,9 +190,9 @@ def agreement_table(study: Study, where: str = "", wrong_at: int | None = None) 
         count_column("Only A", "only_a"),
         count_column("Only B", "only_b"),
         score_column("Agreement", "agreement"),
-        Column("κ", lambda row: score_text(row["kappa"]) or "–", True),
+        Column("Kappa", lambda row: score_text(row["kappa"]) or "–", True),
     ]
-    notes.append("κ is Cohen's, of giving the tag or not. A tag given never, or always, has none.")
+    notes.append("Cohen's kappa is of giving the tag or not. A tag given never or always has none.")
     notes += [f"Filter: {where}"] * bool(where) + notes_on(study.run)
     return Table.of_rows(f"Agreement on {study.name}", columns, rows, notes=notes, groups=groups)
 

@@ -55,10 +55,13 @@ def _export(call: Call, store: "Store") -> None:
 def _import(call: Call, store: "Store") -> None:
     from llmmob_tui.review.exchange import import_marks
 
+    had_own = any(mark.reviewer == store.reviewer for mark in store.read().marks.values())
     samples, set_apart = import_marks(store, Path(call.given.words[0]), call.given.name)
     for name, number in (samples or {store.reviewer: 0}).items():
         whose = "as yours" if name == store.reviewer else f"by {name}"
         console.say(f"imported {counted(number, 'reviewed sample')} {whose}")
+    if samples[store.reviewer] and not (had_own or call.given.name):
+        console.say(f"if they are a co-author's: llmmob notes reassign {store.reviewer} NAME")
     for taken, name in set_apart.items():
         console.say(
             f"they are kept apart from those of {taken}, under the file's name; "
@@ -93,10 +96,10 @@ _ACTIONS = {
     "summary": _Action(_table, "RUN", "the run", "the share of each tag", _TABLE),
     "agree": _Action(_table, "RUN", "the run", "Cohen's κ for each tag", _TABLE),
     "lost": _Action(_lost, "RUN", "the run", "notes on answers that changed", ("format",)),
-    "export": _Action(_with_store(_export), "[FILE]", "one file", "all notes", ("output",)),
-    "import": _Action(_with_store(_import), "FILE", "the file to import", "an export", ("name",)),
+    "export": _Action(_with_store(_export), "[FILE]", "one file", "save notes", ("output",)),
+    "import": _Action(_with_store(_import), "FILE", "the file", "add notes", ("name",)),
     "rename": _Action(_with_store(_rename), "OLD NEW", "two tags", "rename or merge a tag"),
-    "reassign": _Action(_with_store(_reassign), "OLD NEW", "two reviewers", "the same, a reviewer"),
+    "reassign": _Action(_with_store(_reassign), "OLD NEW", "two names", "rename a reviewer"),
 }
 _DEFAULTS = {"where": "", "wrong_at": None, "format": "table", "output": None, "name": None}
 
