@@ -42,9 +42,11 @@ class Review:
 
     @property
     def remarks(self) -> list[str]:
+        # Format 1 does not say which run of a name it means.
+        unsure = ", or are of another run of this name" * any(not m.folder for m in self.lost)
         lost = (
             f"tags or notes exist for {counted(len({m.answer for m in self.lost}), 'answer')} "
-            "that changed or went; `llmmob notes lost RUN` lists them"
+            f"that changed or went{unsure}; `llmmob notes lost RUN` lists them"
         )
         return [*filter(None, [self.store.warning]), *[lost] * bool(self.lost)]
 
