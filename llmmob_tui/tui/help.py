@@ -21,6 +21,7 @@ _TEXT_TERMS = {
     'late "at night"': "words and phrases in the reason, in any letter case",
     "/bar|club/": "a regular expression",
     "-user:3": "negation; a sample has to match every term",
+    "sample:100": "a random draw from the rest; also sample:100,seed=2,by=kind",
 }
 _MARKS = {
     "[17]": "the truth, in a list of guesses",
