@@ -61,12 +61,13 @@ def cost_of_wasting(study: Study, share: float) -> float:
     return float(share * (hits + 1) / (tries + 2))
 
 
-def sign_z(changes: Floats | Ints) -> float:
-    """How far independent changes lean above zero, in standard errors of random signs."""
-    spread = float(np.sqrt(np.square(changes, dtype=np.float64).sum()))
-    return float(changes.sum()) / spread if spread else 0.0
+def sign_z(changes: Floats | Ints) -> Floats:
+    """How far each column of independent changes leans above zero, in standard errors."""
+    spread = np.sqrt(np.square(changes, dtype=np.float64).sum(axis=0))
+    z: Floats = changes.sum(axis=0) / np.maximum(spread, 1e-9)
+    return z
 
 
 def is_clearly_more(more: Mask, fewer: Mask) -> bool:
     """Whether the first holds for more samples than chance explains (McNemar's test)."""
-    return sign_z(more.astype(np.int8) - fewer) >= _CLEAR_Z
+    return bool(sign_z(more.astype(np.int8) - fewer) >= _CLEAR_Z)

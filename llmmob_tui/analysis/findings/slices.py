@@ -39,10 +39,12 @@ class Slicing:
     def cell(self) -> Ints:
         return self.cell_of_row[self.rows]
 
-    def totals(self, cell: Ints, weights: Floats | Ints | None) -> Floats:
-        """The sum of the weights in each slice."""
-        running = np.append(0.0, np.bincount(cell, weights, self.stop.max()).cumsum())
-        totals: Floats = running[self.stop] - running[self.start]
+    def totals(self, members: Ints, group: Ints, weights: Floats | Ints | None) -> Floats:
+        """Groups × slices: the summed weights of some of the searched rows."""
+        shape = int(group.max()) + 1, int(self.cell_of_row.max()) + 2
+        sums = np.bincount(group * shape[1] + self.cell[members] + 1, weights, shape[0] * shape[1])
+        running = sums.reshape(shape).cumsum(axis=1, dtype=np.float64)
+        totals: Floats = running[:, self.stop] - running[:, self.start]
         return totals
 
 

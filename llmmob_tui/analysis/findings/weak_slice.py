@@ -4,7 +4,7 @@ A search over many slices always turns one up. So it is made on half of the user
 finds is tested once, on the other half. Then the halves change places.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -22,6 +22,7 @@ _LEAST_GAP = 0.05
 _CONFIRMING_Z = 2.2
 """One-sided p = 0.014 for each of the two halves."""
 _OWN_FAULT_Z = 1.65
+_MOST_BUNDLES = 500
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ class _Half:
     """The arrays have one item for each of the `members`. Lead and surplus are weighted."""
 
     members: Ints
-    unit: Ints
+    bundle: Ints
+    """The user or, where there are many, one of some independent sets of users."""
     weight: Floats
     gap: Ints
     """The run's hit less the baseline's."""
@@ -53,56 +55,42 @@ def _half(members: Ints, unit: Ints, hits: Mask, rival_hits: Mask) -> _Half:
     weight, gap = np.bincount(own)[own] ** -0.5, ours - theirs
     usual = np.bincount(theirs, weight * ours)[theirs] / np.bincount(theirs, weight)[theirs]
     lead = weight * (gap - np.average(gap, weights=weight))
-    return _Half(members, own, weight, gap, lead, weight * (ours - usual))
+    return _Half(members, own % _MOST_BUNDLES, weight, gap, lead, weight * (ours - usual))
 
 
-def _is_weak(half: _Half, total: Callable[[Floats | Ints | None], Floats]) -> Mask:
-    """Whether slices are far enough below the baseline and the rest. `total` sums over each."""
-    sizes, weight = total(None), total(half.weight)
-    # A centred sum, divided by this, is the mean inside the slice less the mean outside.
-    enough = -_LEAST_GAP * weight * (1 - weight / half.weight.sum())
-    is_weak: Mask = (sizes >= FEWEST_SAMPLES) & (sizes < len(half.members))
-    is_weak &= total(half.gap) <= -_LEAST_GAP * sizes
-    is_weak &= (total(half.lead) <= enough) & (total(half.surplus) <= enough)
-    return is_weak
-
-
-def _scored(slicing: Slicing, half: _Half) -> Iterator[tuple[float, Slice]]:
-    """Each weak slice, with its lead in standard errors."""
-    total = partial(slicing.totals, slicing.cell[half.members])
-    lead, variance = total(half.lead), total(half.weight**2) * (1 - total(None) / len(half.members))
-    for index in np.flatnonzero(_is_weak(half, total)).tolist():
-        yield lead[index] / np.sqrt(variance[index]), Slice(slicing, index)
-
-
-def _confirming_z(found: Slice, half: _Half) -> float:
-    """How clearly the users of this half fall further behind inside the slice than outside."""
-    inside = found.members[half.members]
-    if not _is_weak(half, lambda weights: np.bincount(inside, weights, 2) * 1.0)[1]:
-        return 0.0
-    contrast = inside - np.average(inside, weights=half.weight)
-    lead, surplus = (
-        -sign_z(np.bincount(half.unit, contrast * own)) for own in (half.lead, half.surplus)
-    )
-    return lead if surplus >= _OWN_FAULT_Z else 0.0
+def _weakness(slicing: Slicing, half: _Half) -> Floats:
+    """For each slice, how clearly users fall further behind in it than outside; 0 if slightly."""
+    total = partial(slicing.totals, half.members, half.bundle)
+    sizes, gaps, weight = (total(own).sum(axis=0) for own in (None, half.gap, half.weight))
+    share = weight / half.weight.sum()
+    is_weak = (sizes >= FEWEST_SAMPLES) & (gaps <= -_LEAST_GAP * sizes) & (sizes < len(half.gap))
+    z = []
+    for values in (half.lead, half.surplus):
+        contrast = total(values) - np.outer(np.bincount(half.bundle, values), share)
+        # Divided by all but the first factor, the sum is the mean inside less the mean outside.
+        is_weak &= contrast.sum(axis=0) <= -_LEAST_GAP * weight * (1 - share)
+        z.append(-sign_z(contrast))
+    return np.where(is_weak & (z[1] >= _OWN_FAULT_Z), z[0], 0)
 
 
 def weakest(ways: Sequence[Slicing], unit: Ints, hits: Mask, rival_hits: Mask) -> Confirmed | None:
     """The arrays have one item a sample. Units are numbered from 0."""
-    if not unit.any():
+    if not ways or not unit.any():
         return None
     # Dealt out by size, so that the halves are about equal.
     sizes = np.bincount(unit)
     order = np.lexsort((np.random.default_rng(SEED).random(len(sizes)), sizes))
-    side = (np.argsort(order) % 2)[unit]
-    halves = [_half(np.flatnonzero(side == own), unit, hits, rival_hits) for own in (0, 1)]
-    confirmed = []
-    for searched, held_out in (halves, halves[::-1]):
-        scored = (item for slicing in ways for item in _scored(slicing, searched))
-        _, found = min(scored, key=lambda item: item[0], default=(0, None))
-        if found and (z := _confirming_z(found, held_out)) >= _CONFIRMING_Z:
-            confirmed.append(Confirmed(found, z))
-    return max(confirmed, key=lambda item: item.z, default=None)
+    number, side = np.divmod(np.argsort(order)[unit], 2)
+    halves = [_half(np.flatnonzero(side == own), number, hits, rival_hits) for own in (0, 1)]
+    a, b = (np.concatenate([_weakness(way, half) for way in ways]) for half in halves)
+    tested = [
+        (held_out[own.argmax()], own.argmax()) for own, held_out in ((a, b), (b, a)) if own.any()
+    ]
+    z, index = max(tested, default=(0, 0))
+    if z < _CONFIRMING_Z:
+        return None
+    slices = [Slice(way, own) for way in ways for own in range(len(way.start))]
+    return Confirmed(slices[index], float(z))
 
 
 def find(study: Study) -> Finding | None:
