@@ -40,13 +40,17 @@ def _finding(study: Study, context: Context, habit: str) -> Finding | None:
     others = context.known & ~guessed & (run.first != NOTHING)
     score = accuracy(run, guessed)
     other_score = accuracy(run, others) if others.any() else None
-    if not (score < (other_score or 0) if others.mean() >= _LEAST_EXCESS else truth < 0.5):
+    if other_score is not None and others.mean() >= _LEAST_EXCESS:
+        effect = float(guessed.mean()) * (other_score - score)
+    else:
+        effect = cost_of_wasting(study, guess - truth) * (truth < 0.5)
+    if effect <= 0:
         return None
     return Finding(
         f"The first guess is {habit} in {percent(guess)} of samples; the truth "
         + (f"is there in only {percent(truth)}." if truth else "never is."),
         guessed,
-        cost_of_wasting(study, guess - truth),
+        effect,
         {
             "habit": habit,
             "guess_share": guess,
