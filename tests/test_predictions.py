@@ -8,7 +8,7 @@ from llmmob_tui.model import columnar
 from llmmob_tui.model.ids import clean_id, clean_place
 from llmmob_tui.reading.answers.answer import AnswerReader
 from llmmob_tui.reading.answers.cell import Form, parse_prediction
-from llmmob_tui.reading.answers.column import parse_column
+from llmmob_tui.reading.answers.column import parse_column, true_places
 
 HEX = "4e1234567890123456789012"
 
@@ -124,7 +124,37 @@ LISTS = NOISE | NOISE.map("[{}]".format) | PLACES.map(repr) | PLACES.map(json.du
 WRAPPERS = st.sampled_from(
     ["%s", "tensor(%s)", '{"prediction": %s}', '```json\n{"reason": "[1]", "prediction": %s, "a']
 )
-CELLS = LISTS | st.builds(str.__mod__, WRAPPERS, LISTS) | st.text(max_size=12)
+WORDS = [
+    "Old",
+    "é",
+    "e\u0301",
+    "北京",
+    "4b05",
+    "4e12",
+    "17",
+    "1.",
+    "(2)",
+    "[3]",
+    "St Mark's",
+    ",",
+    "None",
+]
+WORDS += [
+    "n/a",
+    "Error",
+    "top",
+    "I predict",
+    "POI id",
+    "assistant",
+    "4b058692f964a520ba6622e3",
+    "-",
+]
+PHRASES = st.lists(st.sampled_from(WORDS), min_size=1, max_size=4).map(" ".join)
+ITEMS = st.lists(PHRASES | st.sampled_from([17, 2.0, 0.5, None, {"id": 3}, {"a": "b"}]), max_size=4)
+NAMED = (ITEMS | ITEMS.map(lambda items: [items])).flatmap(
+    lambda items: st.sampled_from([repr(items), json.dumps(items), repr(items).replace(",", "")])
+)
+CELLS = PHRASES | NAMED | LISTS | st.builds(str.__mod__, WRAPPERS, LISTS) | st.text(max_size=12)
 
 
 @given(PLACES, st.sampled_from([repr, json.dumps, lambda places: repr(tuple(places))]))
@@ -140,3 +170,10 @@ def test_a_column_is_parsed_as_its_cells_are(cells):
     for row, cell in enumerate(cells):
         places = tuple(labels[item] for item in parsed.lists.items[edges[row] : edges[row + 1]])
         assert (places, parsed.form[row]) == reader.guesses(cell)
+
+
+@given(st.lists(CELLS, min_size=1, max_size=12))
+def test_a_column_of_truths_is_read_as_its_cells_are(cells):
+    reader = AnswerReader()
+    labels, index = true_places(columnar.strings(cells), reader)
+    assert columnar.take(labels, index).to_pylist() == list(map(reader.truth, cells))

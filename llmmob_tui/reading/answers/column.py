@@ -1,6 +1,6 @@
 """Parses a column of predictions without a loop over its rows.
 
-Lists are cut at their commas, and `read_item` judges each distinct piece once. A list whose pieces
+Lists are cut at their commas, and `pieces` judges each distinct piece once. A list whose pieces
 are all whole items needs nothing more. Any other cell goes to `AnswerReader`, so a wrong cut
 costs time and cannot change a result.
 """
@@ -12,14 +12,16 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Bytes, Ints, Mask, Strings
+from llmmob_tui.model.ids import is_rounded_number
 from llmmob_tui.model.run import Lists
 from llmmob_tui.reading.answers import kernels
 from llmmob_tui.reading.answers.answer import AnswerReader
-from llmmob_tui.reading.answers.cell import Form, Prediction, read_item
+from llmmob_tui.reading.answers.cell import Form, Prediction
 from llmmob_tui.reading.answers.keyed import LEADING_ANSWER
+from llmmob_tui.reading.answers.pieces import Kind, judge_pieces
+from llmmob_tui.reading.answers.plain_names import are_plain_names
 from llmmob_tui.reading.limits import MAX_LIST_ITEMS
 
-_NOT_AN_ITEM = 2
 _ARRAY = r"^(?:tensor|array)\((?P<list>\[[0-9][0-9, ]*\])(?:, (?:device|dtype)=[^()]*)?\)$"
 _BARE_NUMBERS = r"^[0-9]{1,20}(?:[ |;][0-9]{1,20})+$"
 
@@ -39,19 +41,24 @@ class ParsedColumn:
             return self
         texts, which = columnar.distinct(columnar.take(cells, rows))
         parsed = list(map(read, texts.to_pylist()))
-        form = self.form.copy()
-        form[rows] = np.array([prediction.form for prediction in parsed])[which]
         labels, index = columnar.distinct(
             columnar.strings([place for item in parsed for place in item.places])
         )
-        offsets = columnar.offsets_of(np.array([len(item.places) for item in parsed]))
+        lists = Lists(index, columnar.offsets_of(np.array([len(item.places) for item in parsed])))
+        form = np.array([prediction.form for prediction in parsed])
+        return self.with_rows(rows, ParsedColumn(labels, lists, form), which)
+
+    def with_rows(self, rows: Ints, other: "ParsedColumn", which: Ints) -> "ParsedColumn":
+        """With the answers at `rows` replaced by those of `other` at `which`."""
+        form = self.form.copy()
+        form[rows] = other.form[which]
         both = Lists(
-            np.concatenate([self.lists.items, len(self.labels) + index]),
-            np.concatenate([self.lists.offsets, self.lists.offsets[-1] + offsets[1:]]),
+            np.concatenate([self.lists.items, len(self.labels) + other.lists.items]),
+            np.concatenate([self.lists.offsets, self.lists.offsets[-1] + other.lists.offsets[1:]]),
         )
         source = np.arange(len(form))
         source[rows] = len(form) + which
-        return ParsedColumn(columnar.concat([self.labels, labels]), both.take(source), form)
+        return ParsedColumn(columnar.concat([self.labels, other.labels]), both.take(source), form)
 
 
 def _is_quote(characters: Bytes) -> Mask:
@@ -71,6 +78,7 @@ def _cut_into_pieces(cells: Strings) -> tuple[Strings, Lists, Mask]:
     if of_names.any() or counts[~listed].any() or counts.max(initial=0) >= MAX_LIST_ITEMS:
         # A comma between two names has a quote beside it; one inside a name seldom does.
         beside_quote = _is_quote(data[commas - 1]) | _is_quote(data[commas + 2])
+        beside_quote |= data[commas + 2] == ord("{")
         cut = np.repeat(listed & (counts < MAX_LIST_ITEMS), counts)
         commas = commas[cut & (beside_quote | ~np.repeat(of_names, counts))]
         counts = np.diff(commas.searchsorted(edges))
@@ -107,28 +115,35 @@ def _as_plain_lists(cells: Strings, reader: AnswerReader) -> tuple[Strings, Ints
     return cells, form
 
 
+def _unnested(cells: Strings) -> tuple[Ints, Strings]:
+    """The rows of `[[17, 10]]` and of NumPy's `[17 10]`, and those as plain lists."""
+    spaced = np.flatnonzero(kernels.matches(cells, r"^\[ *[0-9]+(?:[ \n]+[0-9]+)+\]$"))
+    nested = np.flatnonzero(kernels.matches(cells, r"^\[\[[^{]+\]\]$"))
+    edges, data = columnar.buffers_of(cells)
+    trimmed = kernels.replaced(columnar.take(cells, spaced), r"^\[ +", "[")
+    lists = (
+        kernels.replaced(trimmed, r"[ \n]+", ","),
+        columnar.slices(data, edges[nested] + 1, edges[nested + 1] - 1),
+    )
+    return np.concatenate([spaced, nested]), columnar.concat(lists)
+
+
 def _read_pieces(cells: Strings, form: Ints, reader: AnswerReader) -> tuple[ParsedColumn, Ints]:
     """The column as its pieces say, and the rows for which they do not say it all."""
     spellings, lists, listed = _cut_into_pieces(cells)
-    others = np.flatnonzero(~columnar.is_decimal(spellings))
-    if not len(others):
-        return ParsedColumn(spellings, lists, form), others
-    items = [
-        read_item(piece) or ("", _NOT_AN_ITEM)
-        for piece in columnar.take(spellings, others).to_pylist()
-    ]
-    labels = columnar.patched(spellings, others, [place for place, _ in items])
-    verdicts = np.full(len(spellings), -1, np.int8)
-    verdicts[others] = [
-        _NOT_AN_ITEM if reader.may_hold_place(place) else verdict for place, verdict in items
-    ]
-    worst = np.maximum.reduceat(verdicts.take(lists.items), lists.offsets[:-1])
-    form = np.maximum(form, worst == Form.REPAIRED)
+    labels, kinds = judge_pieces(spellings, reader)
+    if not kinds.any():
+        return ParsedColumn(labels, lists, form), np.empty(0, np.int64)
+    worst = np.maximum.reduceat(kinds.take(lists.items), lists.offsets[:-1])
+    form = np.maximum(form, worst == Kind.REPAIRED)
     # A list may have no usable place, and its only item may be a list or a reply as text.
     first = lists.items[lists.offsets[:-1]]
-    is_worded = (lists.lengths == 1) & ~columnar.is_decimal(labels)[first]
-    is_doubtful = (kernels.lengths(labels) == 0)[first] | is_worded | (~listed & (worst >= 0))
-    return ParsedColumn(labels, lists, form), np.flatnonzero(is_doubtful | (worst == _NOT_AN_ITEM))
+    is_worded = (lists.lengths == 1) & (~columnar.is_decimal(labels) & (kinds > Kind.QUOTED_NAME))[
+        first
+    ]
+    is_list = (worst <= Kind.REPAIRED) & (kernels.lengths(labels) > 0)[first] & ~is_worded
+    is_sure = np.where(listed, is_list, (worst == Kind.NUMBER) | (worst == Kind.BARE_NAME))
+    return ParsedColumn(labels, lists, form), np.flatnonzero(~is_sure)
 
 
 def parse_column(cells: Strings, reader: AnswerReader) -> ParsedColumn:
@@ -137,4 +152,26 @@ def parse_column(cells: Strings, reader: AnswerReader) -> ParsedColumn:
         parsed = ParsedColumn(columnar.blanks(0), nothing, np.zeros(len(cells), np.int8))
         return parsed.reread(np.arange(len(cells)), cells, reader.guesses)
     parsed, rest = _read_pieces(*_as_plain_lists(cells, reader), reader)
+    if len(rest) and len((unnested := _unnested(columnar.take(cells, rest)))[0]):
+        rows, lists = unnested
+        inner, unsure = _read_pieces(lists, np.full(len(rows), Form.REPAIRED, np.int8), reader)
+        # Two items in brackets may be a place and its score.
+        sure = np.setdiff1d(np.flatnonzero(inner.lists.lengths != 2), unsure)
+        if len(sure):
+            parsed, rest = (
+                parsed.with_rows(rest[rows[sure]], inner, sure),
+                np.delete(rest, rows[sure]),
+            )
     return parsed.reread(rest, cells, reader.guesses)
+
+
+def true_places(cells: Strings, reader: AnswerReader) -> tuple[Strings, Ints]:
+    """The place of each distinct cell, and each cell's index. A rounded id is no place."""
+    spellings, index = columnar.distinct(cells)
+    is_plain = columnar.is_decimal(spellings)
+    if not (reader.pattern or reader.spelling.coordinates or reader.spelling.truth_thousands):
+        is_plain |= are_plain_names(spellings)
+    others = np.flatnonzero(~is_plain)
+    places = map(reader.truth, columnar.take(spellings, others).to_pylist())
+    labels = ["" if is_rounded_number(place) else place for place in places]
+    return columnar.patched(spellings, others, labels), index

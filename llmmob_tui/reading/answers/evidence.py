@@ -122,8 +122,11 @@ def of_guesses(cells: Strings, is_reply: Mask) -> Evidence:
     second = kernels.initials(cells, 1)
     quoted = np.flatnonzero(is_list & ~is_reply & ((second == ord("'")) | (second == ord('"'))))
     if len(quoted):
-        only = kernels.captured(kernels.subset(cells, quoted), r"""^\[.(?P<text>[^'"]*).\]$""")[1]
-        bare = columnar.concat([bare, only])
+        alone = quoted[kernels.matches(kernels.subset(cells, quoted), r"""^\[.[^'"]*['"]\]$""")]
+        edges, data = columnar.buffers_of(cells)
+        bare = columnar.concat(
+            [bare, columnar.slices(data, edges[alone] + 2, edges[alone + 1] - 2)]
+        )
     texts, rows = _distinct(bare)
     found = Evidence(guesses=_count(texts, rows, _GUESS_FORMS))
     if found.guesses["list", " "]:

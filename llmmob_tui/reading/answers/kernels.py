@@ -1,10 +1,10 @@
 """Arrow's string kernels that only reading needs."""
 
 import numpy as np
-from pyarrow._compute import ExtractRegexOptions, ReplaceSubstringOptions
+from pyarrow._compute import ExtractRegexOptions, MatchSubstringOptions, ReplaceSubstringOptions
 
 from llmmob_tui.model import columnar
-from llmmob_tui.model.columnar import Ints, Strings
+from llmmob_tui.model.columnar import Ints, Mask, Strings
 
 
 def lengths(cells: Strings) -> Ints:
@@ -17,6 +17,12 @@ def initials(cells: Strings, skip: int = 0) -> columnar.Bytes:
     if not len(data):
         return np.zeros(len(cells), np.uint8)
     return data.take(edges[:-1] + skip, mode="clip") * (edges[1:] > edges[:-1] + skip)
+
+
+def matches(cells: Strings, pattern: str) -> Mask:
+    """Unlike `columnar.matches`, this minds letter case."""
+    options = MatchSubstringOptions(pattern)
+    return columnar.to_numpy(columnar.call("match_substring_regex", cells, options=options))
 
 
 def captured(cells: Strings, pattern: str) -> tuple[Ints, Strings]:

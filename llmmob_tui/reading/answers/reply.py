@@ -9,6 +9,7 @@ from llmmob_tui.model.ids import clean_place
 from llmmob_tui.reading.answers import keyed
 from llmmob_tui.reading.answers.cell import parse_prediction
 from llmmob_tui.reading.answers.listed import HEX_ID, ID, NOUN, listed_places, tabled_places
+from llmmob_tui.reading.answers.plain_names import is_plain_name
 from llmmob_tui.reading.answers.transcript import transcript
 from llmmob_tui.reading.limits import MAX_CANDIDATES, MAX_REPLY
 
@@ -216,6 +217,8 @@ def _by_pattern(text: str, pattern: re.Pattern[str], *, is_cut: bool) -> Taken |
 
 def extract(reply: str, pattern: re.Pattern[str] | None = None, cut: bool = False) -> Taken | None:
     """None where the text shows no sign of being a reply. `cut` says that its end is missing."""
+    if not (pattern or cut) and is_plain_name(reply):
+        return None
     leading = None if pattern else re.match(keyed.LEADING_ANSWER, reply)
     if leading:
         return Taken(keyed.list_at(reply, leading.start(1))[0], *leading.span(1))
