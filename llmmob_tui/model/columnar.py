@@ -56,7 +56,7 @@ def occurrence(codes: Ints) -> Ints:
     return seen
 
 
-def _from_offsets(offsets: Ints, data: Any) -> Strings:
+def from_offsets(offsets: Ints, data: Any) -> Strings:
     buffers = [None, pa.py_buffer(offsets.astype(np.int32, copy=False)), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
 
@@ -64,7 +64,7 @@ def _from_offsets(offsets: Ints, data: Any) -> Strings:
 def strings(texts: Sequence[str]) -> Strings:
     encoded = [text.encode(errors="replace") for text in texts]
     lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
-    return _from_offsets(offsets_of(lengths), b"".join(encoded))
+    return from_offsets(offsets_of(lengths), b"".join(encoded))
 
 
 @cache
@@ -74,17 +74,17 @@ def _zeros(bits: int) -> Ints:
 
 
 def blanks(count: int) -> Strings:
-    return _from_offsets(_zeros(count.bit_length())[: count + 1], b"")
+    return from_offsets(_zeros(count.bit_length())[: count + 1], b"")
 
 
 def slices(data: Bytes, starts: Ints, ends: Ints) -> Strings:
     """`data[start:end]` for each pair. The pairs are in order and do not overlap."""
     if 32 * int((lengths := ends - starts).sum()) < len(data):
         # Arrow's take would reserve room for what lies between the slices too.
-        return _from_offsets(offsets_of(lengths), data[ranges(starts, lengths)])
+        return from_offsets(offsets_of(lengths), data[ranges(starts, lengths)])
     edges = np.zeros(2 * len(starts) + 1, np.int32)
     edges[1::2], edges[2::2] = starts, ends
-    return take(_from_offsets(edges, data), np.arange(1, len(edges), 2, dtype=np.int32))
+    return take(from_offsets(edges, data), np.arange(1, len(edges), 2, dtype=np.int32))
 
 
 def distinct_slices(data: Bytes, starts: Ints, ends: Ints) -> tuple[Strings, Ints]:
@@ -104,7 +104,7 @@ def distinct_slices(data: Bytes, starts: Ints, ends: Ints) -> tuple[Strings, Int
 
 def is_utf8(data: bytes | Bytes) -> bool:
     try:
-        _from_offsets(np.array([0, len(data)]), data).validate(full=True)
+        from_offsets(np.array([0, len(data)]), data).validate(full=True)
     except pa.ArrowInvalid:
         return False
     return True
@@ -183,13 +183,13 @@ def only(array: Strings, where: Ints) -> Strings:
     edges, data = buffers_of(take(array, where))
     lengths = np.zeros(len(array), np.int32)
     lengths[where] = np.diff(edges)
-    return _from_offsets(offsets_of(lengths), data)
+    return from_offsets(offsets_of(lengths), data)
 
 
 def on_disk(array: Strings) -> Strings:
     """The same strings, which take memory only while they are read."""
     edges, data = buffers_of(array)
-    return _from_offsets(edges, spill.spilled(data.data)) if not edges[0] else array
+    return from_offsets(edges, spill.spilled(data.data)) if not edges[0] else array
 
 
 class TextColumn:

@@ -64,6 +64,27 @@ class Cells:
     def ending_at(self, checkpoint: Checkpoint) -> "Cells":
         return replace(self, checkpoint=checkpoint)
 
+    def with_rows_of(self, others: Sequence["Cells"]) -> "Cells":
+        """Further rows of the same file, put in the order of their lines."""
+        if not others:
+            return self
+        groups = [self, *others]
+        line = np.concatenate([cells.line for cells in groups])
+        order = np.argsort(line, kind="stable")
+
+        def joined(columns: list[Mapping[str, Strings]]) -> dict[str, Strings]:
+            blanks = [columnar.blanks(len(cells.line)) for cells in groups]
+            return {
+                name: columnar.take(
+                    columnar.concat([own.get(name, blanks[n]) for n, own in enumerate(columns)]),
+                    order,
+                )
+                for name in dict.fromkeys(name for own in columns for name in own)
+            }
+
+        roles, extras = joined([c.roles for c in groups]), joined([c.extras for c in groups])
+        return replace(self, roles=roles, extras=extras, line=line[order], counts=[len(line)])
+
     @classmethod
     def from_rows(
         cls,

@@ -16,7 +16,7 @@ from llmmob_tui.reading.limits import MAX_CELL
 
 _QUOTE, _LF, _CR, _SPACE = b'"\n\r '
 LONGEST_FIRST_CELL = 40
-_STRETCH = 1 << 18
+STRETCH = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,11 @@ class CellIndex:
         return columnar.replace(cells, '""', '"') if self.has_doubled_quotes else cells
 
 
-def _quotes_and_line_ends(data: Bytes) -> tuple[Ints, Ints]:
+def quotes_and_line_ends(data: Bytes) -> tuple[Ints, Ints]:
     """The only pass over all the bytes, in stretches that stay in the processor's cache."""
-    found, scratch = [np.empty(0, np.int64)], np.empty(_STRETCH, np.uint8)
-    for start in range(0, len(data), _STRETCH):
-        stretch = data[start : start + _STRETCH]
+    found, scratch = [np.empty(0, np.int64)], np.empty(STRETCH, np.uint8)
+    for start in range(0, len(data), STRETCH):
+        stretch = data[start : start + STRETCH]
         # Quote and LF differ in two bits, so one test finds both, and little else.
         masked = np.bitwise_or(stretch, _QUOTE ^ _LF, out=scratch[: len(stretch)])
         candidates = np.equal(masked, _QUOTE | _LF, out=masked.view(np.bool_))
@@ -67,7 +67,7 @@ def _quotes_and_line_ends(data: Bytes) -> tuple[Ints, Ints]:
     return positions[characters == _QUOTE], positions[characters == _LF]
 
 
-def _is_one_of(characters: Bytes, *allowed: int) -> Mask:
+def is_one_of(characters: Bytes, *allowed: int) -> Mask:
     table = np.zeros(256, np.bool_)
     table[list(allowed)] = True
     return table.take(characters)
@@ -89,7 +89,7 @@ def _may_hide_rows(data: Bytes, inner_line_ends: Ints, delimiter: int) -> bool:
 
 
 def _holds_header(found: CellIndex, dialect: Dialect, columns: list[int]) -> bool:
-    valued = [_is_one_of(found.initials(index), *b"0123456789[") for index in columns]
+    valued = [is_one_of(found.initials(index), *b"0123456789[") for index in columns]
     worded = np.flatnonzero(~(valued[0] | valued[1]))
     if not len(worded):
         return False
@@ -100,21 +100,21 @@ def _holds_header(found: CellIndex, dialect: Dialect, columns: list[int]) -> boo
 
 def _holds_blank_row(found: CellIndex, dialect: Dialect, column: int) -> bool:
     filler = b' \t\r\n"' + dialect.delimiter.encode()
-    spans = found.edges[_is_one_of(found.initials(column), *filler)][:, [0, -1]].tolist()
+    spans = found.edges[is_one_of(found.initials(column), *filler)][:, [0, -1]].tolist()
     return any(not found.data[a + 1 : b].tobytes().strip(filler) for a, b in spans)
 
 
 def _holds_split_list(found: CellIndex, column: int) -> bool:
     """Whether a cell without quotes opens a list and does not close it."""
     first = found.data[found.edges[:, column] + 1]
-    rows = np.flatnonzero(_is_one_of(first, *b"[("))
-    return not _is_one_of(found.data[found.edges[rows, column + 1] - 1], *b"])").all()
+    rows = np.flatnonzero(is_one_of(first, *b"[("))
+    return not is_one_of(found.data[found.edges[rows, column + 1] - 1], *b"])").all()
 
 
 def index_cells(block: bytes | memoryview, dialect: Dialect) -> CellIndex | None:
     """The whole rows at the start of `block`, or None unless they are all beyond doubt."""
     data, delimiter = np.frombuffer(block, np.uint8), ord(dialect.delimiter)
-    quotes, line_ends = _quotes_and_line_ends(data)
+    quotes, line_ends = quotes_and_line_ends(data)
     quotes_before = quotes.searchsorted(line_ends)
     inside = (quotes_before & 1).astype(np.bool_)
     row_ends = line_ends[~inside]
@@ -128,8 +128,8 @@ def index_cells(block: bytes | memoryview, dialect: Dialect) -> CellIndex | None
     # At the very start, index -1 is the last line end, which stands in for the one before.
     before_opening = data[opening - 1]
     if not (
-        _is_one_of(before_opening, delimiter, _LF, _QUOTE).all()
-        and _is_one_of(data[closing + 1], delimiter, _LF, _CR, _QUOTE).all()
+        is_one_of(before_opening, delimiter, _LF, _QUOTE).all()
+        and is_one_of(data[closing + 1], delimiter, _LF, _CR, _QUOTE).all()
         and not _may_hide_rows(data, line_ends[inside & (line_ends < size)], delimiter)
         and columnar.is_utf8(data)
     ):

@@ -9,7 +9,12 @@ from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.csv.delimited import read_csv
 from llmmob_tui.reading.files import File, sample_ids_in_names
 from llmmob_tui.reading.json.parsing import parse_json, value_at, whole_text
-from llmmob_tui.reading.json.records import RecordRows, beside_the_samples, read_each_line
+from llmmob_tui.reading.json.records import (
+    RecordRows,
+    beside_the_samples,
+    numbered_lines,
+    read_each_line,
+)
 from llmmob_tui.reading.json.tables import Table, find_table, metadata_of
 from llmmob_tui.reading.limits import NotResultsError, UnreadableError
 from llmmob_tui.reading.names import names_of, simplify
@@ -85,7 +90,7 @@ def _read(file: File, request: Request, rows: RecordRows) -> Iterator[Cells | Pr
         document = parse_json(text)
     except UnreadableError:
         if _SECOND_LINE.match(text):
-            yield from read_each_line(text, file.path, 1, rows)
+            yield from read_each_line(numbered_lines(text, 1), file.path, rows)
         elif start[0] == "{" and re.search(r"\n\}\s*,?\s*\{|\}\{\"", text):
             yield from _read_rows(_items(text, 0, is_array=False), file.path, rows)
         else:

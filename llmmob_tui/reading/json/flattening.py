@@ -54,9 +54,19 @@ def _add(flat: dict[str, Any], prefix: str, record: dict[str, Any], depth: int) 
             _add(flat, f"{name}.", value, depth + 1)
 
 
+def is_flat(record: dict[str, Any]) -> bool:
+    """Whether any record with these keys and no object among its values is a row as it is."""
+    may_have_failed = _is_of_a_batch(record) and "error" in record
+    return not may_have_failed and flatten(record) is record
+
+
+def _is_of_a_batch(record: dict[str, Any]) -> bool:
+    return "custom_id" in record or ("key" in record and record.keys() <= _OF_A_BATCH)
+
+
 def flatten(record: dict[str, Any]) -> dict[str, Any]:
     """Objects stay beside their keys, since one may be a whole reply or prediction."""
-    if "custom_id" in record or ("key" in record and record.keys() <= _OF_A_BATCH):
+    if _is_of_a_batch(record):
         record = unpack_batch_row(record)
     if not any(isinstance(value, dict) or _is_generated(value) for value in record.values()):
         return record

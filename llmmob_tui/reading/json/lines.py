@@ -1,76 +1,76 @@
-"""JSON Lines: blocks of uniform objects through Arrow, and any other block line by line."""
+"""JSON Lines: the usual lines by `scanning`, and the others one by one."""
 
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.problems import Problem
-from llmmob_tui.reading.arrow.typed import flat_cells
 from llmmob_tui.reading.cells import Cells, Checkpoint, Request
-from llmmob_tui.reading.columns import layout_of
+from llmmob_tui.reading.columns import Layout, layout_of
 from llmmob_tui.reading.content import CutArchiveError, decode, join_blocks, read_blocks
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.json.documents import read_document
+from llmmob_tui.reading.json.flattening import is_flat
 from llmmob_tui.reading.json.parsing import parse_json
-from llmmob_tui.reading.json.records import RecordRows, read_each_line
+from llmmob_tui.reading.json.records import RecordRows, numbered_lines, read_each_line
+from llmmob_tui.reading.json.scanning import index_values
 from llmmob_tui.reading.limits import MAX_ROW, ROW_TOO_LARGE, UnreadableError
 
 # An array, an object over several lines, or a single line, which may hold a whole table.
 _DOCUMENT = re.compile(rb"\s*(?:\[|\{\s*?\n|\{[^\r\n]*+\s*\Z)")
-_TYPES = {str: pa.string(), int: pa.int64(), bool: pa.bool_()}
+_LINES_TRIED = 5
 
 
-def _arrow_type(value: Any, is_id: bool) -> pa.DataType | None:
-    if isinstance(value, list) and value and type(value[0]) in (str, int):
-        return pa.list_(_TYPES[type(value[0])])
-    # As floats, long ids would lose digits.
-    return pa.float64() if isinstance(value, float) and not is_id else _TYPES.get(type(value))
+def _usual_layout(block: bytes, request: Request) -> Layout | None:
+    """That of the first sample, if it is flat. Nested objects are taken apart line by line."""
+    start = 0
+    for _ in range(_LINES_TRIED):
+        end = block.find(b"\n", start) + 1
+        with suppress(UnreadableError, UnicodeError):
+            record = parse_json(block[start:end].decode())
+            if isinstance(record, dict):
+                layout = layout_of(tuple(record), request.schema)
+                is_plain = not re.search(r'["\\]', "".join(record)) and is_flat(record)
+                return layout if is_plain else None
+        start = end
+    return None
 
 
-def _read_uniform(block: bytes, path: str, line: int, request: Request) -> Cells | None:
-    """The block, if each line is an object with the first one's keys and types."""
-    import pyarrow.json
-
-    data = np.frombuffer(block, np.uint8)
-    ends = np.flatnonzero(data == ord("\n"))
-    if not len(ends) or (data[np.append(0, ends[:-1] + 1)] != ord("{")).any():
+def _read_usual(
+    block: bytes, size: int, path: str, first_line: int, request: Request
+) -> tuple[list[Problem], Cells, int] | None:
+    """The whole lines in `size` bytes, and their number, if most of them have the usual form."""
+    layout = _usual_layout(block, request)
+    has_bare_cr = b"\r" in block and block.count(b"\r", 0, size) != block.count(b"\r\n", 0, size)
+    if not layout or has_bare_cr or not columnar.is_utf8(np.frombuffer(block, np.uint8, size)):
         return None
-    try:
-        first = parse_json(block[: ends[0]].decode())
-        layout = layout_of(tuple(first), request.schema)
-        types = {
-            key: _arrow_type(value, index in layout.essential)
-            for index, (key, value) in enumerate(first.items())
-        }
-        if not all(types.values()) or not columnar.is_utf8(block):
-            return None
-        table = pyarrow.json.read_json(
-            pa.py_buffer(block),
-            pyarrow.json.ReadOptions(use_threads=False, block_size=len(block) + 1),
-            pyarrow.json.ParseOptions(pa.schema(types), unexpected_field_behavior="error"),
-        )
-        table.validate(full=True)
-        # A null may be a missing key, which is a fault and not a missing answer.
-        if len(table) != len(ends) or any(table[i].null_count for i in layout.essential):
-            return None
-        return flat_cells(table.to_batches()[0], path, line + np.arange(len(ends)), request)
-    except (UnreadableError, pa.ArrowException, UnicodeError):
+    roles, extras = layout.wanted(request.details)
+    exact = {*roles.values(), *extras.values()} - {layout.roles.get("prediction")}
+    found = index_values(block, size, layout.header, exact, roles.get("reason"))
+    if 2 * len(found.taken) < len(found.line_ends):
         return None
+    columns = ({name: found.column(i) for name, i in own.items()} for own in (roles, extras))
+    line = (first_line + found.taken).astype(np.int32)
+    cells = Cells(next(columns), line, [path], [len(line)], next(columns))
+    edges, rows = np.append(0, found.line_ends + 1), RecordRows(request)
+    others = np.delete(np.arange(len(found.line_ends)), found.taken).tolist()
+    lines = ((first_line + n, block[edges[n] : edges[n + 1]].decode()) for n in others)
+    read = [*read_each_line(lines, path, rows, is_results=True), *rows.drain()]
+    cells = cells.with_rows_of([own for own in read if isinstance(own, Cells)])
+    return [own for own in read if isinstance(own, Problem)], cells, len(found.line_ends)
 
 
 def _read_each_line(
     block: bytes, path: str, first_line: int, request: Request
 ) -> Iterator[Cells | Problem]:
     rows = RecordRows(request)
-    yield from read_each_line(
-        decode(block, request.schema.options.encoding), path, first_line, rows
-    )
+    lines = numbered_lines(decode(block, request.schema.options.encoding), first_line)
+    yield from read_each_line(lines, path, rows, is_results=first_line > 1)
     yield from rows.drain()
 
 
@@ -95,16 +95,18 @@ def read_json_lines(
         for block in chain([b""], blocks):
             held += block
             size = held.rfind(b"\n") + 1
-            whole, held = held[:size], held[size:]
-            if len(held) > MAX_ROW:
+            if len(held) - size > MAX_ROW:
                 raise UnreadableError(ROW_TOO_LARGE, line)
-            if not whole:
-                continue
-            first_line, offset, line = line, offset + size, line + whole.count(b"\n")
-            if cells := _read_uniform(whole, file.path, first_line, request):
-                yield cells.ending_at(Checkpoint.after(whole, offset, line))
-            else:
-                yield from _read_each_line(whole, file.path, first_line, request)
+            offset += size
+            if size and (usual := _read_usual(held, size, file.path, line, request)):
+                problems, cells, count = usual
+                line += count
+                yield from problems
+                yield cells.ending_at(Checkpoint.after(memoryview(held)[:size], offset, line))
+            elif size:
+                yield from _read_each_line(held[:size], file.path, line, request)
+                line += held.count(b"\n")
+            held = held[size:]
     except CutArchiveError as error:
         cut = error
     if held.strip() and file.path not in request.growing:

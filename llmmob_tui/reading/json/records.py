@@ -1,7 +1,7 @@
 """JSON objects as rows."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, islice
 from typing import Any
 
@@ -97,27 +97,31 @@ def beside_the_samples(record: Any, path: str, line: int, *, is_first: bool) -> 
     return None
 
 
+def numbered_lines(text: str, first: int) -> Iterator[tuple[int, str]]:
+    """Each with its line end."""
+    return enumerate(re.findall(r"[^\r\n]*+(?:\r\n?|\n|\Z)", text), first)
+
+
 def read_each_line(
-    text: str, path: str, first_line: int, rows: RecordRows
+    lines: Iterable[tuple[int, str]], path: str, rows: RecordRows, *, is_results: bool = False
 ) -> Iterator[Cells | Problem]:
     """JSON Lines. Adds them to `rows`, which the caller drains at the end."""
-    failures, is_results = list[tuple[int, UnreadableError, Any]](), first_line > 1
-    lines = re.split(r"\r\n|\n|\r", text)
-    for line, own in enumerate(lines, first_line):
-        if not own.strip() or own.startswith(("```", "//", "#")):
+    problems, first_error = [], None
+    for line, text in lines:
+        if not text.strip() or text.startswith(("```", "//", "#")):
             continue
         record = None
         try:
-            rows.add(record := parse_json(own.lstrip("\ufeff").rstrip(", "), line), path, line)
+            rows.add(record := parse_json(text.lstrip("\ufeff").rstrip(", \r\n"), line), path, line)
             is_results = True
         except UnreadableError as error:
-            failures.append((line, error, record))
+            first_error = first_error or error
+            is_cut = not text.rstrip(" \t").endswith(("}", "\n", "\r"))
+            cause = "the file ends in the middle of this row" if is_cut else f"the row {error}"
+            skipped = beside_the_samples(record, path, line, is_first=line == 1)
+            problems.append(skipped or Problem(path, line, cause, is_sample=True))
         if rows.is_full:
             yield from rows.drain()
-    if failures and not is_results:
-        raise failures[0][1]
-    for line, failure, record in failures:
-        cut = line == first_line + len(lines) - 1 and not lines[-1].rstrip().endswith("}")
-        cause = "the file ends in the middle of this row" if cut else f"the row {failure}"
-        skipped = beside_the_samples(record, path, line, is_first=line == 1)
-        yield skipped or Problem(path, line, cause, is_sample=True)
+    if first_error and not is_results:
+        raise first_error
+    yield from problems
