@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from llmmob_tui.analysis.baselines import gathered
 from llmmob_tui.analysis.context import Context
 from llmmob_tui.analysis.prompts import Prompts
 from llmmob_tui.model import columnar
@@ -13,6 +14,9 @@ from llmmob_tui.model.run import Details, Lists, Run
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.vocabulary import Vocabulary
 from llmmob_tui.reading.names import simplify
+from llmmob_tui.support import spill
+
+_ROWS_A_CHUNK = 10_000
 
 
 def _answered(run: Run, lists: Lists, source: Source) -> Run:
@@ -22,8 +26,12 @@ def _answered(run: Run, lists: Lists, source: Source) -> Run:
         len(run.truth),
         f"The {source.baseline} baseline {BASELINES[source.baseline].rule}.",
     )
-    reasons = columnar.take(columnar.strings([reason]), np.zeros(count, np.int32))
-    texts = {"reason": TextColumn([columnar.on_disk(reasons)])}
+    reasons = columnar.take(
+        columnar.strings([reason]), np.zeros(min(count, _ROWS_A_CHUNK), np.int32)
+    )
+    chunks = [reasons[: count - start] for start in range(0, count, _ROWS_A_CHUNK)]
+    texts = {"reason": TextColumn(chunks)}
+    items = np.frombuffer(spill.spilled(lists.items.view(np.uint8).data), lists.items.dtype)
     texts["written"] = TextColumn([columnar.blanks(count)])
     unmarked = np.zeros(count, np.bool_)
     return replace(
@@ -31,7 +39,7 @@ def _answered(run: Run, lists: Lists, source: Source) -> Run:
         first=lists.first(),
         rank=lists.rank_of(run.truth),
         length=lists.lengths.astype(np.int32),
-        loaded_details=Details(lists, unmarked, texts, {}, unmarked),
+        loaded_details=Details(Lists(items, lists.offsets), unmarked, texts, {}, unmarked),
     )
 
 
@@ -65,7 +73,7 @@ def on_run(context: Context, ranked: Lists, source: Source) -> Run:
     """A baseline's answers to those rows of a run that have a prompt, under the same keys."""
     own, rows = context.run, np.flatnonzero(context.known)
     run = _questions(own.users, own.user[rows], context.prompts, own.truth[rows], str(source.path))
-    run = _answered(run, ranked.take(context.sample[rows]), source)
+    run = _answered(run, gathered(ranked, context.sample[rows]), source)
 
     def kept(column: TextColumn) -> TextColumn:
         return column if len(rows) == len(own) else column.take(rows)

@@ -88,6 +88,11 @@ def joined(parts: Sequence[Lists]) -> Lists:
     return Lists(np.concatenate([part.items for part in parts]), columnar.offsets_of(lengths))
 
 
+def gathered(lists: Lists, rows: Ints) -> Lists:
+    """`lists.take(rows)`, whose indices would take several times the room of its result."""
+    return joined([lists.take(part) for part in np.array_split(rows, len(rows) // 50_000 + 1)])
+
+
 def rank_by(score: Callable[[Candidates], Floats], prompts: Prompts, lengths: Lengths) -> Lists:
     ranked = []
     for samples in prompts.batches(np.arange(len(prompts))):

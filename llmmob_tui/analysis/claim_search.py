@@ -70,7 +70,7 @@ def _suspects(context: Context, reasons: Strings, rows: Ints) -> Iterator[tuple[
         # Line ends keep a reason's last number from running into the next one's first.
         edges, data = columnar.buffers_of(between("", reasons, "\n"))
         data, edges = np.pad(data, _PADDING), edges + _PADDING
-        starts = np.union1d(edges[:-1], _sentence_starts(data))
+        starts = np.sort(np.append(edges[:-1], _sentence_starts(data)))
         rows = rows[edges[:-1].searchsorted(starts, "right") - 1]
         texts = columnar.slices(data, starts, np.append(starts[1:], edges[-1]))
         suspect = ~columnar.to_numpy(columnar.call("string_is_ascii", texts))

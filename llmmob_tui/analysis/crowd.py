@@ -10,19 +10,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from llmmob_tui.analysis.baselines import Candidates, Lengths, joined
+from llmmob_tui.analysis.baselines import Candidates, Lengths, gathered, joined
 from llmmob_tui.analysis.prompts import Prompts
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Floats, Ints, Mask
 from llmmob_tui.model.keys import match_keys, sample_keys
 from llmmob_tui.model.run import Lists
-from llmmob_tui.model.vocabulary import NOTHING
+from llmmob_tui.model.vocabulary import NOTHING, Vocabulary
 from llmmob_tui.support import progress
 
 FOLDS = 10
 _STAYS, _RETURNS, _EXPLORES = range(3)
 # Popularity counts as this many moves out of every place, so it decides where moves are few.
 _PRIOR_MOVES = 5
+
+
+def _union(keys: list[Ints]) -> Ints:
+    """Several times as fast as `np.unique`, which hashes."""
+    merged = np.sort(np.concatenate(keys))
+    return merged[np.diff(merged, prepend=-1) > 0]
 
 
 class _Counts(NamedTuple):
@@ -33,6 +39,8 @@ class _Counts(NamedTuple):
     times: Ints
     popularity: Floats
     shares: Floats
+    name_order: Ints
+    """Breaks ties, so that the order of the files cannot."""
 
     def weight(self, start: Ints, place: Ints) -> Floats:
         count = np.append(self.times, 0)[match_keys(sample_keys(start, place), self.moves)]
@@ -51,12 +59,14 @@ class _Counts(NamedTuple):
         starts, which = np.unique(start, return_inverse=True)
         most = np.zeros(len(starts), np.int64)
         np.maximum.at(most, which, wanted)
-        common = np.argsort(-self.popularity, kind="stable")[: np.count_nonzero(self.popularity)]
+        common = np.lexsort((self.name_order, -self.popularity))[
+            : np.count_nonzero(self.popularity)
+        ]
         most = np.minimum(most, len(common))
         fallback = sample_keys(np.repeat(starts, most), common[columnar.ranges(most * 0, most)])
-        keys = np.union1d(self.moves, fallback)
+        keys = _union([self.moves, fallback])
         owner, place = keys >> 32, keys & 0xFFFFFFFF
-        place = place[np.lexsort((-self.weight(owner, place), owner))]
+        place = place[np.lexsort((self.name_order[place], -self.weight(owner, place), owner))]
         first, last = owner.searchsorted(start), owner.searchsorted(start, "right")
         lengths = np.minimum(last - first, wanted)
         return Lists(place[columnar.ranges(first, lengths)], columnar.offsets_of(lengths))
@@ -66,10 +76,10 @@ def _kind(place: Ints, last_place: Ints, is_visited: Mask) -> Ints:
     return np.where(place == last_place, _STAYS, np.where(is_visited, _RETURNS, _EXPLORES))
 
 
-def _count(start: Ints, truth: Ints, kind: Ints, places: int) -> _Counts:
+def _count(start: Ints, truth: Ints, kind: Ints, places: Vocabulary) -> _Counts:
     moves, count = np.unique(sample_keys(start, truth), return_counts=True)
-    popularity = np.bincount(truth, minlength=places) / max(len(truth), 1)
-    return _Counts(moves, count, popularity, np.bincount(kind, minlength=3) + 0.5)
+    popularity = np.bincount(truth, minlength=len(places)) / max(len(truth), 1)
+    return _Counts(moves, count, popularity, np.bincount(kind, minlength=3) + 0.5, places.sort_rank)
 
 
 def _rank_fold(prompts: Prompts, start: Ints, counts: _Counts, depth: int) -> Lists:
@@ -79,7 +89,7 @@ def _rank_fold(prompts: Prompts, start: Ints, counts: _Counts, depth: int) -> Li
     pools = [visited]
     for lists in filter(None, (others, prompts.offered)):
         pools.append(sample_keys(np.repeat(everyone, lists.lengths), lists.items))
-    keys = np.unique(np.concatenate(pools))
+    keys = _union(pools)
     sample, place = keys >> 32, keys & 0xFFFFFFFF
     stays = np.zeros(len(keys))
     stays[keys.searchsorted(visited)] = own.total()
@@ -91,7 +101,7 @@ def _rank_fold(prompts: Prompts, start: Ints, counts: _Counts, depth: int) -> Li
     totals = totals.astype(np.float64)
     totals[:, _EXPLORES] = np.maximum(counts.total(start) - of_visited, 0) + _PRIOR_MOVES
     score = counts.shares[kind] * (weight + stays) / totals[sample, kind]
-    order = np.lexsort((-score, sample))
+    order = np.lexsort((counts.name_order[place], -score, sample))
     lengths = np.bincount(sample, minlength=len(prompts))
     ranked = Lists(place[order].astype(np.int32), columnar.offsets_of(lengths))
     return prompts.shortlist(ranked, depth)
@@ -102,14 +112,21 @@ def _rank(prompts: Prompts, lengths: Lengths, *, from_last_place: bool) -> Lists
     start = (last_place.astype(np.int64) - NOTHING) * from_last_place
     kind = _kind(truth, last_place, prompts.truth_in_prompt)
     fold = np.unique(prompts.dataset.user[prompts.target], return_inverse=True)[1] % FOLDS
-    ranked = []
+    # The samples of a fold that were shown nothing all get the ranking of the first of them.
+    blank = np.flatnonzero(prompts.lengths == 0) if prompts.offered is None else fold[:0]
+    _, first, same = np.unique(fold[blank], return_index=True, return_inverse=True)
+    stand_in = np.arange(len(prompts))
+    stand_in[blank] = blank[first][same]
+    asked = np.flatnonzero(stand_in == np.arange(len(prompts)))
+    ranked, slot = [], np.zeros(len(prompts), np.int64)
+    slot[asked[np.argsort(fold[asked], kind="stable")]] = np.arange(len(asked))
     for own in range(int(fold.max()) + 1):
         rest = fold != own
-        counts = _count(start[rest], truth[rest], kind[rest], len(prompts.dataset.places))
-        for samples in prompts.batches(np.flatnonzero(~rest)):
+        counts = _count(start[rest], truth[rest], kind[rest], prompts.dataset.places)
+        for samples in prompts.batches(asked[fold[asked] == own]):
             progress.report("Counting over other users", own / FOLDS)
             ranked.append(_rank_fold(prompts.take(samples), start[samples], counts, lengths.depth))
-    return joined(ranked).take(np.argsort(np.argsort(fold, kind="stable")))
+    return gathered(joined(ranked), slot[stand_in])
 
 
 popular = partial(_rank, from_last_place=False)

@@ -17,6 +17,8 @@ from llmmob_tui.reading.shown.stays import Shown, StayLists
 from llmmob_tui.reading.shown.tagged import read_tagged
 from llmmob_tui.settings.options import Options
 
+_TIMES = ("weekday", "minute", "duration")
+
 
 def _coded(run: Run, parts: list[StayLists], options: Options) -> tuple[Vocabulary, list[Ints]]:
     """The run's places and then the others, and each part's codes with the aliases applied."""
@@ -44,11 +46,11 @@ def _lay_out(run: Run, shown: Shown, origin: Origin, options: Options) -> Contex
     starts, target = [offsets[:-1]], offsets[1:] - 1
     columns = {"place": np.empty(offsets[-1], np.int32)}
     columns["place"][target] = run.truth[rows]
-    for name in ("weekday", "minute", "duration"):
-        columns[name] = np.full(offsets[-1], UNKNOWN, np.int32)
-    if shown.weekday is not None and shown.minute is not None:
-        columns["weekday"][target] = shown.weekday[rows]
-        columns["minute"][target] = shown.minute[rows]
+    unknown = np.broadcast_to(np.int32(UNKNOWN), offsets[-1])
+    for name, of_target in zip(_TIMES, (shown.weekday, shown.minute, None), strict=True):
+        if of_target is not None or any((getattr(part, name) != UNKNOWN).any() for part in parts):
+            columns[name] = unknown.copy()
+            columns[name][target] = UNKNOWN if of_target is None else of_target[rows]
     for part, own, stays in zip(parts, codes, lists, strict=False):
         at = columnar.ranges(starts[-1], stays.lengths)
         for name, column in columns.items():
@@ -61,9 +63,8 @@ def _lay_out(run: Run, shown: Shown, origin: Origin, options: Options) -> Contex
         run.users,
         places,
         np.repeat(user, lengths),
-        day=np.broadcast_to(np.int32(UNKNOWN), offsets[-1]),
         split=np.broadcast_to(np.int32(TEST), offsets[-1]),
-        **columns,
+        **dict.fromkeys(("day", *_TIMES), unknown) | columns,
     )
     offered = None
     if shown.offered:

@@ -40,7 +40,7 @@ class Prompts:
         offered = self.offered and self.offered.take(samples)
         return Prompts(self.dataset, target, start, end, context, offered)
 
-    @property
+    @cached_property
     def lengths(self) -> Ints:
         return self.history_end - self.history_start + self.target - self.context_start
 
