@@ -131,9 +131,7 @@ async def test_the_prompt_and_the_claims_stand_beside_the_reason():
     async with running(RUNS / "top10", (150, 44)) as app:
         await app.sees("same-time†", "0.7520", "Ceiling 0.9", "Target's weekday")
         await app.press("l", "l", "j", "enter")
-        await app.sees(
-            "kind:ranked-lower", "Target Sunday 10:35", "Context, last 5", "← truth, guess 6"
-        )
+        await app.sees("kind:ranked-lower", "Target Sunday 10:35", "Context, last 5", "← truth, #6")
         await app.answer("slash", "claim:recent")
         await app.sees("called recent, but not in the context")
 

@@ -31,8 +31,8 @@ def _when(stay: Stay, letters: int | None = 3) -> str:
 
 
 def _lead(stay: Stay) -> str:
-    lasting = f"{stay.duration:>4} min" * (stay.duration != UNKNOWN)
-    return " ".join(filter(None, (_when(stay), lasting))) + "  "
+    lasting = f"{stay.duration:>3}m" * (stay.duration != UNKNOWN)
+    return " ".join(filter(None, (_when(stay), lasting))) + (" " if lasting else "  ")
 
 
 def _with_marks(text: Text, spans: list[tuple[int, int]], shift: int = 0) -> Text:
@@ -123,7 +123,8 @@ class Detail:
 
     def _marked(self, place: str) -> Text:
         slot = self._slots.get(place.casefold())
-        marks = ["truth"] * (place.casefold() == self._truth) + [f"guess {slot}"] * bool(slot)
+        is_truth = place.casefold() == self._truth
+        marks = ["truth"] * is_truth + [f"#{slot}" if is_truth else f"guess {slot}"] * bool(slot)
         role = self._role(place)
         text = safe_line(named(self._study, place)).ljust(4) + (
             f" ← {', '.join(marks)}" if marks else ""
