@@ -8,7 +8,11 @@ from llmmob_tui.model.run import Run
 
 
 def lacking(
-    needs: Collection[Ingredient], run: Run, context: Context | None, dataset_error: str | None
+    needs: Collection[Ingredient],
+    run: Run,
+    context: Context | None,
+    dataset_error: str | None,
+    history_column: str | None,
 ) -> str | None:
     dataset = "the dataset" + (f": {dataset_error}" if dataset_error else "; name it with --data")
     if "dataset" in needs and not (context and context.origin == "dataset"):
@@ -17,6 +21,8 @@ def lacking(
         if context:
             return f"the target's time, which the run's {context.origin} did not give"
         return f"the target's time, from a stored prompt or {dataset}"
+    if "stays" in needs and not context and history_column:
+        return f"earlier stays, but no column named {history_column!r} lists places of this run"
     if "stays" in needs and not context:
         return (
             f"earlier stays, from a stored prompt, a column (--columns history=NAME) or {dataset}"

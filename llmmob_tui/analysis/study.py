@@ -119,7 +119,8 @@ class Study:
 
     def lacking(self, *needs: Ingredient) -> str | None:
         """What is missing and how to supply it, to follow the word "needs"."""
-        return lacking(needs, self.run, self.context, self.dataset_error)
+        history = self.options.columns.get("history")
+        return lacking(needs, self.run, self.context, self.dataset_error, history)
 
     def prompt(self, row: int) -> Prompt | None:
         return self.context.prompt(row) if self.context else None

@@ -13,7 +13,6 @@ from llmmob_tui.model.values import Choice, Flags, Numbers
 from llmmob_tui.model.vocabulary import NOTHING, recode
 from llmmob_tui.support.wording import WEEKDAYS, counted
 
-DATASET = Need(lambda study: study.lacking("dataset"))
 STAYS = Need(lambda study: study.lacking("stays"))
 TIMES = Need(lambda study: study.lacking("times"))
 _ACTIVITY = ("low", "medium", "high")

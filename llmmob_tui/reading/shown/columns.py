@@ -32,7 +32,9 @@ _ROWS_TRIED_FIRST = 500
 def _column(run: Run, role: str, mapped: Mapping[str, str]) -> TextColumn | None:
     taken = {simplify(name) for own, name in mapped.items() if own != role}
     columns = {simplify(name): column for name, column in run.details.extras.items()}
-    names = map(simplify, [mapped[role]] if role in mapped else _NAMES[role].split())
+    names = map(simplify, _NAMES[role].split())
+    if role in mapped:
+        names = map(simplify, (mapped[role], f"column {mapped[role]}"))
     return next((columns[name] for name in names if name in columns.keys() - taken), None)
 
 
@@ -53,7 +55,8 @@ def _lists(column: TextColumn | None, run: Run) -> tuple[StayLists, Mask] | None
     if column is None:
         return None
     cells, index = column.distinct()
-    if columnar.matches(cells, r"^\[\s*[\[(]").any():
+    is_empty = columnar.matches(cells, _EMPTY)
+    if columnar.matches(cells, r"^\[\s*[\[(]").sum() * 2 > (~is_empty).sum():
         texts = [text if _is_stays(text) else "" for text in cells.to_pylist()]
         stays = read_stays((texts[cell] for cell in index.tolist()), run)
     else:
@@ -66,7 +69,7 @@ def _lists(column: TextColumn | None, run: Run) -> tuple[StayLists, Mask] | None
         stays = replace(stays, lists=stays.lists.take(index))
     if (stays.codes_in(run.places) == NOTHING).all():
         return None
-    return stays, (stays.lists.lengths > 0) | columnar.matches(cells, _EMPTY)[index]
+    return stays, (stays.lists.lengths > 0) | is_empty[index]
 
 
 def _ending_at(stays: StayLists, places: Vocabulary, expected: Ints) -> Mask:
