@@ -1,8 +1,13 @@
+import pandas as pd
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
+from llmmob_tui.analysis.claim_search import find_claims
 from llmmob_tui.analysis.claims import unsupported_claims
 from llmmob_tui.analysis.context import Prompt, Stay
 from llmmob_tui.analysis.mentions import find_mentions
+from llmmob_tui.workspace.core import Workspace
 
 
 def stays(*places):
@@ -52,3 +57,56 @@ def test_named_places_in_any_letter_case():
 )
 def test_unsupported_claims(reason, claims):
     assert [(claim.kind, claim.place) for claim in unsupported_claims(reason, PROMPT)] == claims
+
+
+WORDS = st.sampled_from(
+    [
+        "They recently visited ",
+        "the user frequently visits ",
+        "place ",
+        "Place ID ",
+        "places ",
+        "has been ",
+        "visited recently",
+        " in the context",
+        " often",
+        ", ",
+        " and ",
+        ". ",
+        ".",
+        ": ",
+        "\n",
+        "top ",
+        "stop ",
+        "at ",
+        "not ",
+        "but ",
+        "é",
+        "1",
+        "2",
+        "4",
+        "10",
+        "53",
+        "99",
+        "100",
+        "007",
+        "10:53",
+        "4.0",
+        "1. ",
+        "The ",
+        " times",
+    ]
+)
+
+
+@given(st.lists(st.lists(WORDS, max_size=25).map("".join), min_size=1, max_size=20))
+@example(["As follows: 1. Place 4. They visited place 99", "53 was visited recently"])
+@example(["They recently visited 10. It is 2. Place 53 is visited often."])
+def test_the_search_of_a_run_flags_what_the_detail_does(reasons):
+    columns = {"history": [1, 1, 1, 10, 10, 53, 2], "context": [1, 4], "truth": 10, "prediction": 4}
+    frame = pd.DataFrame([columns | {"reason": reason} for reason in reasons])
+    study = Workspace().open_dataframe(frame, "run")
+    found = find_claims(study.context)
+    for row in range(len(reasons)):
+        claims = unsupported_claims(study.run.details.texts["reason"][row], study.prompt(row))
+        assert {kind for kind in found if found[kind][row]} == {claim.kind for claim in claims}

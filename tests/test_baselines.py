@@ -1,0 +1,109 @@
+"""Baselines of a run, those that count over other users, and the learned one's cache."""
+
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import llmmob_tui
+from llmmob_tui.analysis import datasets, learned, prompts
+from tests.support import DATASET, RUNS, SAMPLES, let_clock_tick, open_run, write_run
+
+VISITORS = SAMPLES / "visitors" / "top5"
+
+
+def ranking(frame, name, folder):
+    frame.to_csv(folder / "run.csv", index=False)
+    study = open_run(folder / "run.csv")
+    return study.baseline(study.baseline_source(name)).run.predictions(np.arange(len(frame)))
+
+
+def run_of(trips):
+    rows = [(user, trip[:-1], trip[-1], trip[0]) for user, trip in trips]
+    return pd.DataFrame(rows, columns=["user", "history", "truth", "prediction"])
+
+
+def test_a_run_is_scored_beside_the_baselines_that_it_allows(llmmob):
+    scores = llmmob_tui.baselines(VISITORS, ci=True).set_index("run")
+    assert list(scores.index) == ["top5", "most-frequent", "markov", "popular", "transitions"]
+    assert scores["acc@5"].idxmax() == "transitions"
+    assert set(scores["samples"]) == {600}
+    of_frame = llmmob_tui.baselines(pd.read_csv(VISITORS / "answers.csv"))
+    assert of_frame["acc@5"].tolist() == scores["acc@5"].tolist()
+    assert "same-time needs the target's time" in llmmob("baselines", VISITORS).out
+
+
+def test_with_a_dataset_only_the_runs_own_samples_count():
+    scores = llmmob_tui.baselines(RUNS / "top1" / "03.csv").set_index("run")
+    alone = llmmob_tui.evaluate(DATASET / "markov", where="user:3").iloc[0]
+    assert len(scores) == 7
+    assert scores.loc["markov", ["samples", "acc@5"]].tolist() == [alone["samples"], alone["acc@5"]]
+
+
+def test_truths_alone_allow_popular(tmp_path):
+    run = write_run(tmp_path, [(1, 5, 9, ""), (2, 5, 9, ""), (3, 5, 9, ""), (4, 6, 9, "")])
+    scores = llmmob_tui.baselines(run)
+    assert (scores["run"][1:].tolist(), scores["acc@1"].tolist()) == (["popular"], [0, 0.75])
+    assert len(llmmob_tui.baselines(run / "01.csv")) == 1
+    with pytest.raises(llmmob_tui.LlmmobError, match="transitions needs earlier stays"):
+        llmmob_tui.compare("transitions", run)
+
+
+@pytest.mark.parametrize("name", ["popular", "transitions"])
+def test_no_truth_of_a_user_reaches_their_own_ranking(tmp_path, name):
+    rng = random.Random(0)
+    trips = [(user, rng.choices(range(12), k=4)) for user in range(30) for _ in range(5)]
+    changed = [(user, [*trip[:-1], 3 if user == 7 else trip[-1]]) for user, trip in trips]
+    before, after = (ranking(run_of(own), name, tmp_path) for own in (trips, changed))
+    assert after[35:40] == before[35:40]
+    assert after != before
+
+
+@pytest.mark.parametrize(("returns", "first"), [(True, "10"), (False, "2")])
+def test_transitions_learn_whether_people_return(tmp_path, returns, first):
+    """From place 1, the others go to 2, or else back to a home of their own."""
+    trips = [(user, [100 + user, 1, 100 + user if returns else 2]) for user in range(20)]
+    trips += [(20, [5, 1, 2]), (21, [6, 1, 10]), (22, [10, 1, 3])]
+    assert ranking(run_of(trips), "transitions", tmp_path)[-1][0] == first
+
+
+def test_transitions_rank_new_places_as_a_plain_count_does(tmp_path, monkeypatch):
+    monkeypatch.setattr(prompts, "_STAYS_AT_ONCE", 200)
+    rng = random.Random(1)
+    trips = [(user, rng.sample(range(25), 4)) for user in range(1500)]
+    for (user, trip), found in zip(
+        trips[:40], ranking(run_of(trips), "transitions", tmp_path), strict=False
+    ):
+        others = [own for other, own in trips if other % 10 != user % 10]
+        weight = dict.fromkeys(set(range(25)) - set(trip[:-1]), 0.0)
+        for *_, last, truth in others:
+            if truth in weight:
+                weight[truth] += (last == trip[-2]) + 5 / len(others)
+        wanted = sorted(weight.values(), reverse=True)[:10]
+        assert [weight[int(place)] for place in found] == pytest.approx(wanted)
+
+
+def test_a_large_runs_baseline_keeps_its_lists(tmp_path):
+    frame = run_of((user, [user % 23, user % 23 + 1]) for user in range(60_000))
+    assert [own[0] for own in ranking(frame, "transitions", tmp_path)] == [
+        str(truth) for truth in frame["truth"]
+    ]
+
+
+def test_the_learned_ranking_is_kept_until_the_dataset_changes(samples, monkeypatch):
+    dataset, fit, fits = samples / "data" / "synthetic", learned.fit, []
+    monkeypatch.setattr(learned, "fit", lambda *given: fits.append(1) or fit(*given))
+
+    def guesses(**settings):
+        datasets._ranking.cache_clear()
+        let_clock_tick()
+        return llmmob_tui.load(dataset / "learned", **settings)["prediction"].tolist()
+
+    first = guesses()
+    assert (guesses(), len(fits)) == (first, 1)
+    assert (guesses(cache=False), len(fits)) == (first, 2)
+    assert (guesses(history=20) != first, len(fits)) == (True, 3)
+    train = dataset / "synthetic_train.csv"
+    pd.read_csv(train)[::2].to_csv(train, index=False)
+    assert (guesses() != first, len(fits)) == (True, 4)
