@@ -1,7 +1,11 @@
 """Compound keys as single numbers, so that they can be sorted and searched."""
 
-import numpy as np
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints
 
 
@@ -17,3 +21,36 @@ def match_keys(keys: Ints, among: Ints) -> Ints:
     order = np.argsort(among, kind="stable")
     nearest = order[np.minimum(among[order].searchsorted(keys), len(among) - 1)]
     return np.where((among[nearest] == keys) & (keys >= 0), nearest, -1)
+
+
+def codes_of(*columns: Ints) -> Ints:
+    """Numbers from 0, in order of appearance, that are equal where all the columns are."""
+    codes = np.zeros(len(columns[0]), np.int32)
+    for column in columns:
+        if column.dtype.itemsize > codes.dtype.itemsize:
+            column = columnar.distinct(columnar.to_arrow(column))[1]
+        codes = columnar.distinct(columnar.to_arrow(sample_keys(codes, column)))[1]
+    return codes
+
+
+def firsts_of(codes: Ints) -> Ints:
+    """The first row with each of `codes_of`'s numbers."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+
+
+def mixed(numbers: NDArray[Any]) -> NDArray[np.uint64]:
+    """A hash of each number."""
+    hashes = numbers.astype(np.uint64)
+    for _ in range(2):
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+    return hashes
+
+
+def window_hashes(items: NDArray[Any], width: int) -> NDArray[np.uint64]:
+    """A hash of `items[i : i + width]` for each i. `width` is a power of two."""
+    hashes, step = mixed(items), 1
+    while step < width:
+        factor = np.uint64(pow(0xD6E8FEB86659FD95, step, 1 << 64))
+        hashes, step = hashes[:-step] * factor + hashes[step:], 2 * step
+    return hashes

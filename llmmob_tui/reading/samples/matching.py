@@ -1,0 +1,231 @@
+"""Which rows of two tables are the same sample. Answers take no part in it.
+
+Rows are the same by their name, by the question that they store, or by their place in the user's
+sequence of truths. The first two only narrow down the sequences that are aligned.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+import numpy as np
+
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.keys import codes_of, firsts_of, match_keys, sample_keys
+from llmmob_tui.reading.samples.alignment import align
+from llmmob_tui.support import progress
+
+_NEIGHBOURS = 8
+"""A pair is chance if both tables have two rows without a partner within this many rows."""
+
+
+class Match(IntEnum):
+    ALONE = 0
+    DIFFERS = 1
+    """The other table has another truth in its place."""
+    DOUBTFUL = 2
+    """The other table has it too, but in which row cannot be told."""
+    IN_SUMS = 3
+    """The user has the same truths in another order, so the pair is right only in their sums."""
+    CERTAIN = 4
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Rows in codes that two tables share."""
+
+    user: Ints
+    truth: Ints
+    position: Ints
+    name: Ints | None = None
+    question: Ints | None = None
+    is_complete: bool = False
+    """It lacks no sample, as a dataset does not."""
+
+
+@dataclass(frozen=True)
+class Matching:
+    """For each row of B."""
+
+    kind: Ints
+    partner: Ints
+    """Its row in A; -1 where it is alone or doubtful."""
+    conflicts: int = 0
+    """Rows that should have had a partner, going by the number of their user's rows."""
+    is_shifted: bool = False
+    """Most rows have another truth than the row at their position."""
+
+    def count(self, least: Match) -> int:
+        return int(np.count_nonzero(self.kind >= least))
+
+    @property
+    def is_chance(self) -> bool:
+        """Different test sets share user numbers, and a user's other weeks share many places."""
+        many = self.is_shifted and 4 * self.conflicts > self.count(Match.DOUBTFUL)
+        return many or self.count(Match.IN_SUMS) < max(self.conflicts, 1)
+
+
+class _Side:
+    """A table's rows, sorted by user and position."""
+
+    def __init__(self, samples: Samples, users: int) -> None:
+        self.order = np.argsort(sample_keys(samples.user, samples.position), kind="stable")
+        self.user, self.truth = samples.user[self.order], samples.truth[self.order]
+        self.counts = np.bincount(self.user, minlength=users)
+        self.offsets = columnar.offsets_of(self.counts)
+
+    def rows_of(self, user: int) -> slice:
+        return slice(self.offsets[user], self.offsets[user + 1])
+
+
+def _crowded(unmatched: Mask) -> Mask:
+    sums = columnar.offsets_of(np.pad(unmatched, _NEIGHBOURS))
+    return sums[2 * _NEIGHBOURS + 1 :] - sums[: -2 * _NEIGHBOURS - 1] >= 2
+
+
+class _Sequences:
+    """Matches each user's rows by their order. All rows here are those of `_Side`."""
+
+    def __init__(self, a: Samples, b: Samples) -> None:
+        self.users = int(max(a.user.max(), b.user.max())) + 1
+        self.a, self.b = _Side(a, self.users), _Side(b, self.users)
+        self._is_complete = a.is_complete
+        self.kind = np.zeros(len(b.user), np.int8)
+        self.partner = np.full(len(b.user), -1)
+        user, truth = np.r_[self.a.user, self.b.user], np.r_[self.a.truth, self.b.truth]
+        visit = codes_of(user, truth)
+        self.a_visit, self.b_visit = np.split(visit, [len(a.user)])
+        self.visitor = user[firsts_of(visit)]
+        self.a_count, self.b_count = (
+            np.bincount(own, minlength=len(self.visitor)) for own in (self.a_visit, self.b_visit)
+        )
+        self.possible = np.minimum(self.a.counts, self.b.counts)
+        self.shared = self._by_user(self.visitor, np.minimum(self.a_count, self.b_count))
+
+    def _by_user(self, user: Ints, values: Ints | Mask) -> Ints:
+        return np.bincount(user, values, self.users).astype(np.int64)
+
+    def _omitted(self, is_prefix: Mask) -> float:
+        """The share of rows that are missing here and there. Larger gaps are cuts."""
+        gaps = np.minimum(abs(self.a.counts - self.b.counts), self.possible / 5)
+        return float(gaps[~is_prefix].sum() / max(self.possible.sum(), 1))
+
+    def _align(self, users: Ints, omitted: float) -> None:
+        for done, user in enumerate(users.tolist()):
+            progress.report("Pairing", done / len(users))
+            ours, theirs = self.b.rows_of(user), self.a.rows_of(user)
+            partner, certain = align(self.b.truth[ours], self.a.truth[theirs], omitted)
+            if len(partner) == self.a.counts[user]:
+                # As many rows on either side: a few that agree out of place do so by chance.
+                is_moved = partner != np.arange(len(partner))
+                if self._is_complete or is_moved.sum() <= 4 * (partner < 0).sum():
+                    certain &= ~is_moved
+            self.partner[ours] = np.where(partner >= 0, partner + theirs.start, -1)
+            self.kind[ours] = np.where(certain, Match.CERTAIN, (partner >= 0) * Match.DOUBTFUL)
+        paired = np.flatnonzero(self.partner >= 0)
+        unmatched = self.possible[self.a.user] > 0
+        unmatched[self.partner[paired]] = False
+        is_chance = _crowded((self.partner < 0) & (self.possible[self.b.user] > 0))[paired]
+        self.kind[paired[is_chance & _crowded(unmatched)[self.partner[paired]]]] = Match.DOUBTFUL
+
+    def _fill_gaps(self, users: Mask) -> None:
+        """Between two certain pairs, as many rows in A as in B stand in each other's place."""
+        rows, user = np.arange(len(self.kind)), self.b.user
+        certain = self.kind == Match.CERTAIN
+        before = np.maximum.accumulate(np.where(certain, rows, -1))
+        after = np.minimum.accumulate(np.where(certain, rows, len(rows))[::-1])[::-1]
+        first, last = self.b.offsets[user] - 1, self.b.offsets[user + 1]
+        shifts = np.append(self.partner - rows, 0)
+        shift = np.where(before > first, shifts[before], self.a.offsets[user] - first - 1)
+        later = np.where(after < last, shifts[after], self.a.offsets[user + 1] - last)
+        gaps = np.flatnonzero(~certain & (shift == later) & users[user])
+        differs = np.zeros(len(rows), np.bool_)
+        differs[gaps] = self.b.truth[gaps] != self.a.truth[gaps + shift[gaps]]
+        seen = columnar.offsets_of(differs)
+        is_inside = (seen[gaps] > seen[np.maximum(before, first)[gaps] + 1]) & (
+            seen[gaps] < seen[np.minimum(after, last)[gaps]]
+        )
+        self.partner[gaps] = gaps + shift[gaps]
+        self.kind[gaps] = np.where(is_inside, Match.DOUBTFUL, Match.CERTAIN)
+        self.kind[differs] = Match.DIFFERS
+
+    def _match_by_counts(self, users: Mask) -> None:
+        """Where order says nothing, a user's rows of one truth pair if they are equally many."""
+        keys = (sample_keys(v, columnar.occurrence(v)) for v in (self.b_visit, self.a_visit))
+        partner, rows = match_keys(*keys), users[self.b.user]
+        is_even = (self.a_count == self.b_count)[self.b_visit]
+        has_repeats = self._by_user(self.visitor, np.maximum(self.a_count, self.b_count) > 1) > 0
+        paired = np.where(has_repeats[self.b.user], Match.IN_SUMS, Match.CERTAIN)
+        self.kind[rows] = np.where(is_even, paired, (partner >= 0) * Match.DOUBTFUL)[rows]
+        self.partner[rows] = partner[rows]
+
+    def match(self, is_shifted: bool) -> Matching:
+        a, b = self.a, self.b
+        facing = np.arange(len(b.user)) + (a.offsets - b.offsets)[b.user]
+        is_as_long = a.counts == b.counts
+        agrees = (facing < a.offsets[b.user + 1]) & (a.truth.take(facing, mode="clip") == b.truth)
+        is_prefix = self._by_user(b.user, agrees) == self.possible
+        is_equal = is_prefix & is_as_long
+        rows = np.flatnonzero(is_equal[b.user])
+        self.partner[rows], self.kind[rows] = facing[rows], Match.CERTAIN
+        is_permuted = ~is_equal & is_as_long & (self.shared == b.counts)
+        aligned = ~is_equal & ~is_permuted
+        self._align(np.flatnonzero(aligned & (self.shared > 0)), self._omitted(is_prefix))
+        in_order = self._by_user(b.user, self.partner >= 0)
+        self._fill_gaps(aligned & (self.possible > 0))
+        is_mixed = is_permuted | (10 * (self.shared - in_order) > self.shared)
+        is_varied = self._by_user(self.visitor, self.b_count > 0) > 1
+        mostly_mixed = 3 * self.shared[is_mixed].sum() > self.shared[is_varied & ~is_mixed].sum()
+        by_counts = self.possible > 0 if mostly_mixed and self._asks_the_same() else is_permuted
+        if by_counts.any():
+            self._match_by_counts(by_counts)
+        kind, partner = np.empty_like(self.kind), np.empty_like(self.partner)
+        has_partner = (self.kind == Match.DIFFERS) | (self.kind >= Match.IN_SUMS)
+        kind[b.order] = self.kind
+        partner[b.order] = np.where(has_partner, a.order[self.partner], -1)
+        conflicts = int((self.possible - np.where(by_counts, self.shared, in_order)).sum())
+        return Matching(kind, partner, conflicts, is_shifted)
+
+    def _asks_the_same(self) -> bool:
+        """In any order. Another period of the same users would differ in its rare places."""
+        distinct = (self._by_user(self.visitor, own > 0) for own in (self.a_count, self.b_count))
+        both = np.count_nonzero(np.minimum(self.a_count, self.b_count))
+        has_the_places = both >= 0.9 * np.minimum(*distinct).sum()
+        return bool(has_the_places and self.shared.sum() >= 0.95 * self.possible.sum())
+
+
+def _match_within_users(a: Samples, b: Samples) -> Matching:
+    partner = match_keys(sample_keys(b.user, b.position), sample_keys(a.user, a.position))
+    keyed = partner >= 0
+    differing = np.count_nonzero(keyed & (a.truth[partner] != b.truth))
+    if differing or not keyed.any() or np.bincount(partner[keyed]).max() > 1:
+        return _Sequences(a, b).match(is_shifted=bool(2 * differing > np.count_nonzero(keyed)))
+    return Matching(keyed * np.int8(Match.CERTAIN), partner)
+
+
+def _narrowed(a: Samples, b: Samples) -> Iterator[tuple[Samples, Samples, int]]:
+    """By name and by question, each with the number of pairs that settles the matter.
+
+    Prompts may be alike in a few rows only, as when two wordings differ in how they list stays.
+    """
+    half = min(len(a.user), len(b.user)) // 2
+    for ours, theirs, enough in ((a.name, b.name, 1), (a.question, b.question, half)):
+        if ours is not None and theirs is not None:
+            group = codes_of(np.r_[a.user, b.user], np.r_[ours, theirs])
+            first, second = (
+                replace(side, user=own, position=columnar.occurrence(own))
+                for side, own in zip((a, b), np.split(group, [len(ours)]), strict=True)
+            )
+            yield first, second, enough
+
+
+def match(a: Samples, b: Samples) -> Matching:
+    """Names that are only row numbers, or that each request was given anew, lose to the order."""
+    found = []
+    for first, second, enough in _narrowed(a, b):
+        found.append(_match_within_users(first, second))
+        if not found[-1].conflicts and found[-1].count(Match.IN_SUMS) >= max(enough, 1):
+            return found[-1]
+    found.append(_match_within_users(a, b))
+    return max(found, key=lambda own: (not own.is_chance, own.count(Match.DOUBTFUL)))
