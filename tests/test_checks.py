@@ -53,4 +53,4 @@ def test_a_stretch_written_twice_is_a_fault_and_one_equal_row_a_remark(tmp_path)
 def test_a_sample_named_twice_is_a_fault(tmp_path):
     for name, guess in (("m_p_1_7_True", 1), ("m_p_1_7_False", 2), ("m_p_1_8_True", 1)):
         write(tmp_path / f"{name}.json", f'{{"true": 1, "prediction": [{guess}]}}')
-    assert counts(tmp_path) == {"twice": 1}
+    assert counts(tmp_path) == {"left-out": 1}

@@ -109,7 +109,7 @@ def test_the_baselines_command(llmmob):
 
 
 def test_a_prompt_is_attached_only_where_the_truth_agrees(tiny):
-    write_run(tiny, [(1, 3, 3, ""), (1, 1, 3, ""), (1, 7, 3, ""), (1, 2, 3, ""), (1, 2, 3, "")])
+    write_run(tiny, [(1, 3, 3, ""), (1, 1, 3, ""), (1, 7, 3, ""), (1, 2, 3, ""), (1, 99, 3, "")])
     study = open_run(tiny)
     assert [study.prompt(row) is not None for row in range(5)] == [True, False, True, True, False]
     faults = llmmob_tui.check(tiny).query("severity == 'fault'")

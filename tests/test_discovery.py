@@ -118,7 +118,6 @@ def test_nothing_to_score_gets_one_line(tmp_path, llmmob, content, cause):
         ("errors.csv", csv_text(ROWS[1:3])),
         ("scores.csv", ""),
         ("01_backup.csv", ""),
-        ("01.jsonl", '{"true": 0, "prediction": 9}'),
         ("again.csv", csv_text(ROWS[:6])),
     ],
 )
@@ -134,11 +133,3 @@ def test_a_backup_that_holds_more_is_not_lost(tmp_path, rows):
     write(tmp_path / "results_partial.csv", csv_text(rows))
     run = open_run(tmp_path).run
     assert (len(run), run.complete) == (len(ROWS), True)
-
-
-def test_two_models_in_one_folder_are_not_pooled(tmp_path):
-    write(tmp_path / "gpt.csv", csv_text(ROWS))
-    write(tmp_path / "llama.csv", csv_text((user, truth, 99, "") for user, truth, *_ in ROWS))
-    run = open_run(tmp_path).run
-    assert (len(run), run.complete) == (len(ROWS), False)
-    assert "other answers to the samples of gpt.csv" in run.problems[0].cause

@@ -35,7 +35,7 @@ def test_a_fork_with_named_places(tmp_path):
     ]
     write(tmp_path / "2014_pred.csv", csv_text([row], header))
     write(tmp_path / "2014_checkpoint.txt", "04A1")
-    write(tmp_path / "2014_backup.json", json.dumps(RECORDS))
+    write(tmp_path / "2014_settings.json", json.dumps({"temperature": 0}))
     run = open_run(tmp_path).run
     assert (run.users[0], run.rank.tolist()) == ("04A1", [2])
     assert list(run.details.extras) == ["cluster", "history", "current_poi", "hit"]

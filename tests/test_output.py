@@ -39,7 +39,7 @@ def test_golden_files(tmp_path, llmmob, monkeypatch, command, name):
 @pytest.mark.parametrize("command", ["eval", "misses", "users", "places", "check"])
 @pytest.mark.parametrize("name", ["table", "markdown", "latex", "json"])
 def test_no_control_character_is_printed(hostile, llmmob, command, name):
-    write(hostile / "\x1b[2J.csv", "")
+    write(hostile / "\x1b[2J.csv", "ground_truth,prediction\n,1\n")
     result = llmmob(command, hostile, "--format", name)
     assert result.status == 1
     assert not set(result.out + result.err) & set("\x1b\x07\x9b\u202e")

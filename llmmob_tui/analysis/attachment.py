@@ -1,28 +1,46 @@
-"""Ties a run's samples to the dataset's."""
+"""Ties a run's samples to the dataset's, as two runs are paired."""
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from llmmob_tui.analysis.pairing import samples_of, shared_codes
 from llmmob_tui.analysis.prompts import Prompts
 from llmmob_tui.model.columnar import Ints, Mask
-from llmmob_tui.model.keys import match_keys, sample_keys
 from llmmob_tui.model.run import Run
-from llmmob_tui.model.vocabulary import recode
+from llmmob_tui.reading.samples.matching import Match, Matching, Samples, match
 
 
 @dataclass(frozen=True, eq=False)
 class Attachment:
     prompts: Prompts
-    sample: Ints
-    """For each row of the run, the dataset's sample with its key, or -1."""
+    matching: Matching
     agrees: Mask
-    """The rows whose truth is their sample's. Only these get a prompt."""
+    """The rows that are certainly their `sample`. Only these get a prompt."""
     place_in_dataset: Ints
 
     @classmethod
     def of(cls, run: Run, prompts: Prompts) -> "Attachment":
         dataset = prompts.dataset
-        ours = sample_keys(dataset.users.translate(run.users)[run.user], run.position)
-        sample = match_keys(ours, sample_keys(dataset.user[prompts.target], prompts.position))
-        places = dataset.places.translate(run.places)
-        agrees = (sample >= 0) & (recode(sample, prompts.truth) == places[run.truth])
-        return cls(prompts, sample, agrees, places)
+        owner, position = dataset.user[prompts.target], prompts.position
+        if not run.has_users:
+            owner, position = np.zeros_like(owner), np.arange(len(owner))
+        theirs = Samples(owner, prompts.truth, position, is_complete=True)
+        user, truth = (
+            shared_codes(dataset.users, run.users),
+            shared_codes(dataset.places, run.places),
+        )
+        found = match(
+            theirs, samples_of(run, user[run.user], truth[run.truth], by_user=run.has_users)
+        )
+        return cls(
+            prompts, found, found.kind == Match.CERTAIN, dataset.places.translate(run.places)
+        )
+
+    @property
+    def sample(self) -> Ints:
+        """For each row of the run, the dataset's sample in its place, or -1."""
+        return self.matching.partner
+
+    def are(self, *kinds: Match) -> Mask:
+        return np.isin(self.matching.kind, kinds)

@@ -7,11 +7,13 @@ import numpy as np
 from llmmob_tui.analysis.attachment import Attachment
 from llmmob_tui.analysis.extraction import extraction_results
 from llmmob_tui.analysis.flags import FLAGS, flagged
-from llmmob_tui.analysis.replays import replays
+from llmmob_tui.analysis.replays import replay_results, replayed
 from llmmob_tui.analysis.scores import usual_length
 from llmmob_tui.analysis.stored_scores import stored_score_results
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.problems import CheckResult, Problem
+from llmmob_tui.model.run import Run
+from llmmob_tui.reading.samples.matching import Match
 from llmmob_tui.support import progress
 from llmmob_tui.support.wording import counted, listed
 
@@ -22,11 +24,17 @@ def of_problems(problems: Iterable[Problem]) -> Iterator[CheckResult]:
         yield CheckResult(check, problem.left_out, 1, problem.cause, problem.file, problem.line)
 
 
-def _missing(attached: Attachment) -> Iterator[CheckResult]:
+def _missing(run: Run, attached: Attachment) -> Iterator[CheckResult]:
     dataset = attached.prompts.dataset
     user = dataset.user[attached.prompts.target]
     expected = np.bincount(user)
-    present = np.bincount(user[attached.sample[attached.sample >= 0]], minlength=len(expected))
+    ours = dataset.users.translate(run.users)[run.user[~attached.are(Match.ALONE)]]
+    if not run.has_users:
+        if (count := len(user) - len(ours)) > 0:
+            message = f"{counted(count, 'sample')} of the dataset missing from the run"
+            yield CheckResult("missing-samples", True, count, message)
+        return
+    present = np.bincount(ours, minlength=len(expected))
     absent, partial = (expected > 0) & (present == 0), (present > 0) & (present < expected)
     for check, users in (("missing-users", absent), ("missing-samples", partial)):
         if users.any():
@@ -51,7 +59,8 @@ def check_results(study: Study) -> list[CheckResult]:
     for done, (name, flag) in enumerate(FLAGS.items()):
         progress.report("Checking", done / len(FLAGS))
         rows = np.flatnonzero(flagged(study, name))
-        if len(rows):
+        # With a dataset, each replay has a line of its own.
+        if len(rows) and not (attached and flag.find is replayed):
             message = (
                 f"{counted(len(rows), 'sample')} {flag.meaning.format(usual=usual_length(run))}"
             )
@@ -62,9 +71,9 @@ def check_results(study: Study) -> list[CheckResult]:
     if attached:
         missing = (
             m
-            for m in _missing(attached)
+            for m in _missing(run, attached)
             if m.check != "missing-users" or not study.is_one_users_file
         )
-        found += [*replays(run, attached), *missing]
+        found += [*replay_results(study), *missing]
     found += [*extraction_results(study), *stored_score_results(study)]
     return sorted(found, key=lambda finding: not finding.is_fault)

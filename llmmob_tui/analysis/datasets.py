@@ -81,7 +81,7 @@ class Datasets:
                 if named or folder in expected:
                     raise
                 continue
-            if attached.agrees.sum() * 2 > (attached.sample >= 0).sum():
+            if not attached.matching.is_chance:
                 return attached
         if named:
             raise LlmmobError(

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from llmmob_tui.analysis import duplicates
 from llmmob_tui.analysis.fields.columns import labels_in
+from llmmob_tui.analysis.replays import first_equal, replayed
 from llmmob_tui.analysis.scores import usual_length
 from llmmob_tui.analysis.study import Study
-from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.columnar import Mask
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.columns import simplify
+from llmmob_tui.reading.samples.matching import Match
 
 _ROWS_AT_ONCE = 20_000
 _YES, _NO = ("true", "1", "yes"), ("false", "0", "no")
@@ -53,31 +54,17 @@ def _hit_disagrees(study: Study) -> Mask:
     return disagrees
 
 
-def _confirmed(study: Study) -> Mask:
-    """The dataset has a sample of its own for these rows, however alike they are."""
-    return study.attachment.agrees if study.attachment else _none(study)
-
-
-def _twin(study: Study) -> Ints:
-    return study.cached(_twin, lambda: duplicates.equal_rows(study.run))
-
-
-def _twice(study: Study) -> Mask:
-    return duplicates.present_twice(study.run, _twin(study)) & ~_confirmed(study)
+def _matched(*kinds: Match) -> Callable[[Study], Mask]:
+    return lambda study: study.attachment.are(*kinds) if study.attachment else _none(study)
 
 
 def _identical(study: Study) -> Mask:
+    """Where the dataset has a sample of its own for a row, it is no repeat, however alike."""
+    is_later = first_equal(study) != np.arange(len(study.run))
     has_reason = study.run.details.texts["reason"].lengths() > 0
-    return (_twin(study) >= 0) & has_reason & ~_confirmed(study) & ~flagged(study, "twice")
-
-
-def _truth_differs(study: Study) -> Mask:
-    attached = study.attachment
-    return (attached.sample >= 0) & ~attached.agrees if attached else _none(study)
-
-
-def _not_in_dataset(study: Study) -> Mask:
-    return study.attachment.sample < 0 if study.attachment else _none(study)
+    is_own = _matched(Match.CERTAIN, Match.IN_SUMS, Match.DOUBTFUL)(study)
+    found: Mask = is_later & has_reason & ~is_own & ~flagged(study, "twice")
+    return found
 
 
 def _guess_not_in_prompt(study: Study) -> Mask:
@@ -91,9 +78,15 @@ def _guess_not_in_prompt(study: Study) -> Mask:
 
 
 FLAGS = {
-    "twice": Flag(_twice, "present twice, and scored twice", is_fault=True),
-    "truth-differs": Flag(_truth_differs, "with another truth than the dataset's", is_fault=True),
-    "not-in-dataset": Flag(_not_in_dataset, "that the dataset does not have", is_fault=True),
+    "twice": Flag(replayed, "present twice, and scored twice", is_fault=True),
+    "truth-differs": Flag(
+        _matched(Match.DIFFERS), "with another truth than the dataset's", is_fault=True
+    ),
+    "not-in-dataset": Flag(_matched(Match.ALONE), "that the dataset does not have", is_fault=True),
+    "unplaced": Flag(
+        _matched(Match.DOUBTFUL, Match.IN_SUMS),
+        "without a prompt: rows are missing or in another order, so which is meant is unclear",
+    ),
     "unanswered": Flag(lambda s: s.run.length == 0, "without an answer, scored as wrong"),
     "repaired": Flag(
         lambda s: s.run.details.repaired, "whose answer was repaired (17.0, '17', None, [[…]])"

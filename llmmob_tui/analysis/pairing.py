@@ -1,34 +1,43 @@
 """Which samples two runs have in common."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from llmmob_tui.model import columnar
-from llmmob_tui.model.columnar import Ints, Mask
-from llmmob_tui.model.keys import match_keys, sample_keys
+from llmmob_tui.model.columnar import Ints, Mask, TextColumn
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import Vocabulary
+from llmmob_tui.reading.samples.matching import Match, Samples, match
 
 
-def _keys(a: Run, b: Run) -> tuple[Ints, Ints]:
-    b_user = a.users.translate(b.users)[b.user]
-    if a.names is None or b.names is None:
-        return sample_keys(a.user, a.position), sample_keys(b_user, b.position)
-    (a_names, a_index), (b_names, b_index) = a.names.distinct(), b.names.distinct()
-    _, (a_codes, b_codes) = Vocabulary.merge([a_names, b_names])
-    named = [sample_keys(a.user, a_codes[a_index] + 1), sample_keys(b_user, b_codes[b_index] + 1)]
-    # A trajectory may hold several samples, which then pair in order.
-    a_key, b_key = np.split(np.unique(np.concatenate(named), return_inverse=True)[1], [len(a)])
+def shared_codes(a: Vocabulary, b: Vocabulary) -> Ints:
+    """For each of B's ids: A's code, or else a new one."""
+    return Vocabulary.merge([a.array, b.array])[1][1]
+
+
+def samples_of(run: Run, user: Ints, truth: Ints, *, by_user: bool) -> Samples:
+    """Where either table names no users, all rows are one sequence."""
+    if by_user or not run.has_users:
+        return Samples(user if by_user else np.zeros_like(user), truth, run.position)
+    return Samples(np.zeros_like(user), truth, np.arange(len(run)))
+
+
+def _samples(a: Run, b: Run) -> tuple[Samples, Samples]:
+    by_user, names = a.has_users and b.has_users, list[Ints | None]([None, None])
+    first = samples_of(a, a.user, a.truth, by_user=by_user)
+    user, truth = shared_codes(a.users, b.users), shared_codes(a.places, b.places)
+    second = samples_of(b, user[b.user], truth[b.truth], by_user=by_user)
+    if (ours := a.names or a.ids) and (theirs := b.names or b.ids):
+        names[:] = np.split(TextColumn([*ours.chunks, *theirs.chunks]).distinct()[1], [len(a)])
     return (
-        sample_keys(a_key, columnar.occurrence(a_key)),
-        sample_keys(b_key, columnar.occurrence(b_key)),
+        replace(first, name=names[0], question=a.question),
+        replace(second, name=names[1], question=b.question),
     )
 
 
 @dataclass(frozen=True, eq=False)
 class Pairing:
-    """Rows with the same key and the same true place, in the order of run B."""
+    """Rows that are the same sample, in the order of run B."""
 
     a_rows: Ints
     b_rows: Ints
@@ -37,27 +46,24 @@ class Pairing:
     only_in_b: int
     certain: Mask
     """For each pair, whether it is one sample. The others are right only in their user's sums."""
-    doubtful: int = 0
+    doubtful: int
     """Rows of B that are in A too, but whose partner cannot be told. They are not paired."""
-
-    @property
-    def is_chance(self) -> bool:
-        """Different datasets share user numbers, and now and then a place number too."""
-        return len(self.b_rows) == 0 or len(self.b_rows) < self.truth_differs
+    is_chance: bool
 
 
 def pair(a: Run, b: Run) -> Pairing:
-    a_keys, b_keys = _keys(a, b)
-    partner = match_keys(b_keys, a_keys)
-    keyed = np.flatnonzero(partner >= 0)
-    same_truth = a.places.translate(b.places)[b.truth[keyed]] == a.truth[partner[keyed]]
-    b_rows = keyed[same_truth]
-    shared = len(keyed)
+    found = match(*_samples(a, b))
+    b_rows, counts = (
+        np.flatnonzero(found.kind >= Match.IN_SUMS),
+        np.bincount(found.kind, minlength=5),
+    )
     return Pairing(
-        partner[b_rows],
+        found.partner[b_rows],
         b_rows,
-        shared - len(b_rows),
-        len(a) - shared,
-        len(b) - shared,
-        np.ones(len(b_rows), np.bool_),
+        int(counts[Match.DIFFERS]),
+        max(len(a) - found.count(Match.DIFFERS), 0),
+        int(counts[Match.ALONE]),
+        found.kind[b_rows] == Match.CERTAIN,
+        int(counts[Match.DOUBTFUL]),
+        found.is_chance,
     )

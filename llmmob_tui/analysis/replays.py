@@ -1,59 +1,72 @@
-"""Stretches of a run that answer earlier samples again."""
+"""Stretches that answer earlier samples again in the place of others, and are scored as given."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from llmmob_tui.analysis.attachment import Attachment
-from llmmob_tui.model.columnar import Ints
+from llmmob_tui.analysis.equal_rows import equal_rows
+from llmmob_tui.analysis.study import Study
+from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.problems import CheckResult
-from llmmob_tui.model.run import Run
+from llmmob_tui.reading.samples.matching import Match
+from llmmob_tui.reading.samples.rows import Rows
+from llmmob_tui.reading.samples.stretches import WIDTH, Stretch, Stretches, is_beyond_chance
 from llmmob_tui.support.wording import quoted
 
-_SHORTEST_REPLAY = 6
+_SHORTEST, _FEWEST_PLACES, _SHORT_WIDTH = 5, 3, 4
 
 
-def _replayed(truth: Ints, expected: Ints) -> tuple[int, int, int] | None:
-    """Start, end and source of a stretch of earlier samples that covers each wrong truth."""
-    wrong = np.flatnonzero(truth[: len(expected)] != expected[: len(truth)])
-    wrong = np.append(wrong, np.arange(len(expected), len(truth)))
-    first, end = int(wrong[0]), int(wrong[-1]) + 1
-    for lag in range(first, max(end - len(expected), 1) - 1, -1):
-        if (
-            truth[first] == expected[first - lag]
-            and (truth[first:end] == expected[first - lag : end - lag]).all()
-        ):
-            from_start = (truth[lag:first] == expected[: first - lag]).all()
-            start = lag if from_start else first
-            telling = end - start >= _SHORTEST_REPLAY and len(set(truth[start:end].tolist())) > 1
-            return (start, end, start - lag) if telling else None
-    return None
+def first_equal(study: Study) -> Ints:
+    """For each row, the first with the same user, truth, answer and reason."""
+    return study.cached(equal_rows, lambda: equal_rows(study.run))
 
 
-def replays(run: Run, attached: Attachment) -> Iterator[CheckResult]:
-    """A restarted job may answer a user's first samples again, in place of later ones."""
-    prompts = attached.prompts
-    dataset_user = prompts.dataset.user[prompts.target]
-    order = np.argsort(run.user, kind="stable")
-    edges = run.user[order].searchsorted(np.arange(len(run.users) + 1))
-    for user in np.unique(run.user[~attached.agrees]).tolist():
-        rows = order[edges[user] : edges[user + 1]]
-        if attached.sample[rows[0]] < 0 or run.position[rows[-1]] != len(rows) - 1:
-            continue
-        first = attached.sample[rows[0]]
-        last = dataset_user.searchsorted(dataset_user[first], "right")
-        expected = prompts.dataset.place[prompts.target[first:last]]
-        if replay := _replayed(attached.place_in_dataset[run.truth[rows]], expected):
-            start, end, source = replay
-            what = (
-                f"samples {source}–{source + end - start - 1}"
-                if source
-                else f"first {end - start} samples"
-            )
-            message = (
-                f"positions {start}–{end - 1} of user {run.users[user]} replay the user's {what}"
-            )
-            where = f"user:{quoted(run.users[user])} position:{start}..{end - 1}"
-            yield CheckResult(
-                "replay", True, end - start, message, *run.location(rows[start]), where
-            )
+def _replays(study: Study) -> Iterator[Stretch]:
+    run, attached = study.run, study.attachment
+    if run.answer is None:
+        return
+    rows = Rows(run.user, run.truth, run.answer, run.file_of(np.arange(len(run))))
+    visits = rows.visits
+
+    def is_varied(stretch: Stretch) -> bool:
+        places = np.unique(run.truth[stretch.rows])
+        return stretch.stop - stretch.start >= _SHORTEST and len(places) >= _FEWEST_PLACES
+
+    if attached:
+        # The dataset settles it: a replay is what it does not have, however short.
+        is_foreign = attached.are(Match.ALONE, Match.DIFFERS)
+        for stretch in Stretches(visits, _SHORT_WIDTH) if is_foreign.any() else ():
+            if is_varied(stretch) and 3 * is_foreign[stretch.rows].mean() >= 1:
+                yield stretch
+        return
+    yield from (own for own in Stretches(visits, WIDTH) if is_beyond_chance(rows, visits, own))
+    has_reason = run.details.texts["reason"].lengths() > 0
+    for stretch in Stretches(first_equal(study), _SHORT_WIDTH):
+        if is_varied(stretch) and stretch.times == 2 and has_reason[stretch.rows].all():
+            yield stretch
+
+
+def replays(study: Study) -> list[Stretch]:
+    return study.cached(_replays, lambda: list(_replays(study)))
+
+
+def replayed(study: Study) -> Mask:
+    found = study.mask(())
+    for stretch in replays(study):
+        found[stretch.rows] = True
+    return found
+
+
+def replay_results(study: Study) -> Iterator[CheckResult]:
+    """One for each user's part of each replay."""
+    run = study.run
+    for stretch in replays(study):
+        edges = np.flatnonzero(np.diff(run.user[stretch.rows])) + stretch.start + 1
+        for start, stop in zip([stretch.start, *edges], [*edges, stretch.stop], strict=True):
+            own, user = stretch.within(int(start), int(stop)), run.users[run.user[start]]
+            first, last, source = run.position[[start, stop - 1, own.source]].tolist()
+            count = own.stop - own.start
+            what = f"samples {source}–{source + count - 1}" if source else f"first {count} samples"
+            message = f"positions {first}–{last} of user {user} replay the user's {what}"
+            where = f"user:{quoted(user)} position:{first}..{last}"
+            yield CheckResult("replay", True, count, message, *run.location(own.start), where)

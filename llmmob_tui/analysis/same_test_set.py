@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from llmmob_tui.analysis.pairing import pair
 from llmmob_tui.model import columnar
+from llmmob_tui.model.keys import mixed
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import Vocabulary
+from llmmob_tui.reading.fingerprints import of_texts
 from llmmob_tui.support import progress
 
 Hashes = NDArray[np.uint64]
@@ -20,20 +22,13 @@ _PROBES = 24
 _MOST_CANDIDATES = 8
 
 
-def _mixed(numbers: Hashes) -> Hashes:
-    for _ in range(2):
-        numbers = (numbers ^ (numbers >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-    return numbers
-
-
 def _hashes(ids: Vocabulary) -> Hashes:
-    labels = (label.casefold().encode(errors="replace") for label in ids.array.to_pylist())
-    return np.frombuffer(b"".join(blake2b(x, digest_size=8).digest() for x in labels), np.uint64)
+    return mixed(of_texts(ids.array))
 
 
 def _questions(run: Run, *, by_user: bool) -> Hashes:
     truths = _hashes(run.places)[run.truth]
-    return _mixed(truths) + _hashes(run.users)[run.user] if by_user else truths
+    return mixed(truths) + _hashes(run.users)[run.user] if by_user else truths
 
 
 def signature(run: Run) -> str:
@@ -49,12 +44,13 @@ def _tokens(run: Run, *, by_user: bool) -> Hashes:
     """Sorted hashes of "this user's nth stay at this place", which part of a run shares with it."""
     questions = np.sort(_questions(run, by_user=by_user))
     nth = np.arange(len(questions)) - questions.searchsorted(questions)
-    return np.sort(_mixed(_mixed(questions) + nth.astype(np.uint64)))
+    return np.sort(mixed(mixed(questions) + nth.astype(np.uint64)))
 
 
 def _belongs(run: Run, leader: Run) -> bool:
     pairing = pair(leader, run)
-    return len(pairing.b_rows) + pairing.doubtful >= _SHARE_OF_ONE_TEST_SET * len(run)
+    shared = len(pairing.b_rows) + pairing.doubtful
+    return not pairing.is_chance and shared >= _SHARE_OF_ONE_TEST_SET * len(run)
 
 
 def leaders(loaders: Sequence[Callable[[], Run]], *, by_user: bool) -> list[int]:

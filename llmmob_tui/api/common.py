@@ -11,7 +11,13 @@ import pandas as pd
 
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.api.dataframes import table_dataframe
-from llmmob_tui.model.problems import Caveat, IncompleteRunWarning, LlmmobError, Problem
+from llmmob_tui.model.problems import (
+    Caveat,
+    IncompleteRunWarning,
+    LlmmobError,
+    Problem,
+    SeveralRunsError,
+)
 from llmmob_tui.queries.outcome import Outcome
 from llmmob_tui.settings.keys import KEYS
 from llmmob_tui.support.wording import listed
@@ -93,9 +99,13 @@ def openers_of(
     workspace: Workspace, runs: RunLike, *, details: bool = True
 ) -> tuple[list[Callable[[], Study]], list[Problem]]:
     if not isinstance(runs, pd.DataFrame):
-        sources, problems = workspace.find([as_path(runs)])
+        sources, problems = workspace.find([as_path(runs)], details=details)
         return [partial(workspace.open, source, details=details) for source in sources], problems
     if "run" not in runs.columns or runs.empty:
-        return [partial(open_one, workspace, runs)], []
+        try:
+            study = workspace.open_dataframe(runs, "DataFrame")
+        except SeveralRunsError as error:
+            return [partial(workspace.open_dataframe, runs, own, own) for own in error.parts], []
+        return [lambda: study], []
     parts = runs.groupby("run", sort=False, dropna=False, observed=True)
     return [partial(open_one, workspace, part, str(name)) for name, part in parts], []

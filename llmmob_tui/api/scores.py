@@ -52,7 +52,7 @@ def evaluate(
         openers, problems = openers_of(workspace, path, details=needs_details(where, by))
         outcome = evaluate_slices(openers, workspace.options.k, where=where, by=by, intervals=ci)
     else:
-        sources, problems = workspace.find([as_path(path)])
+        sources, problems = workspace.find([as_path(path)], details=needs_details(where, by))
         outcome = evaluate_runs(workspace, sources, where=where, by=by, intervals=ci, ranked=False)
     return answer(outcome.after(problems))
 

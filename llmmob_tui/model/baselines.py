@@ -53,7 +53,6 @@ BASELINES = {
         slow=True,
     ),
 }
-SLOW_BASELINE = "learned"
 
 
 def is_slow(source: Source) -> bool:

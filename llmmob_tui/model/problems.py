@@ -1,12 +1,26 @@
 """What can go wrong, in words for the user."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+from llmmob_tui.support.wording import listed
 
 CANNOT_BE_READ = "cannot be read"
 
 
 class LlmmobError(Exception):
     """A failure that the user can act on. Its message is one line that names the cause."""
+
+
+class SeveralRunsError(LlmmobError):
+    """What was opened as one run holds several."""
+
+    def __init__(self, path: str, parts: Sequence[str], unread: Sequence["Problem"] = ()) -> None:
+        super().__init__(f"{path}: holds {len(parts)} runs ({listed(parts, 4)}); name one of them")
+        self.parts = parts
+        """Their names within the path."""
+        self.unread = unread
+        """The problems of files that belong to none of them."""
 
 
 class IncompleteRunWarning(UserWarning):

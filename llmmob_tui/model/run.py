@@ -1,15 +1,17 @@
 """A run: its samples as columns, and the problems met while reading them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
+from typing import Any
 
 import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Floats, Ints, Mask, TextColumn
 from llmmob_tui.model.gazetteer import Gazetteer
+from llmmob_tui.model.ids import NO_USER
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.vocabulary import Vocabulary
 
@@ -67,6 +69,21 @@ class Details:
     extracted: Mask
     """The answers that were taken from a raw reply."""
 
+    def take(self, rows: Ints) -> "Details":
+        texts, extras = (
+            {name: column.take(rows) for name, column in columns.items()}
+            for columns in (self.texts, self.extras)
+        )
+        return Details(
+            self.lists.take(rows), self.repaired[rows], texts, extras, self.extracted[rows]
+        )
+
+
+_COLUMNS = (
+    *("user", "truth", "first", "rank", "length", "line", "names", "ids", "question", "answer"),
+    *("given_position", "loaded_details"),
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Run:
@@ -86,6 +103,12 @@ class Run:
     """The row at which each file's samples start, and the number of rows."""
     names: TextColumn | None = None
     """Sample names, where the source has them. They replace the position in a sample's key."""
+    ids: TextColumn | None = None
+    """An `id` column, which may name the samples or only number the rows."""
+    question: Ints | None = None
+    """A hash of each sample's stored prompt or history, where the files have one."""
+    answer: Ints | None = None
+    """A hash of each list, as it was read; 0 for no answer."""
     given_position: Ints | None = None
     problems: tuple[Problem, ...] = ()
     loaded_details: Details | None = None
@@ -146,6 +169,27 @@ class Run:
                 if row < stop and (row == start or self.user[row] == self.user[row - 1]):
                     gaps.append(row)
         return np.sort(np.array(gaps, np.int64))
+
+    def take(self, rows: Ints) -> "Run":
+        """Some rows, in ascending order, with only their users and files."""
+        own = {name: getattr(self, name) for name in _COLUMNS}
+        taken: dict[str, Any] = {
+            name: None if column is None else column.take(rows) for name, column in own.items()
+        }
+        sizes = np.diff(rows.searchsorted(self.file_offsets))
+        files = tuple(compress(self.files, sizes))
+        offsets = columnar.offsets_of(sizes[sizes > 0])
+        return replace(self, files=files, file_offsets=offsets, **taken).without_absent_users()
+
+    def without_absent_users(self) -> "Run":
+        present = np.zeros(len(self.users), np.bool_)
+        present[self.user] = True
+        has_users = bool(present.sum() > 1) or self.users[present.argmax()] != NO_USER
+        if present.all():
+            return replace(self, has_users=has_users)
+        users = Vocabulary(columnar.take(self.users.array, np.flatnonzero(present)))
+        user = (np.cumsum(present) - 1).astype(np.int32)[self.user]
+        return replace(self, users=users, user=user, has_users=has_users)
 
     def count_users(self, rows: Ints | slice) -> int:
         return int(np.count_nonzero(np.bincount(self.user[rows])))

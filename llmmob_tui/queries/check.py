@@ -14,7 +14,7 @@ from llmmob_tui.workspace.core import Workspace
 
 def check(workspace: Workspace, paths: Sequence[Path]) -> tuple[Outcome, bool]:
     """The findings, and whether one is a fault."""
-    sources, unreadable = workspace.find(paths)
+    sources, unreadable = workspace.find(paths, details=True)
     found = [(finding.file or "", finding) for finding in of_problems(unreadable)]
     without_dataset, checked = 0, 0
     for done, source in enumerate(sources):

@@ -6,7 +6,6 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Strings, TextColumn
-from llmmob_tui.model.ids import NO_USER
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.run import Details, Lists, Run
 from llmmob_tui.model.vocabulary import Vocabulary, recode
@@ -53,11 +52,33 @@ def _exported_positions(column: TextColumn | None) -> Ints | None:
     return np.array(list(map(int, spellings.to_pylist())), np.int32)[index]
 
 
+def numbers_of(pieces: Sequence[Piece], name: str, missing: int = 0) -> Ints:
+    """One of `Part.numbers` that only some parts may have."""
+    return np.concatenate(
+        [
+            part.numbers[name][start:stop]
+            if name in part.numbers
+            else np.full(stop - start, missing)
+            for _, part, start, stop, _ in _coalesce(pieces)
+        ]
+    )
+
+
+def run_labels(pieces: Sequence[Piece]) -> dict[str, TextColumn]:
+    return _text_columns(_coalesce(pieces), lambda part: part.run_labels)
+
+
+def shared_metadata(pieces: Sequence[Piece]) -> dict[str, str]:
+    first, *rest = dict.fromkeys(piece.part for piece in pieces)
+    stated = first.metadata.items()
+    return {name: text for name, text in stated if all(p.metadata.get(name) == text for p in rest)}
+
+
 def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
     """`pieces` are in file order, and none is empty."""
     spans = _coalesce(pieces)
     parts = list(dict.fromkeys(span.part for span in spans))
-    all_users, user_codes = Vocabulary.merge([part.users for part in parts])
+    users, user_codes = Vocabulary.merge([part.users for part in parts])
     places, codes = Vocabulary.merge([part.places for part in parts])
     place_codes = dict(zip(parts, codes, strict=True))
 
@@ -65,17 +86,11 @@ def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
         own = [(span.part, span.part.numbers[name][span.start : span.stop]) for span in spans]
         return np.concatenate([recode(v, codes[part]) if codes else v for part, v in own])
 
-    # A user whose rows were all left out is not a user of the run.
-    user = column("user", dict(zip(parts, user_codes, strict=True)))
-    present = np.zeros(len(all_users), np.bool_)
-    present[user] = True
-    if not present.all():
-        user = (np.cumsum(present) - 1).astype(np.int32)[user]
-
     length, details = column("length"), None
     has_details = parts[0].lists is not None
     texts = _text_columns(spans, lambda part: part.texts, ["reason"] if has_details else [])
-    names, position = texts.pop("sample", None), _exported_positions(texts.pop("position", None))
+    names, ids = texts.pop("sample", None), texts.pop("id", None)
+    position = _exported_positions(texts.pop("position", None))
     if (complete := texts.pop("complete", None)) and columnar.matches(
         complete.distinct()[0], "false"
     ).any():
@@ -98,10 +113,12 @@ def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
     rows_by_file: dict[str, int] = {}
     for piece in pieces:
         rows_by_file[piece.path] = rows_by_file.get(piece.path, 0) + piece.stop - piece.start
+    has_questions = any("question" in part.numbers for part in parts)
+    # A user whose rows were all left out is not a user of the run.
     return Run(
-        users=Vocabulary(columnar.take(all_users.array, np.flatnonzero(present))),
+        users=users,
         places=places,
-        user=user,
+        user=column("user", dict(zip(parts, user_codes, strict=True))),
         truth=column("truth", place_codes),
         first=column("first", place_codes),
         rank=column("rank"),
@@ -110,13 +127,11 @@ def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
         files=tuple(rows_by_file),
         file_offsets=columnar.offsets_of(np.array(list(rows_by_file.values()))),
         names=names,
+        ids=ids,
+        question=numbers_of(spans, "question") if has_questions else None,
+        answer=column("answer"),
         given_position=position,
         problems=tuple(problems),
         loaded_details=details,
-        has_users=bool(present.sum() > 1) or all_users[present.argmax()] != NO_USER,
-        metadata={
-            name: value
-            for name, value in parts[0].metadata.items()
-            if all(part.metadata.get(name) == value for part in parts)
-        },
-    )
+        metadata=shared_metadata(spans),
+    ).without_absent_users()

@@ -4,7 +4,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -12,21 +12,16 @@ from llmmob_tui.model.ids import natural_key
 from llmmob_tui.model.problems import LlmmobError, Problem, describe
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.files import File, result_names
-from llmmob_tui.reading.sniffing import holds_results
+from llmmob_tui.reading.names import names_of, simplify
+from llmmob_tui.reading.sniffing import holds_results, runs_by_themselves
 from llmmob_tui.support import progress
 
 SPLITS = ("train", "valid", "test")
 _SPLIT_FILE = re.compile(rf"(.+)_({'|'.join(SPLITS)})\.csv", re.IGNORECASE)
-_NEVER_RESULTS = frozenset(
-    {"__pycache__", "__macosx", "node_modules", "site-packages"}
-    | {"backup", "backups", "checkpoint", "checkpoints", "logs"}
-)
-_SIDE_NAME = re.compile(
-    r"(?:^|[ _-])(?:summary|metrics|stats|statistics|scores|counts|report|log|config|args|params"
-    r"|settings|errors|misses|test_?set)\.[a-z.]+$",
-    re.IGNORECASE,
-)
-_SIDE_FILE = "is skipped: going by its name, it is a summary or settings"
+_NEVER_RESULTS = frozenset({"__pycache__", "__macosx", "node_modules", "site-packages"})
+_ASIDE = frozenset({"backup", "backups", "checkpoint", "checkpoints", "logs"})
+"""Inside a run's folder, these hold its earlier states."""
+_DOCUMENT = (".json", ".json.gz")
 _MOST_FILES_SNIFFED = 24
 _LEVELS_TO_DATA = 5
 
@@ -38,16 +33,13 @@ class Listing:
     path: str
     files: tuple[File, ...]
     remarks: tuple[Problem, ...] = ()
+    part: str = ""
+    """Which run is meant, where the files hold several."""
 
 
 class Discovered(NamedTuple):
     kind: Literal["run", "dataset"]
     path: Path
-
-
-def is_side_file(name: str) -> bool:
-    """Whether the name is that of a summary, settings, or a selection from the results."""
-    return _SIDE_NAME.search(name) is not None
 
 
 def _any_results(folder: str, names: Sequence[str], schema: Schema) -> bool:
@@ -67,71 +59,123 @@ def _scan(folder: str | Path) -> list[os.DirEntry[str]]:
         return list(entries)
 
 
-def walk(root: Path, schema: Schema) -> Iterator[Discovered | Problem]:
-    """Runs and datasets at and below a folder, nearest first, each once despite any links."""
-    folders, links, seen = deque([str(root)]), deque[str](), set()
-    while folders or links:
-        progress.report("Looking for runs", 0)
-        folder = (folders or links).popleft()
-        try:
-            status = os.stat(folder)
-            if (status.st_dev, status.st_ino) in seen:
-                continue
-            seen.add((status.st_dev, status.st_ino))
-            entries = _scan(folder)
-        except OSError as error:
-            yield Problem(folder, None, f"cannot be read: {describe(error)}")
-            continue
-        tables, samples = result_names(entries)
-        if _any_results(folder, tables, schema) or _any_results(folder, samples, schema):
-            yield Discovered("run", Path(folder))
-        elif dataset_files(tables):
-            yield Discovered("dataset", Path(folder))
-        below = [
+class _Folder:
+    """What in one folder may be results."""
+
+    def __init__(self, path: str, schema: Schema) -> None:
+        self.path, self._schema, options = path, schema, schema.options
+        entries = _scan(path)
+        if options.ignore:
+            entries = [entry for entry in entries if not options.ignores(entry.path)]
+        self.tables, self.documents = result_names(entries)
+        for side in options.side_files:
+            for names in (self.tables, self.documents):
+                if side.name in names and os.path.realpath(side) == self._real(side.name):
+                    names.remove(side.name)
+        self.below = [
             entry
             for entry in entries
             if (os.path.isdir(entry) if entry.is_symlink() else entry.is_dir())
             and not entry.name.startswith(".")
             and entry.name.lower() not in _NEVER_RESULTS
         ]
-        for entry in sorted(below, key=lambda entry: natural_key(entry.name)):
+        self.below.sort(key=lambda entry: natural_key(entry.name))
+        self.partitions = [entry for entry in self.below if _is_users_partition(entry.name)]
+
+    def _real(self, name: str) -> str:
+        return os.path.realpath(os.path.join(self.path, name))
+
+    def file(self, name: str) -> File:
+        return File.at(name if self.path == "." else os.path.join(self.path, name))
+
+    def take_whole_runs(self) -> list[str]:
+        """The documents that are runs by themselves. They no longer count for the folder."""
+        files = [self.file(name) for name in self.documents if name.lower().endswith(_DOCUMENT)]
+        whole = {file.name for file in runs_by_themselves(files, self._schema)} if files else set()
+        self.documents = [name for name in self.documents if name not in whole]
+        return sorted(whole, key=natural_key)
+
+    def files(self) -> list[File]:
+        names = sorted([*self.tables, *self.documents], key=natural_key)
+        files = [self.file(name) for name in names]
+        is_partition = _is_users_partition(os.path.basename(self.path))
+        for entry in self.below if is_partition else self.partitions:
+            if not entry.is_symlink():
+                files += _Folder(entry.path, self._schema).files()
+        return files
+
+    def is_run(self) -> bool:
+        return (
+            _any_results(self.path, self.tables, self._schema)
+            or _any_results(self.path, self.documents, self._schema)
+            or any(_Folder(own.path, self._schema).is_run() for own in self.partitions[:3])
+        )
+
+
+def _is_users_partition(name: str) -> bool:
+    """`user_id=3`. Folders such as `temperature=0.5` are as often runs of their own."""
+    key, is_pair, _ = name.partition("=")
+    return bool(is_pair) and simplify(key) in names_of("user")
+
+
+def walk(root: Path, schema: Schema) -> Iterator[Discovered | Problem]:
+    """Runs and datasets at and below a folder, nearest first, each once despite any links."""
+    folders, links, seen = deque([str(root)]), deque[str](), set()
+    while folders or links:
+        progress.report("Looking for runs", 0)
+        path = (folders or links).popleft()
+        try:
+            status = os.stat(path)
+            if (status.st_dev, status.st_ino) in seen:
+                continue
+            seen.add((status.st_dev, status.st_ino))
+            folder = _Folder(path, schema)
+            yield from (Discovered("run", Path(path, name)) for name in folder.take_whole_runs())
+            holds_run = folder.is_run()
+        except OSError as error:
+            yield Problem(path, None, f"cannot be read: {describe(error)}")
+            continue
+        if holds_run or dataset_files(folder.tables):
+            yield Discovered("run" if holds_run else "dataset", Path(path))
+        for entry in folder.below:
+            if holds_run and (entry.name.lower() in _ASIDE or _is_users_partition(entry.name)):
+                continue
             if not entry.is_symlink():
                 folders.append(entry.path)
             elif not root.resolve().is_relative_to(os.path.realpath(entry)):
                 links.append(entry.path)
 
 
+def is_run(path: Path, schema: Schema) -> bool:
+    try:
+        return _Folder(str(path), schema).is_run()
+    except OSError:
+        return False
+
+
+def _aside(folder: _Folder, schema: Schema) -> Iterator[Problem]:
+    for entry in folder.below:
+        if entry.name.lower() in _ASIDE and any(
+            isinstance(found, Discovered) for found in walk(Path(entry.path), schema)
+        ):
+            cause = "is skipped as an earlier state of this run; to score it, name it"
+            yield Problem(entry.path, None, cause, left_out=False)
+
+
 def list_run(path: Path, schema: Schema) -> Listing:
+    """A path that does not exist may name one of several runs in the folder or file above it."""
+    if not os.path.lexists(path) and path.name and os.path.exists(path.parent):
+        return replace(list_run(path.parent, schema), part=path.name)
     if not path.is_dir():
         if path.exists() and not path.is_file():
             raise LlmmobError(f"{path}: is not a regular file; save it to one first")
         return Listing(str(path), (File.at(str(path)),))
-    folder = str(path)
     try:
-        tables, samples = result_names(_scan(folder))
+        folder = _Folder(str(path), schema)
+        folder.take_whole_runs()
+        return Listing(folder.path, tuple(folder.files()), tuple(_aside(folder, schema)))
     except OSError as error:
-        raise LlmmobError(f"{path}: cannot be read: {describe(error)}") from error
-    prefix = "" if folder == "." else os.path.join(folder, "")
-    names, side_files = _results_among(folder, tables, samples, schema)
-    remarks = (
-        Problem(prefix + name, None, _SIDE_FILE, left_out=False) for name in sorted(side_files)
-    )
-    files = (File.at(prefix + name) for name in sorted(names, key=natural_key))
-    return Listing(folder, tuple(files), tuple(remarks))
-
-
-def _results_among(
-    folder: str, tables: list[str], samples: list[str], schema: Schema
-) -> tuple[list[str], list[str]]:
-    """The files to read, and the side files. Beside tables of results, JSON files are backups."""
-    side_files = list(filter(is_side_file, tables or samples))
-    if not side_files and not (tables and samples):
-        return tables or samples, []
-    for names in (tables, samples):
-        main = [name for name in names if not is_side_file(name)]
-        if _any_results(folder, main, schema):
-            return main, list(filter(is_side_file, {*tables, *names}))
-    return tables or samples, []
+        raise LlmmobError(f"{error.filename or path}: cannot be read: {describe(error)}") from error
 
 
 def list_dataset(folder: Path) -> tuple[File, ...] | None:

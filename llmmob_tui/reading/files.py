@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from llmmob_tui.reading.formats import FORMAT_OF_SUFFIX
+from llmmob_tui.reading.names import names_of, simplify
 
 # The dot in `gpt-3.5_12` starts no suffix.
 _SUFFIX = re.compile(r"(?<=.)\.(?![0-9])[^._ -]+(?:\.gz)?$", re.IGNORECASE)
@@ -99,6 +100,13 @@ def result_names(entries: Sequence[os.DirEntry[str]]) -> tuple[list[str], list[s
 def original_stem(stem: str) -> str:
     """`01` for `01_backup` and `01 (2)`."""
     return _COPY_MARK.sub("", stem) or stem
+
+
+def user_in_path(path: str) -> str:
+    for key, value in partitions_in(path).items() if "=" in path else ():
+        if simplify(key) in names_of("user"):
+            return value
+    return user_in_name(os.path.basename(path))
 
 
 def user_in_name(name: str) -> str:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Strings
+from llmmob_tui.model.keys import mixed
 from llmmob_tui.model.run import Lists
 from llmmob_tui.model.vocabulary import fold_case
 
@@ -40,18 +40,23 @@ def _of_sequences(values: _Hashes, offsets: Ints) -> _Hashes:
 
 def of_answers(lists: Lists, places: Strings) -> Ints:
     """Equal for lists of the same places in the same order, and 0 for no answer."""
-    edges, data = columnar.buffers_of(fold_case(places))
-    of_place = _of_sequences(data[edges[0] :].astype(np.uint32), edges - edges[0])
+    of_place = of_texts(places).view(np.uint32)
     found = _of_sequences(np.append(of_place, np.uint32(1)).take(lists.items), lists.offsets)
     return found.view(np.int32)
 
 
 def of_questions(columns: Sequence[Strings]) -> Ints:
-    """Equal for rows with the same cells, and 0 where they are all blank."""
-    hashes = np.zeros(len(columns[0]), np.uint32)
+    """Equal for rows with the same cells, and 0 for blank ones. Valid in this process only."""
+    hashes = np.zeros(len(columns[0]), np.int64)
     for column in columns:
         edges, data = columnar.buffers_of(column)
         view = data.data
-        own = (crc32(view[start:end]) for start, end in pairwise(edges.tolist()))
-        hashes = _mixed(hashes) + np.fromiter(own, np.uint32, len(hashes))
-    return hashes.view(np.int32)
+        own = (hash(bytes(view[start:end])) for start, end in pairwise(edges.tolist()))
+        hashes = mixed(hashes).view(np.int64) + np.fromiter(own, np.int64, len(hashes))
+    return hashes
+
+
+def of_texts(texts: Strings) -> Ints:
+    """Equal for texts that differ at most in case, in every process."""
+    edges, data = columnar.buffers_of(fold_case(texts))
+    return _of_sequences(data[edges[0] :].astype(np.uint32), edges - edges[0]).view(np.int32)

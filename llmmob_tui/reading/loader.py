@@ -8,15 +8,16 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
+from llmmob_tui.model import columnar
+from llmmob_tui.model.ids import NO_USER
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.run import Run
-from llmmob_tui.reading.assembly import assemble
 from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.content import BLOCK_SIZE, read_blocks
 from llmmob_tui.reading.discovery import Listing
 from llmmob_tui.reading.field_listing import unreadable_run
-from llmmob_tui.reading.files import File, original_stem, split_name
+from llmmob_tui.reading.files import File
 from llmmob_tui.reading.jobs import (
     Foreign,
     Pass,
@@ -27,8 +28,8 @@ from llmmob_tui.reading.jobs import (
 from llmmob_tui.reading.judging import judged_schema
 from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.reading.parts import Piece, make_pieces
-from llmmob_tui.reading.samples.repeated_files import find_repeated_files
-from llmmob_tui.reading.truths import unanswered_truths
+from llmmob_tui.reading.samples.contents import Contents
+from llmmob_tui.reading.sniffing import has_vague_truth
 from llmmob_tui.support import progress
 from llmmob_tui.support.wording import counted
 
@@ -39,7 +40,7 @@ _MOST_PROBLEMS_A_FILE = 1000
 
 
 @dataclass
-class _Contents:
+class _FileState:
     """What one file held when it was read."""
 
     file: File
@@ -52,8 +53,11 @@ def _name_shape(file: File) -> str:
     return re.sub(r"True|False|[a-f]*\d[\da-f]*", "#", file.name)
 
 
-def _problems_of(contents: _Contents, result_shapes: Callable[[], set[str]]) -> list[Problem]:
+def _problems_of(contents: _FileState, result_shapes: Callable[[], set[str]]) -> list[Problem]:
     problems = [found for found in contents.found if isinstance(found, Problem)]
+    if problems and not contents.file.size and contents.file.inode and result_shapes():
+        # An empty file that is named like the results around it is a job that wrote nothing.
+        return [replace(problems[0], left_out=_name_shape(contents.file) in result_shapes())]
     for found in contents.found:
         if isinstance(found, Foreign):
             # Named like the results around it, or with none around it, it was meant as results.
@@ -71,26 +75,25 @@ def _problems_of(contents: _Contents, result_shapes: Callable[[], set[str]]) -> 
     return problems
 
 
-def _excusing_backups(problems: list[Problem], read: set[str]) -> list[Problem]:
-    """Nothing is lost with an unreadable backup of a file that was read."""
-    if not problems:
-        return problems
-    stems = {split_name(os.path.basename(path))[0] for path in read}
-
-    def is_backup(path: str) -> bool:
-        stem = split_name(os.path.basename(path))[0]
-        return path not in read and stem != original_stem(stem) in stems
-
-    return [replace(item, left_out=False) if is_backup(item.file) else item for item in problems]
-
-
-def _pieces(all_contents: Iterable[_Contents]) -> list[Piece]:
+def _pieces(all_contents: Iterable[_FileState]) -> list[Piece]:
     return [found for item in all_contents for found in item.found if isinstance(found, Piece)]
 
 
-def _build(
-    all_contents: Sequence[_Contents], listing: Listing, schema: Schema, details: bool
-) -> Run:
+def _tallies(pieces: Sequence[Piece], listing: Listing, schema: Schema) -> set[str]:
+    """Tables such as `place,actual,predicted` beside results that name their users."""
+    parts = {piece.part for piece in pieces}
+    parts = {part for part in parts if columnar.matches(part.users, r"^\?$").any()}
+    nameless = {
+        path
+        for path, part, start, _, _ in pieces
+        if part in parts and part.users[int(part.numbers["user"][start])].as_py() == NO_USER
+    }
+    if len(nameless) == len({piece.path for piece in pieces}):
+        return set()
+    return {f.path for f in listing.files if f.path in nameless and has_vague_truth(f, schema)}
+
+
+def _build(all_contents: Sequence[_FileState], listing: Listing, schema: Schema) -> Contents:
     pieces = [
         found
         for contents in all_contents
@@ -109,21 +112,15 @@ def _build(
         more = f" (and {counted(len(causes) - 1, 'more problem')})" if causes[1:] else ""
         message = f"{causes[0]}{more}" if causes else f"{listing.path}: no samples yet"
         raise unreadable_run(message, listing.files, schema)
-    problems = _excusing_backups(problems, {piece.path for piece in pieces})
-    problems += listing.remarks
-    run = assemble(pieces, problems)
-    repeats = find_repeated_files(run)
-    dropped = {problem.file for problem in repeats}
-    pieces = [piece for piece in pieces if piece.path not in dropped]
-    unanswered = unanswered_truths(pieces, schema, details)
-    if not (repeats or unanswered):
-        return run
-    problems = [problem for problem in problems if problem.file not in dropped] + repeats
-    pieces += [item for item in unanswered if isinstance(item, Piece) and item.stop > item.start]
-    return assemble(pieces, problems + [item for item in unanswered if isinstance(item, Problem)])
+    if tallies := _tallies(pieces, listing, schema):
+        cause = "is skipped: it names no users as the others do, and may be a table of counts"
+        pieces = [piece for piece in pieces if piece.path not in tallies]
+        problems = [problem for problem in problems if problem.file not in tallies]
+        problems += [Problem(path, None, cause, left_out=False) for path in sorted(tallies)]
+    return Contents(listing.path, pieces, [*problems, *listing.remarks], schema)
 
 
-def _still_whole(old: _Contents, file: File) -> list[ReadResult]:
+def _still_whole(old: _FileState, file: File) -> list[ReadResult]:
     """What was read up to the last checkpoint, if the file has only been added to since."""
     if (
         file.is_packed
@@ -149,22 +146,30 @@ class Loader:
 
     def __init__(self, schema: Schema, *, details: bool, resumes: bool = False) -> None:
         self._schema, self._details, self._resumes = schema, details, resumes
-        self._contents: dict[str, _Contents] = {}
+        self._contents: dict[str, _FileState] = {}
         self._judged: Schema | None = None
+        self._several: Contents | None = None
 
     def load(self, listing: Listing, growing: frozenset[str] = frozenset()) -> Run:
         schema = self._schema.for_folder if os.path.isdir(listing.path) else self._schema
         schema = self._judged or schema
+        before = self._contents
         self._read(listing, growing, schema)
+        is_unchanged = list(map(id, before.values())) == list(map(id, self._contents.values()))
+        if self._several and is_unchanged:
+            return self._several.run(listing.part)
         self._judged = judged_schema(schema, _pieces(self._contents.values()))
         if self._judged is not schema:
             self._contents = {}
             self._read(listing, growing, self._judged)
-        return _build(list(self._contents.values()), listing, self._judged, self._details)
+        self._several = None
+        contents = _build(list(self._contents.values()), listing, self._judged)
+        self._several = contents if contents.is_several else None
+        return contents.run(listing.part)
 
     def _read(self, listing: Listing, growing: frozenset[str], schema: Schema) -> None:
         now = time.time_ns()
-        contents: dict[str, _Contents] = {}
+        contents: dict[str, _FileState] = {}
         wanted: dict[File, Checkpoint | None] = {}
         for file in listing.files:
             old, is_growing = self._contents.get(file.path), file.path in growing
@@ -172,7 +177,7 @@ class Loader:
                 contents[file.path] = old
                 continue
             kept = _still_whole(old, file) if old and self._resumes else []
-            contents[file.path] = _Contents(file, is_growing, kept, file.is_settled(now))
+            contents[file.path] = _FileState(file, is_growing, kept, file.is_settled(now))
             wanted[file] = kept[-1].checkpoint if kept and isinstance(kept[-1], Piece) else None
         reading = Pass(
             Request(schema, self._details, growing, block_size_for(listing.files, self._details)),
@@ -188,17 +193,18 @@ class Loader:
         self._contents = contents
 
 
-def load_dataframe(frame: "pd.DataFrame", schema: Schema) -> Run:
+def load_dataframe(frame: "pd.DataFrame", schema: Schema, part: str = "") -> Run:
     from llmmob_tui.reading.arrow.typed import read_dataframe
 
     name = "DataFrame"
 
-    def read(schema: Schema) -> list[_Contents]:
-        contents = _Contents(File(name, 0, 0, 0, 0), growing=False)
+    def read(schema: Schema) -> list[_FileState]:
+        contents = _FileState(File(name, 0, 0, 0, 0), growing=False)
         for item in guarded(name, read_dataframe(frame, name, Request(schema, True)), False):
             contents.found += make_pieces(item, True, schema) if isinstance(item, Cells) else [item]
         return [contents]
 
     contents = read(schema)
     judged = judged_schema(schema, _pieces(contents))
-    return _build(contents if judged is schema else read(judged), Listing(name, ()), judged, True)
+    contents = contents if judged is schema else read(judged)
+    return _build(contents, Listing(name, ()), judged).run(part)

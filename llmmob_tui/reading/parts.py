@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from os.path import basename
 from typing import NamedTuple
 
 import numpy as np
@@ -22,12 +21,11 @@ from llmmob_tui.reading.answers.evidence import Evidence
 from llmmob_tui.reading.answers.gathering import with_whole_answers
 from llmmob_tui.reading.answers.ranking import read_answers, read_reasons
 from llmmob_tui.reading.cells import Cells, Checkpoint
-from llmmob_tui.reading.columns import RUN_PREFIX, TRUTH_PREFIX, Schema, result_schema
-from llmmob_tui.reading.files import user_in_name
+from llmmob_tui.reading.columns import RUN_PREFIX, TRUTH_PREFIX, Schema
+from llmmob_tui.reading.files import user_in_path
 from llmmob_tui.reading.limits import MAX_LIST_ITEMS, MAX_NESTING
 from llmmob_tui.reading.names import simplify
 from llmmob_tui.reading.truth_table import truth_table
-from llmmob_tui.settings.options import Options
 from llmmob_tui.support.wording import excerpt
 
 _TOTALS = "^(totals?|grand total|sum|mean|average)$"
@@ -124,7 +122,7 @@ def _users(cells: Cells) -> tuple[Vocabulary, Ints]:
     users, (codes,) = Vocabulary.merge([labels])
     if (codes != NOTHING).all():
         return users, codes[index]
-    in_names = [user_in_name(basename(path)) or NO_USER for path in cells.paths]
+    in_names = [user_in_path(path) or NO_USER for path in cells.paths]
     users, (codes, by_file) = Vocabulary.merge([labels, columnar.strings(in_names)])
     return users, np.where(codes[index] == NOTHING, np.repeat(by_file, cells.counts), codes[index])
 
@@ -151,8 +149,7 @@ def _texts(
     return texts
 
 
-def make_pieces(cells: Cells, details: bool, schema: Schema | None = None) -> list[Piece | Problem]:
-    schema = schema or result_schema(Options())
+def make_pieces(cells: Cells, details: bool, schema: Schema) -> list[Piece | Problem]:
     numbers: dict[str, Ints] = {"line": cells.line}
     if table := truth_table(schema):
         cells, numbers["truth_row"] = table.join(cells, details)

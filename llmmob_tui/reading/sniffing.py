@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from llmmob_tui.reading.columns import Schema, layout_of
+from llmmob_tui.reading.columns import Schema, layout_of, roles_found
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.formats import FORMATS, function
 from llmmob_tui.reading.json.peeking import has_own_scores
 from llmmob_tui.reading.limits import MissingColumnError, UnreadableError
+from llmmob_tui.reading.names import VAGUE_TRUTH_NAMES, simplify
 
 _DOCUMENTS_TRIED = 24
 
@@ -36,3 +37,10 @@ def runs_by_themselves(files: Sequence[File], schema: Schema) -> list[File]:
     if not any(has_own_scores(file, schema) for file in largest):
         return []
     return [file for file in documents if has_own_scores(file, schema)]
+
+
+def has_vague_truth(file: File, schema: Schema) -> bool:
+    """Whether its truth has a heading, such as `actual`, that counts have as often."""
+    names = list(peek(file, schema, thorough=False))
+    index = roles_found(names, schema).get("truth")
+    return index is not None and simplify(names[index]) in VAGUE_TRUTH_NAMES

@@ -18,11 +18,9 @@ _HINT = f"The suffix picks the format: {' '.join(FORMAT_OF_SUFFIX)}"
 def _suggested_path(table: Table, run_folders: set[Path]) -> str:
     name = re.sub(r"[^\w@]+", "-", table.title.lower()).strip("-")[:80] + ".csv"
     # Pressing Enter must not be enough to write among result files.
-    return (
-        f"~/{name}"
-        if any(os.path.samefile(folder, ".") for folder in run_folders if folder.is_dir())
-        else name
-    )
+    folders = {path if path.is_dir() else path.parent for path in run_folders}
+    is_among = any(os.path.samefile(folder, ".") for folder in folders if folder.is_dir())
+    return f"~/{name}" if is_among else name
 
 
 def export(prompt: PromptBar, table: Table, run_folders: set[Path]) -> None:

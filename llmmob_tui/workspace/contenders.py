@@ -17,7 +17,7 @@ def _identity(source: Source) -> Source:
 
 
 def _find(
-    workspace: Workspace, given: Sequence[Path | Study], *, has_reference: bool
+    workspace: Workspace, given: Sequence[Path | Study], *, has_reference: bool, details: bool
 ) -> tuple[list[Source | Study | str], list[Problem]]:
     """What each path stands for: runs, or the bare name of a baseline."""
     found: list[Source | Study | str] = []
@@ -29,7 +29,7 @@ def _find(
         elif str(item) in BASELINES and not item.exists():
             found.append(str(item))
         else:
-            sources, unreadable = workspace.find([item])
+            sources, unreadable = workspace.find([item], details=details)
             problems += unreadable
             if has_reference and not found and sources[1:]:
                 sources = [workspace.find_one(item)]
@@ -50,7 +50,7 @@ def open_contenders(
 
     A baseline's bare name means that of the first run.
     """
-    found, problems = _find(workspace, given, has_reference=has_reference)
+    found, problems = _find(workspace, given, has_reference=has_reference, details=details)
     sources = [item for item in found if isinstance(item, Source)]
     renamed = iter(named_apart(sources, [source.path for source in sources]) if sources else ())
     # Without a dataset, a baseline comes from the stays in the first run's own columns.

@@ -3,14 +3,15 @@
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from llmmob_tui.metrics import Metric
 from llmmob_tui.model.baselines import baseline_depth
-from llmmob_tui.model.problems import LlmmobError, Problem
+from llmmob_tui.model.problems import LlmmobError, Problem, SeveralRunsError
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Interval, Summary
 from llmmob_tui.reading import cache
@@ -22,8 +23,8 @@ from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.settings.options import Options
 from llmmob_tui.settings.project_file import options_at
-from llmmob_tui.support.wording import listed
-from llmmob_tui.workspace.sources import find_sources
+from llmmob_tui.support import progress
+from llmmob_tui.workspace.sources import find_sources, parts_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
     from llmmob_tui.model.run import Run
     from llmmob_tui.reading.loader import Loader
 
+_MOST_ROWS_READ_AHEAD = 1_000_000
+
 
 class Workspace:
     def __init__(self, root: Path | None = None, **given: Any) -> None:
@@ -40,7 +43,10 @@ class Workspace:
         self._given = given
         self._chosen_columns: dict[Path, Mapping[str, str]] = {}
         self.options = self.options_at(root)
-        self._loaders: dict[tuple[Path, Schema], tuple[Lock, Loader]] = {}
+        self._loaders: dict[tuple[str, Schema], tuple[Lock, Loader]] = {}
+        self._read_ahead: dict[Path, tuple[Listing, Run]] = {}
+        self._rows_read_ahead = 0
+        self._scored_ahead: dict[Path, Summary] = {}
         self.runs_remembered = 1
         """How many runs' scored rows stay in memory, so that only changed files are read again."""
 
@@ -68,31 +74,68 @@ class Workspace:
         return Datasets(self.options_at(path))
 
     def find(
-        self, paths: Sequence[Path], *, baselines: bool = False
+        self, paths: Sequence[Path], *, baselines: bool = False, details: bool = False
     ) -> tuple[list[Source], list[Problem]]:
-        return find_sources(paths, self.schema_at, baselines=baselines)
+        """Only its rows show whether a folder holds several runs, so this reads and scores them.
+
+        What was read is kept for the next question. `details` says that it will be about texts.
+        """
+
+        def expand(sources: list[Source]) -> list[Source | Problem]:
+            found: list[Source | Problem] = []
+            for done, source in enumerate(sources):
+                with progress.step(done, len(sources)):
+                    found += self._runs_in(source, details)
+            return found
+
+        return find_sources(paths, self.schema_at, expand, baselines=baselines)
+
+    def _runs_in(self, source: Source, details: bool) -> Sequence[Source | Problem]:
+        def read() -> "Run":
+            has_room = self._rows_read_ahead < _MOST_ROWS_READ_AHEAD
+            run = self.load(source, details=details and has_room, listing=listing)
+            if has_room:
+                self._rows_read_ahead += len(run)
+                self._read_ahead[source.path] = listing, run
+            return run
+
+        try:
+            if not source.baseline:
+                listing = self.listing(source)
+                self._scored_ahead[source.path] = self._summary(listing, read)
+        except SeveralRunsError as error:
+            return [*parts_of(source, error.parts), *error.unread]
+        except LlmmobError as error:
+            if not os.path.exists(source.path):
+                return [Problem(str(source.path), None, str(error).partition(": ")[2])]
+        return [source]
 
     def require(self, path: Path) -> None:
         if not os.path.exists(path):
             self.find([path])
 
     def find_one(self, path: Path) -> Source:
-        sources, _ = self.find([path])
+        """Opening it may still show that it holds several runs."""
+        sources, _ = find_sources([path], self.schema_at, lambda sources: [*sources])
         if len(sources) > 1 and sources[0].path != path:
-            names = listed((source.name for source in sources), 4)
-            raise LlmmobError(f"{path}: holds {len(sources)} runs ({names}); name one of them")
+            raise SeveralRunsError(str(path), [source.name for source in sources])
         return sources[0]
 
     def listing(self, source: Source) -> Listing:
-        if source.baseline:
-            return Listing(str(source.path), list_dataset(source.path.parent) or ())
-        return list_run(source.path, self.schema_at(source.path))
+        if not source.baseline:
+            return list_run(source.path, self.schema_at(source.path))
+        owner = source.path.parent
+        return Listing(
+            str(source.path), list_dataset(owner) or self.listing(Source(owner, "")).files
+        )
 
     def cached(self, what: str, listings: Sequence[Listing], compute: Callable[[], Any]) -> Any:
         """A JSON value that depends on these runs' files and on nothing else but `what`."""
         if not self.options.cache:
             return compute()
-        runs = [(item.path, os.path.abspath(item.path), item.remarks) for item in listings]
+        runs = [
+            (item.path, os.path.abspath(item.path), item.remarks, item.part) for item in listings
+        ]
         options = [self.options_at(Path(item.path)) for item in listings]
         files = [file for item in listings for file in item.files]
         files += [File.at(str(path)) for own in options for path in own.side_files]
@@ -107,9 +150,16 @@ class Workspace:
 
     def load(self, source: Source, *, details: bool, listing: Listing | None = None) -> "Run":
         options = self.options_at(source.path)
-        if source.baseline:
+        if source.baseline and list_dataset(source.path.parent):
             return self.finish(source, self.datasets_at(source.path).baseline(source))
+        if source.baseline:
+            owner = source.path.parent
+            return self.open(Source(owner, owner.name)).own_baseline(source.baseline)
         listing = listing or self.listing(source)
+        listed, run = self._read_ahead.pop(source.path, (None, None))
+        self._rows_read_ahead -= len(run or ())
+        if run and listed == listing and (run.loaded_details or not details):
+            return run
         return self.finish(source, self._read(source, listing, details or bool(options.aliases)))
 
     def finish(self, source: Source, run: "Run") -> "Run":
@@ -128,7 +178,7 @@ class Workspace:
         schema = self.schema_at(source.path)
         if details:
             return Loader(schema, details=True).load(listing)
-        key = source.path, schema
+        key = listing.path, schema
         lock, loader = self._loaders.get(key) or (Lock(), Loader(schema, details=False))
         others = [item for item in self._loaders.items() if item[0] != key]
         self._loaders = dict([*others, (key, (lock, loader))][-self.runs_remembered :])
@@ -136,17 +186,30 @@ class Workspace:
             return loader.load(listing)
 
     def summary(self, source: Source, listing: Listing | None = None) -> Summary:
+        if known := self._scored_ahead.pop(source.path, None):
+            return known
         listing = listing or self.listing(source)
+        return self._summary(listing, partial(self.load, source, details=False, listing=listing))
+
+    def _summary(self, listing: Listing, read: Callable[[], "Run"]) -> Summary:
         fresh: list[Summary] = []
 
         def compute() -> dict[str, Any] | None:
             from llmmob_tui.analysis.scores import summarise
 
-            fresh.append(summarise(self.load(source, details=False, listing=listing)))
+            try:
+                fresh.append(summarise(read()))
+            except SeveralRunsError as error:
+                if any(problem.is_transient for problem in error.unread):
+                    raise
+                return {"parts": error.parts, "unread": list(map(asdict, error.unread))}
             transient = any(problem.is_transient for problem in fresh[0].problems)
             return None if transient else fresh[0].to_json()
 
         stored = self.cached("summary", [listing], compute)
+        if not fresh and "parts" in stored:
+            unread = [Problem(**problem) for problem in stored["unread"]]
+            raise SeveralRunsError(listing.path, stored["parts"], unread)
         return fresh[0] if fresh else Summary.from_json(stored)
 
     def intervals(self, source: Source, metrics: Sequence[Metric]) -> dict[str, Interval]:
@@ -167,12 +230,12 @@ class Workspace:
 
         return Study(source, self.load(source, details=details), self.options_at(source.path))
 
-    def open_dataframe(self, frame: "pd.DataFrame", name: str) -> "Study":
+    def open_dataframe(self, frame: "pd.DataFrame", name: str, part: str = "") -> "Study":
         from llmmob_tui.analysis.study import Study
         from llmmob_tui.reading.loader import load_dataframe
 
         source = Source(Path(), name)
-        run = self.finish(source, load_dataframe(frame, self.schema_at(source.path)))
+        run = self.finish(source, load_dataframe(frame, self.schema_at(source.path), part))
         return Study(source, run, self.options)
 
     @staticmethod

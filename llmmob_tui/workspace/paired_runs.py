@@ -24,7 +24,6 @@ from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.values import Choice
 from llmmob_tui.reading.columns import simplify
 from llmmob_tui.support import progress
-from llmmob_tui.support.wording import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,10 +90,9 @@ def _asks_only_for_users(fields: Iterable[str]) -> bool:
 def paired(a: Study, b: Study) -> Pairing:
     pairing = pair(a.run, b.run)
     if pairing.is_chance:
-        shared = len(pairing.b_rows) + pairing.truth_differs
-        keys = counted(shared, "shared key")
-        why = f"the true place differs on {pairing.truth_differs:,} of their {keys}"
-        why = why if pairing.truth_differs else "no sample of one is certainly in the other"
+        why = "no sample of one is certainly in the other"
+        if pairing.truth_differs or pairing.doubtful or len(pairing.b_rows):
+            why = "their users' true places agree no more than they might by chance"
         raise LlmmobError(f"{a.name} and {b.name} have no test set in common: {why}")
     return pairing
 

@@ -9,12 +9,14 @@ from llmmob_tui.model.ids import natural_key
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.source import Source
 from llmmob_tui.reading.columns import Schema
-from llmmob_tui.reading.discovery import list_dataset, list_run, walk
+from llmmob_tui.reading.discovery import is_run, list_dataset, list_run, walk
 
 WHAT_IS_A_RUN = (
     "a run is a folder of CSV, TSV, JSON, JSON Lines or Parquet files "
     "with ground_truth and prediction columns"
 )
+NO_SUCH_PATH = "no such file or folder"
+Expand = Callable[[list[Source]], list[Source | Problem]]
 SchemaAt = Callable[[Path], Schema]
 
 
@@ -27,14 +29,24 @@ def name_under(root: Path, path: Path) -> str:
     return _absolute(path).name if relative == "." else Path(relative).as_posix()
 
 
+def _may_hold_runs(path: Path, schema_at: SchemaAt) -> bool:
+    return path.is_file() or is_run(path, schema_at(path))
+
+
+def parts_of(source: Source, names: Sequence[str]) -> list[Source]:
+    return [Source(source.path / name, f"{source.name}/{name}") for name in names]
+
+
 def sources_under(
     root: Path, schema_at: SchemaAt, *, baselines: bool
 ) -> Iterator[Source | Problem]:
     """Everything that can be scored at or below a path, as it is found."""
-    if root.name in BASELINES and not os.path.exists(root) and list_dataset(root.parent):
-        yield Source(root, root.name, root.name)
-    elif not os.path.exists(root):
-        yield Problem(str(root), None, "no such file or folder")
+    if not os.path.exists(root):
+        is_baseline = root.name in BASELINES
+        if (is_baseline and list_dataset(root.parent)) or _may_hold_runs(root.parent, schema_at):
+            yield Source(root, root.name, root.name if is_baseline else None)
+        else:
+            yield Problem(str(root), None, NO_SUCH_PATH)
     elif not root.is_dir():
         yield Source(root, root.name)
     else:
@@ -51,10 +63,9 @@ def _explain_nothing(path: Path, schema_at: SchemaAt) -> Source | Problem:
     if list_dataset(path):
         return Problem(str(path), None, "is a dataset, not a run; try `llmmob baselines`")
     # Reading the files gives the best account of what is wrong with them.
-    if list_run(path, schema_at(path)).files:
+    if any(file.has_extension for file in list_run(path, schema_at(path)).files):
         return Source(path, path.name)
-    skipped = "folders of logs, checkpoints and backups count only when named"
-    return Problem(str(path), None, f"no runs here; {WHAT_IS_A_RUN}, and {skipped}")
+    return Problem(str(path), None, f"no runs here; {WHAT_IS_A_RUN}")
 
 
 def in_order(sources: Sequence[Source]) -> list[Source]:
@@ -73,13 +84,15 @@ def named_apart(sources: Sequence[Source], roots: Sequence[Path]) -> list[Source
 
 
 def find_sources(
-    paths: Sequence[Path], schema_at: SchemaAt, *, baselines: bool = False
+    paths: Sequence[Path], schema_at: SchemaAt, expand: Expand, *, baselines: bool = False
 ) -> tuple[list[Source], list[Problem]]:
     sources: dict[str, Source] = {}
     problems, roots = [], []
     for path in paths:
         found = list(sources_under(path, schema_at, baselines=baselines))
         found = found or [_explain_nothing(path, schema_at)]
+        problems += [item for item in found if isinstance(item, Problem)]
+        found = expand([item for item in found if isinstance(item, Source)])
         problems += [item for item in found if isinstance(item, Problem)]
         for source in in_order([item for item in found if isinstance(item, Source)]):
             sources.setdefault(os.path.realpath(source.path), source)

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.problems import LlmmobError, SeveralRunsError
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Summary
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.settings_state import SettingsState
-from llmmob_tui.workspace.sources import sources_under
+from llmmob_tui.workspace.sources import parts_of, sources_under
 
 _BATCH_SECONDS = 0.2
 
@@ -33,6 +33,7 @@ class Survey:
         self._workspace, self._root = workspace, root
         self._sources: dict[Source, None] = {}
         self._states: dict[Source, int] = {}
+        self._several = frozenset[Source]()
         self._walked = False
 
     def walk(self) -> Iterator[Walked]:
@@ -41,8 +42,12 @@ class Survey:
         due = 0.0
         for found in sources_under(self._root, self._workspace.schema_at, baselines=True):
             if isinstance(found, Source):
-                seen[found] = None
-                if found not in self._sources and time.monotonic() > due:
+                seen |= dict.fromkeys(self._runs_in(found))
+                if (
+                    found not in self._sources
+                    and found not in self._several
+                    and time.monotonic() > due
+                ):
                     self._sources = self._sources | seen
                     due = time.monotonic() + _BATCH_SECONDS
                     yield Walked(list(self._sources), finished=False)
@@ -50,6 +55,23 @@ class Survey:
         if before != seen or due or not self._walked:
             self._walked = True
             yield Walked(list(seen), finished=True)
+
+    def note_several(self, source: Source) -> None:
+        """From the next walk on, the runs that it holds stand in its place."""
+        self._several |= {source}
+
+    def _runs_in(self, source: Source) -> list[Source]:
+        if source not in self._several:
+            return [source]
+        try:
+            self._workspace.summary(source)
+        except SeveralRunsError as error:
+            return parts_of(source, error.parts)
+        except LlmmobError:
+            pass
+        self._several -= {source}
+        self._states.pop(source, None)
+        return [source]
 
     def score(self, sources: Iterable[Source]) -> Iterator[Scored]:
         """Scores those of the runs whose files or settings changed since they were last scored."""

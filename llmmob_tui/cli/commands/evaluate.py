@@ -12,11 +12,20 @@ from llmmob_tui.cli.command import (
 )
 
 
+def _reads_texts(where: str, by: str | None) -> bool:
+    if not (where or by):
+        # A cached score needs no array library, and the filters import one.
+        return False
+    from llmmob_tui.queries.slices import needs_details
+
+    return needs_details(where, by)
+
+
 def evaluate(call: Call) -> int:
     from llmmob_tui.queries.evaluation import evaluate_runs
 
     given, workspace = call.given, call.workspace
-    sources, unreadable = workspace.find(given.paths)
+    sources, unreadable = workspace.find(given.paths, details=_reads_texts(given.where, given.by))
     ranked = given.ci or given.format in ("markdown", "latex")
     outcome = evaluate_runs(
         workspace, sources, where=given.where, by=given.by, intervals=given.ci, ranked=ranked

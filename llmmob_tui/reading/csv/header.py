@@ -10,7 +10,7 @@ from llmmob_tui.reading.columns import Layout, Schema, layout_of, names_columns,
 from llmmob_tui.reading.content import head_of, split_lines
 from llmmob_tui.reading.csv.dialect import Dialect, is_list_or_number
 from llmmob_tui.reading.files import File
-from llmmob_tui.reading.limits import UnreadableError
+from llmmob_tui.reading.limits import NotResultsError, UnreadableError
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
@@ -20,6 +20,7 @@ _LLM_MOB_HEADER = ("user_id", "ground_truth", "prediction", "reason")
 
 Siblings = Callable[[], Sequence[Layout]]
 """The layouts of the run's other files, asked for only when a file has no header."""
+_NAMED_FIGURE = re.compile(r"([^\d\[,;\t][^\[,;\t]*)?([,;\t] ?-?[\d.]+%?)+\s*")
 
 
 def _header_cells(line: str, delimiter: str) -> tuple[str, ...]:
@@ -92,7 +93,10 @@ def find_dialect(
         return dialect, top.index(filled[0]) if has_header else None
     if dialect := _without_header(filled[0], schema, siblings()):
         return dialect, None
-    raise _what_is_wrong(filled, schema)
+    error = _what_is_wrong(filled, schema)
+    # Beside results, lines such as `acc@1,0.45` are a summary of them.
+    is_summary = error.line and all(_NAMED_FIGURE.fullmatch(line) for line in filled)
+    raise NotResultsError(str(error)) if is_summary and siblings() else error
 
 
 def _likeliest_header(filled: Sequence[str], schema: Schema) -> tuple[int, str, bool]:

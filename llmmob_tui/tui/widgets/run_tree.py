@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import set_cell_size
 from rich.style import Style
 from rich.text import Text
 from textual.binding import BindingType
@@ -15,10 +15,11 @@ from textual.widgets import Tree
 from textual.widgets.tree import TreeNode
 
 from llmmob_tui.metrics import ACC_1
-from llmmob_tui.model.baselines import SLOW_BASELINE
-from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.baselines import is_slow
+from llmmob_tui.model.problems import LlmmobError, SeveralRunsError
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Summary
+from llmmob_tui.output.names import shortened
 from llmmob_tui.output.safe import safe_line
 from llmmob_tui.tui.background import Job, warn
 from llmmob_tui.tui.keys import key
@@ -44,7 +45,8 @@ def _short_count(count: int) -> str:
 
 def _figures(entry: Entry) -> str:
     if isinstance(result := entry.result, Summary):
-        mark = " " if result.complete else "!"
+        is_aliased = any(problem.is_aliasing for problem in result.problems)
+        mark = "!" if not result.complete else "≈" if is_aliased else " "
         return f"{result.tally.score(ACC_1):.3f}{mark}{_short_count(result.tally.samples):>4}"
     return "unreadable" if result else "…" * bool(entry.source)
 
@@ -107,13 +109,16 @@ class RunTree(Tree[Entry]):
         if not job.is_running and time.monotonic() >= self._due.get(job, 0):
             job.start(timed, self._receive)
 
-    def _follow(self) -> None:
+    def _follow_disk(self) -> None:
         self._run_when_due(self._walking, self._survey.walk)
+
+    def _follow(self) -> None:
+        self._follow_disk()
         # A dataset's baselines are scored only while its folder is open, the slow one last.
         wanted = [
             s for s in self.sources if not s.baseline or self._by_path[s.path.parent].is_expanded
         ]
-        wanted.sort(key=lambda source: source.baseline == SLOW_BASELINE)
+        wanted.sort(key=is_slow)
         # The selected run is being read for the panes, which report its score.
         unselected = (source for source in wanted if source != self._selected)
         if any(self.entry(s.path).result is None and s != self._selected for s in wanted):
@@ -133,7 +138,11 @@ class RunTree(Tree[Entry]):
             self.post_message(self.Changed())
 
     def show_result(self, source: Source, result: Summary | LlmmobError) -> None:
-        if source.path in self._by_path and self.entry(source.path).result != result:
+        if isinstance(result, SeveralRunsError):
+            self._survey.note_several(source)
+            self._due.pop(self._walking, None)
+            self._follow_disk()
+        elif source.path in self._by_path and self.entry(source.path).result != result:
             self.entry(source.path).result = result
             self._by_path[source.path].refresh()
 
@@ -168,7 +177,9 @@ class RunTree(Tree[Entry]):
                     if not (path in by_path and by_path[path].baseline):
                         parent.expand()
         for path in wanted:
-            self.entry(path).source = by_path.get(path)
+            entry = self.entry(path)
+            entry.source = by_path.get(path)
+            entry.result = entry.result if entry.source else None
         self.root.allow_expand = bool(self.root.children)
         if here and here.data and self._by_path.get(here.data.path) is here:
             self.go_to(here.data.path, reveal=False)
@@ -206,12 +217,8 @@ class RunTree(Tree[Entry]):
         icon = "◆ " if entry.source and entry.source == self.reference else icon or "  "
         depth, figures = len(entry.path.parts) - len(self._root_path.parts), _figures(entry)
         room = max(self.size.width - 1 - self.guide_depth * depth - len(figures) - bool(figures), 4)
-        name = icon + str(node.label)
-        name = (
-            set_cell_size(name, room - 1) + "…"
-            if cell_len(name) > room
-            else set_cell_size(name, room)
-        )
+        siblings = [str(own.label) for own in node.parent.children[:50]] if node.parent else []
+        name = set_cell_size(icon + shortened(str(node.label), siblings, room - len(icon)), room)
         toggle = Style.from_meta({"toggle": True})
         return Text.assemble(
             (name[: len(icon)], style + toggle), (f"{name[len(icon) :]} {figures}", style)

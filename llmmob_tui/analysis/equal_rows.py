@@ -1,0 +1,21 @@
+"""Rows that equal an earlier one word for word, as hundreds do by chance in the paper's runs."""
+
+import numpy as np
+
+from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.keys import codes_of, firsts_of
+from llmmob_tui.model.run import Run
+
+
+def equal_rows(run: Run) -> Ints:
+    """For each row, the first with the same user, truth, answer and reason."""
+    first, reasons = np.arange(len(run)), run.details.texts["reason"]
+    if run.answer is None:
+        return first
+    # The cheap columns leave few rows whose text has to be compared.
+    rough = codes_of(run.user, run.truth, run.answer, reasons.lengths())
+    if len(rows := np.flatnonzero(np.bincount(rough)[rough] > 1)):
+        texts = [own.take(rows).distinct()[1] for own in (reasons, run.names) if own]
+        group = codes_of(rough[rows], *texts)
+        first[rows] = rows[firsts_of(group)[group]]
+    return first

@@ -1,0 +1,70 @@
+"""The little that is needed of a folder's rows to tell which of them repeat others."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+
+import numpy as np
+
+from llmmob_tui.model.columnar import Ints, Mask, TextColumn
+from llmmob_tui.model.ids import NO_USER
+from llmmob_tui.model.keys import sample_keys
+from llmmob_tui.model.run import Run
+from llmmob_tui.model.vocabulary import NOTHING
+
+NO_ANSWER = NO_KEY = 0
+
+
+def _name_codes(column: TextColumn | None) -> Ints | None:
+    return None if column is None else (column.distinct()[1] + 1) * (column.lengths() > 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """In natural order of their files. Reasons take no part, since scoring does not read them."""
+
+    user: Ints
+    """NOTHING where none is known."""
+    truth: Ints
+    answer: Ints
+    file: Ints
+    """Never falls."""
+    name: Ints | None = None
+    id: Ints | None = None
+    question: Ints | None = None
+
+    @classmethod
+    def of(cls, run: Run) -> "Rows":
+        assert run.answer is not None
+        nobody = run.users.code(NO_USER)
+        user = run.user if nobody is None else np.where(run.user == nobody, NOTHING, run.user)
+        file = np.repeat(np.arange(len(run.files), dtype=np.int32), np.diff(run.file_offsets))
+        names, ids = _name_codes(run.names), _name_codes(run.ids)
+        return cls(user, run.truth, run.answer, file, names, ids, run.question)
+
+    def __len__(self) -> int:
+        return len(self.user)
+
+    def take(self, rows: Ints) -> "Rows":
+        columns = {own.name: getattr(self, own.name) for own in fields(self)}
+        return replace(self, **{k: v[rows] for k, v in columns.items() if v is not None})
+
+    @cached_property
+    def answered(self) -> Mask:
+        found: Mask = self.answer != NO_ANSWER
+        return found
+
+    @property
+    def visits(self) -> Ints:
+        """One number for each user and truth."""
+        return sample_keys(self.user, self.truth)
+
+    @cached_property
+    def precedence(self) -> Ints:
+        """For each file, 0 for the one that stands for its copies: the largest, then the first.
+
+        A copy that is sorted by its truths has lost the order of the samples, and comes last.
+        """
+        changes = (self.truth[1:] != self.truth[:-1]) & (self.file[1:] == self.file[:-1])
+        sizes = np.bincount(self.file)
+        is_sorted = 4 * np.bincount(self.file[1:], changes, len(sizes)) < sizes
+        return np.argsort(np.lexsort((is_sorted, -sizes)))

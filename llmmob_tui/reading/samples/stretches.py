@@ -1,0 +1,222 @@
+"""Stretches of rows that repeat earlier ones in order, as after a restart or a resume."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.keys import mixed, window_hashes
+from llmmob_tui.reading.samples.alignment import align, breaks_routine
+from llmmob_tui.reading.samples.rows import Rows
+
+WIDTH = 16
+# Variety is the number of distinct runs of four rows. In the public runs, stretches that agree by
+# chance reach 9 in their truths, and 5 in their truths and answers.
+_VARIETY_OF_TRUTHS, _VARIETY_WITH_ANSWERS = 20, 12
+# What recurs a third time is taken for a weekly routine, unless it is this varied and this rare.
+_VARIETY_BEYOND_ROUTINE, _MOST_RESTARTS = 40, 8
+_ROWS_JUDGED = 2000
+_LONGEST_SKIP = 3
+_BLOCK = 48
+_ROWS_TO_REJOIN = 6
+
+
+class Stretch(NamedTuple):
+    start: int
+    stop: int
+    source: int
+    """The earlier row that `start` repeats."""
+    times: int = 2
+    """How often its content occurs."""
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.start, self.stop)
+
+    @property
+    def earlier(self) -> slice:
+        return slice(self.source, self.source + self.stop - self.start)
+
+    def within(self, start: int, stop: int) -> "Stretch":
+        return self._replace(start=start, stop=stop, source=self.source + start - self.start)
+
+
+def _common_start(a: Ints, b: Ints) -> int:
+    size, done = min(len(a), len(b)), 0
+    while done < size:
+        end = min(4 * done + 64, size)
+        if (differs := a[done:end] != b[done:end]).any():
+            return done + int(differs.argmax())
+        done = end
+    return size
+
+
+class Stretches:
+    """Finds the stretches of at least `width` tokens that occurred before."""
+
+    def __init__(self, tokens: Ints, width: int) -> None:
+        self._tokens, hashes = tokens, window_hashes(tokens, width)
+        seeds = np.flatnonzero(breaks_routine(tokens))
+        seeds = seeds[: seeds.searchsorted(len(hashes))]
+        # Sorting a hash with its row in the low bits is several times faster than an argsort.
+        low = np.uint64((1 << len(tokens).bit_length()) - 1)
+        packed = np.sort(hashes[seeds] & ~low | seeds.astype(np.uint64))
+        again = np.flatnonzero((packed[1:] ^ packed[:-1]) <= low)
+        rows, sources = ((packed[own] & low).astype(np.int64) for own in (again + 1, again))
+        group = np.cumsum(np.diff(again, prepend=-2) > 1)
+        order = np.argsort(rows)
+        self._rows, self._sources = rows[order], sources[order]
+        self._times = np.bincount(group)[group][order] + 1
+
+    def first_from(self, floor: int) -> Stretch | None:
+        """The next one that starts at `floor` or later."""
+        tokens, first = self._tokens, int(self._rows.searchsorted(floor))
+        for seed in range(first, len(self._rows)):
+            row, source = int(self._rows[seed]), int(self._sources[seed])
+            if after := _common_start(tokens[row:], tokens[source:]):
+                before = _common_start(tokens[floor:row][::-1], tokens[:source][::-1])
+                times = np.sort(self._times[seed : self._rows.searchsorted(row + after)])
+                usual = int(times[len(times) // 2])
+                return Stretch(row - before, row + after, source - before, usual)
+        return None
+
+    def __iter__(self) -> Iterator[Stretch]:
+        floor = 0
+        while stretch := self.first_from(floor):
+            yield stretch
+            floor = stretch.stop
+
+
+def _variety(tokens: Ints, width: int = 4) -> int:
+    return len(np.unique(window_hashes(tokens[:_ROWS_JUDGED], width)))
+
+
+def is_beyond_chance(rows: Rows, visits: Ints, stretch: Stretch) -> bool:
+    own, answers = visits[stretch.rows], rows.answer[stretch.rows]
+    if stretch.times > 2:
+        truths = rows.truth[stretch.rows]
+        return (
+            stretch.times <= _MOST_RESTARTS
+            and _variety(own) >= _VARIETY_BEYOND_ROUTINE
+            and _variety(truths, 2) > _variety(truths, 1)
+        )
+    if (answers == rows.answer[stretch.earlier]).all():
+        return _variety((mixed(own[:_ROWS_JUDGED]).view(np.int64)) + answers[:_ROWS_JUDGED]) >= (
+            _VARIETY_WITH_ANSWERS
+        )
+    return _variety(own) >= _VARIETY_OF_TRUTHS
+
+
+def _core(rows: Rows, stretch: Stretch) -> tuple[Stretch, bool]:
+    """Without the rows at either end whose truths agree by chance, and whether answers agree."""
+    start, stop, lag = stretch.start, stretch.stop, stretch.start - stretch.source
+    same = rows.answer[stretch.rows] == rows.answer[stretch.earlier]
+    head = rows.file[start : min(start + WIDTH, stop)]
+    if has_same_answers := bool(same.mean() > 0.75):
+        edges = np.flatnonzero(np.r_[True, ~same, True])
+        longest = int(np.diff(edges).argmax())
+        start, stop = start + int(edges[longest]), start + int(edges[longest + 1]) - 1
+    elif head[-1] == head[0] + 1:
+        start += int(head.searchsorted(head[-1]))
+    return stretch.within(start, min(stop, start + lag)), has_same_answers
+
+
+def _across_a_gap(ours: Ints, theirs: Ints) -> tuple[Ints, Ints]:
+    """The first few items that agree again, if most before them do as well."""
+    partner = align(ours[:_BLOCK], theirs[:_BLOCK], omitted=1)[0]
+    at = np.flatnonzero(partner >= 0)
+    of, count = partner[at], np.arange(1, len(at) + 1)
+    is_dense = 4 * count >= 3 * (np.maximum(at, of) + 1) - _LONGEST_SKIP * 3
+    has_rejoined = (at == len(ours) - 1) | (of == len(theirs) - 1)
+    back = _ROWS_TO_REJOIN - 1
+    has_rejoined[back:] |= (at[back:] - at[:-back] == back) & (of[back:] - of[:-back] == back)
+    end = int(np.append(np.flatnonzero(is_dense & has_rejoined), -1)[0]) + 1
+    return at[:end], of[:end]
+
+
+def _follow(rows: Rows, tokens: Ints, copy: slice, source: slice, by_answer: bool) -> list[Ints]:
+    """How far into either span the rows agree, past the few that either lacks."""
+    ours, theirs = tokens[copy], tokens[source]
+    answers = [rows.answer[copy], rows.answer[source]]
+
+    def block(own: Ints, side: int, start: int, size: int) -> Ints:
+        found = mixed(own[start : start + size]).view(np.int64)
+        return found + answers[side][start : start + size] if by_answer else found
+
+    at, of, found = 0, 0, [np.zeros((2, 0), np.int64)]
+    while at < len(ours) and of < len(theirs):
+        length = _common_start(block(ours, 0, at, _ROWS_JUDGED), block(theirs, 1, of, _ROWS_JUDGED))
+        step = np.tile(np.arange(length), (2, 1))
+        if not length:
+            size = _BLOCK + 1
+            step = np.array(_across_a_gap(block(ours, 0, at, size), block(theirs, 1, of, size)))
+            if not step.size:
+                break
+            size = step[0, -1] + 1
+            if step[1, -1] + 1 == size == _common_start(ours[at:][:size], theirs[of:][:size]):
+                # No row is missing here; some have only another answer.
+                step = np.tile(np.arange(size), (2, 1))
+        found.append(step + np.array([[at], [of]]))
+        at, of = found[-1][:, -1] + 1
+    return list(np.hstack(found))
+
+
+def _backward(start: int, stop: int) -> slice:
+    return slice(stop - 1, start - 1 if start else None, -1) if stop > start else slice(0)
+
+
+def _widened(rows: Rows, tokens: Ints, found: Stretch, floor: int) -> tuple[Ints, Ints]:
+    """The stretch's rows and their sources, followed both ways past failed calls."""
+    stretch, by_answer = _core(rows, found)
+    start, stop, source, end = stretch.start, stretch.stop, stretch.source, stretch.earlier.stop
+    file_start = int(rows.file.searchsorted(rows.file[start]))
+    file_end = int(rows.file.searchsorted(rows.file[stop - 1], "right"))
+    lowest = max(floor, file_start, end)
+    before, of_before = _follow(
+        rows, tokens, _backward(lowest, start), _backward(0, source), by_answer
+    )
+    first = start - 1 - int(before.max(initial=-1))
+    after, of_after = _follow(rows, tokens, slice(stop, file_end), slice(end, first), by_answer)
+    return (
+        np.r_[start - 1 - before[::-1], start:stop, stop + after],
+        np.r_[source - 1 - of_before[::-1], source:end, end + of_after],
+    )
+
+
+def _steps_back(rows: Rows, copy: Ints, source: Ints) -> bool:
+    """Whether the rows are additions. A replay, in the midst of a user, takes the place of some."""
+
+    def ends(column: Ints, row: np.integer) -> bool:
+        return bool(row + 1 == len(rows) or column[row] != column[row + 1])
+
+    is_one_user = rows.user[copy[0]] == rows.user[copy[-1]]
+    return (
+        copy[0] - source[-1] <= _LONGEST_SKIP + 1
+        or any(ends(rows.file, row) for row in (copy[0] - 1, copy[-1], source[-1]))
+        or ends(rows.user, source[-1])
+        or (is_one_user and ends(rows.user, copy[-1]))
+    )
+
+
+def stepped_back(rows: Rows) -> Ints | None:
+    """For each row, the one that it repeats after a step back, or else itself."""
+    if len(rows) < 2 * WIDTH:
+        return None
+    tokens = visits = rows.visits
+    if rows.question is not None:
+        tokens = mixed(visits).view(np.int64) + rows.question
+    stretches, floor, scanned = Stretches(tokens, WIDTH), 0, 0
+    original, linked = None, set[tuple[int, int]]()
+    while stretch := stretches.first_from(scanned):
+        scanned = stretch.stop
+        if stretch.stop - stretch.start < WIDTH or not is_beyond_chance(rows, visits, stretch):
+            continue
+        copy, source = _widened(rows, tokens, stretch, floor)
+        scanned, files = int(copy[-1]) + 1, (int(rows.file[copy[0]]), int(rows.file[source[0]]))
+        # Once one file has repeated another, a gap in either does not make the rest a replay.
+        if files in linked or _steps_back(rows, copy, source):
+            original = np.arange(len(rows)) if original is None else original
+            original[copy], floor = original[source], scanned
+            linked |= {files} if files[0] != files[1] else set()
+    return original

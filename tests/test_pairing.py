@@ -1,0 +1,111 @@
+"""Pairs are the same sample, or are not made."""
+
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import llmmob_tui
+from llmmob_tui.analysis.pairing import pair
+from llmmob_tui.reading.samples.alignment import align
+from llmmob_tui.workspace.core import Workspace
+from tests.support import DATASET, RUNS, open_run
+from tests.test_samples import A, answered, questions, shuffled, without
+
+NUMBERED = [(*row, n) for n, row in enumerate(A)]
+
+
+def frame(rows, last="number", drop=()):
+    return pd.DataFrame(rows, columns=["user", "truth", "prediction", last]).drop(columns=[*drop])
+
+
+def pairs(a, b, **shape):
+    found = pair(*(Workspace().open_dataframe(frame(r, **shape), "r").run for r in (a, b)))
+    rows = zip(found.a_rows[found.certain], found.b_rows[found.certain], strict=True)
+    return found, np.array([a[i][3] == b[j][3] for i, j in rows])
+
+
+@cache
+def longest_common(a, b):
+    for size in range(min(len(a), len(b)), -1, -1):
+        found = [
+            set(zip(ours, theirs, strict=True))
+            for ours in combinations(range(len(a)), size)
+            for theirs in combinations(range(len(b)), size)
+            if all(a[i] == b[j] for i, j in zip(ours, theirs, strict=True))
+        ]
+        if found:
+            return found
+    return []
+
+
+@given(*[st.lists(st.integers(0, 2), min_size=1, max_size=6).map(tuple)] * 2)
+def test_the_certain_pairs_are_those_of_every_longest_common_subsequence(a, b):
+    partner, certain = align(np.array(a), np.array(b), omitted=1)
+    best = longest_common(a, b)
+    assert {(i, j) for i, j in enumerate(partner) if j >= 0} in best
+    assert {(i, partner[i]) for i in np.flatnonzero(certain)} == set.intersection(*best)
+
+
+@pytest.mark.parametrize("drop", [(), ("user",)])
+@pytest.mark.parametrize(
+    ("b", "least"),
+    [
+        (without(NUMBERED, 0.01), 0.93),
+        (without(NUMBERED, 0.1), 0.75),
+        (NUMBERED[:300], 1),
+        (NUMBERED[500:], 0.98),
+        (without(NUMBERED[:300], 0.02), 0.9),
+        (NUMBERED[:300] + NUMBERED[400:], 0.9),
+    ],
+    ids=["1%", "10%", "cut", "late", "cut and omitted", "outage"],
+)
+def test_rows_that_are_missing_make_no_false_pair(b, least, drop):
+    found, are_true = pairs(NUMBERED, b, drop=drop)
+    assert are_true.mean() >= 0.998 and len(are_true) >= least * len(b)
+    assert (found.only_in_a, len(found.b_rows) + found.doubtful) == (len(A) - len(b), len(b))
+
+
+@pytest.mark.parametrize("last", ["id", "sample_id", "prompt"])
+def test_names_and_questions_pair_in_any_order(last):
+    _, are_true = pairs(without(NUMBERED, 0.2), shuffled(NUMBERED), last=last)
+    assert are_true.sum() == len(are_true) == len(without(NUMBERED, 0.2))
+
+
+def test_an_id_that_only_numbers_the_rows_loses_to_the_order():
+    renumbered = [(*row[:3], n) for n, row in enumerate(without(NUMBERED, 0.01))]
+    found = llmmob_tui.compare(frame(NUMBERED, "id"), frame(renumbered, "id")).iloc[0]
+    assert (found["fixed"], found["broken"], found["paired"] > 0.9 * len(A)) == (0, 0, True)
+
+
+@pytest.mark.parametrize("b", [shuffled(NUMBERED), without(shuffled(NUMBERED), 0.01)])
+def test_another_order_keeps_the_sums_and_loses_the_list(b):
+    found = llmmob_tui.compare(frame(NUMBERED), frame(b)).iloc[0]
+    assert (found["acc@1_difference"], found["p"], found["fixed"]) == (0, 1, 0)
+    assert found["unordered"] == found["paired"] > 0.7 * len(A)
+
+
+def test_another_period_of_the_same_users_is_no_common_test_set():
+    later = [(*row, 0) for row in answered(questions(seed=9), 1)]
+    with pytest.raises(llmmob_tui.LlmmobError, match="no test set in common"):
+        llmmob_tui.compare(frame(NUMBERED), frame(later))
+
+
+def test_prompts_follow_their_samples_past_omitted_rows(samples, llmmob):
+    whole, run = open_run(RUNS / "top10"), samples / "results" / "synthetic" / "top10"
+    for path in run.glob("*.csv"):
+        lines = path.read_text().splitlines(keepends=True)
+        path.write_text("".join(lines[:5] + lines[6:]))
+    cut = open_run(run, data=DATASET)
+    kept = np.flatnonzero(whole.run.position != 4)
+    known = np.flatnonzero(cut.attachment.agrees)
+    assert [cut.prompt(row) for row in known] == [whole.prompt(row) for row in kept[known]]
+    assert len(known) > 0.9 * len(kept)
+    header, *lines = (run / "01.csv").read_text().splitlines(keepends=True)
+    (run / "01.csv").write_text("".join([header, *shuffled(lines)]))
+    unknown = "samples without a prompt"
+    assert unknown in llmmob("eval", run, "--where", "weekday:mon").err

@@ -1,0 +1,266 @@
+"""Each sample counts once, however the files hold it; chance agreement is no repeat."""
+
+import json
+import random
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import llmmob_tui
+from tests.support import csv_text, open_run, write
+
+HEADER = "user_id,ground_truth,prediction\n"
+
+
+def questions(seed=0, users=12, each=70):
+    """People who mostly go home or to work, and now and then somewhere new."""
+    rng = random.Random(seed)
+    return [
+        (user, user * 100 + (n % 2 if rng.random() < 0.6 else int(rng.paretovariate(0.7)) % 90))
+        for user in range(1, users + 1)
+        for n in range(each)
+    ]
+
+
+def answered(asked, seed, skill=0.5, length=3):
+    rng = random.Random(seed)
+    return [
+        (u, t, [t if rng.random() < skill else u * 100, *rng.sample(range(5), length - 1)])
+        for u, t in asked
+    ]
+
+
+A, B = answered(questions(), 1), answered(questions(), 2, 0.3)
+
+
+def scores(rows):
+    return len(rows), round(sum(guess[:1] == [truth] for _, truth, guess in rows) / len(rows), 9)
+
+
+def save(folder, header=HEADER, **files):
+    for name, rows in files.items():
+        write(folder / f"{name}.csv", csv_text(rows, header))
+
+
+@pytest.fixture
+def scored(tmp_path, llmmob):
+    def call(*options, path=tmp_path, **files):
+        save(tmp_path, **files)
+        result = llmmob("eval", path, "--format", "json", *options)
+        found = {r["run"]: (r["samples"], round(r["metrics"]["acc@1"], 9)) for r in result.json}
+        return result.status, list(found.values()), list(found), result.err
+
+    return call
+
+
+def shuffled(rows):
+    return random.Random(0).sample(rows, len(rows))
+
+
+def without(rows, share, seed=0):
+    rng = random.Random(seed)
+    return [row for row in rows if rng.random() > share]
+
+
+def failing(rows, every):
+    return [(u, t, [] if n % every == 0 else guess) for n, (u, t, guess) in enumerate(rows)]
+
+
+def of_user(rows, user):
+    return [row for row in rows if row[0] == user]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a": A, "b": A},
+        {"a": A[:200], "b": A[:500], "c": A},
+        {"all": A, **{f"rank{n}": A[n::4] for n in range(4)}},
+        {"a": A, "by_place": sorted(A, key=lambda row: row[1])},
+        {"a": A, "wrong": [row for row in A if row[2][0] != row[1]]},
+        {"a": A, "few": A[5::200]},
+        {"a": failing(A, 3), "final": A},
+        {"a": failing(A, 9), "retry": A[::9]},
+        {"a": failing(A, 500), "retry": A[::500]},
+        {"a": A[:400] + A},
+        {"a": A + A + A},
+        {"a": A[:400] + A[350:]},
+        {"a": without(A[:400], 0.02) + A},
+        {"a": A[:400], "b": A[350:]},
+        {"a": A[350:], "b": A[:400]},
+        {"a": failing(A[:300], 2) + A},
+    ],
+    ids=lambda files: "+".join(f"{name}{len(rows)}" for name, rows in files.items()),
+)
+def test_repeats_count_once_with_a_remark(scored, files):
+    status, found, _, remarks = scored(**files)
+    assert (status, found) == (0, [scores(A)])
+    assert "counted once" in remarks or "whose answers count" in remarks
+
+
+@pytest.mark.parametrize(
+    "other",
+    [B, B[:100] + B[101:], B[:600], shuffled(B), without(B, 0.05), without(shuffled(B), 0.05)],
+)
+def test_other_answers_to_the_same_samples_are_runs_of_their_own(scored, other):
+    status, found, names, _ = scored(gpt=A, llama=other)
+    assert (status, found, names) == (0, [scores(A), scores(other)], ["gpt.csv", "llama.csv"])
+
+
+def test_each_of_two_runs_keeps_its_copies_and_retries(scored, tmp_path):
+    wrong = [row for row in B if row[2][0] != row[1]]
+    _, found, names, _ = scored(gpt=failing(A, 9), again=A[::9], llama=B, wrong=wrong)
+    assert (found, names) == ([scores(A), scores(B)], ["gpt", "llama"])
+    assert scored(path=tmp_path / "gpt")[1] == [scores(A)]
+
+
+def test_a_file_for_each_model_and_user(scored):
+    files = {
+        f"{m}_{u}": of_user(rows, u) for m, rows in (("gpt4", A), ("l3", B)) for u in range(1, 13)
+    }
+    assert scored(**files)[:3] == (0, [scores(A), scores(B)], ["gpt4", "l3"])
+
+
+def test_a_file_for_each_model_and_sample(scored, tmp_path):
+    for model, rows in (("gpt", A[::20]), ("llama", B[::20])):
+        for n, (user, truth, guess) in enumerate(rows):
+            text = json.dumps({"true": truth, "prediction": guess})
+            write(tmp_path / f"{model}_agent_{user}_{n}_True.json", text)
+    assert scored()[1] == [scores(A[::20]), scores(B[::20])]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a": A, "b": of_user(B, 3)},
+        {"a": A, "b": B[100:300]},
+        {"a": A[:300] + B[200:300] + A[300:]},
+    ],
+)
+def test_other_answers_to_a_part_are_left_out(scored, files):
+    status, found, _, message = scored(**files)
+    assert (status, found) == (1, [scores(A)])
+    assert "left out: other answers" in message and "To choose" in message
+
+
+def test_the_first_in_natural_order_counts_and_ignore_chooses(scored, tmp_path):
+    assert scored(part2=of_user(B, 1), part10=A)[1] == [scores(of_user(B, 1) + A[70:])]
+    write(tmp_path / "llmmob.toml", 'ignore = ["part2.*"]')
+    assert scored()[:2] == (0, [scores(A)])
+
+
+def test_a_column_tells_runs_apart(scored, tmp_path, llmmob):
+    rows = [
+        (*row, m, s) for m, s, own in (("x/a", 1, A), ("x/a", 2, A), ("b", 1, B)) for row in own
+    ]
+    save(tmp_path, HEADER[:-1] + ",model,seed\n", long=shuffled(rows))
+    assert scored()[1:3] == ([scores(B), scores(A), scores(A)], ["b", "x-a_1", "x-a_2"])
+    one = tmp_path / "long.csv" / "b"
+    assert llmmob_tui.evaluate(one)["samples"].tolist() == [len(B)]
+    assert "holds 3 runs" in llmmob("misses", tmp_path).err
+    assert "no such file" in llmmob("eval", tmp_path / "c").err
+    frame = pd.read_csv(tmp_path / "long.csv")
+    assert sorted(llmmob_tui.evaluate(frame)["run"]) == ["b", "x-a_1", "x-a_2"]
+
+
+def test_a_column_over_different_samples_is_one_run_unless_chosen(scored, tmp_path):
+    save(tmp_path, HEADER[:-1] + ",run_id\n", a=[(*row, n % 2) for n, row in enumerate(A)])
+    status, found, _, remark = scored()
+    assert (status, found, "--columns run=run_id" in remark) == (0, [scores(A)], True)
+    assert scored("--columns", "run=run_id")[1] == [scores(A[::2]), scores(A[1::2])]
+
+
+@pytest.mark.parametrize("column", ["sample_id", "id", "history"])
+def test_a_name_or_question_finds_repeats_in_any_order(scored, tmp_path, column):
+    a, b = ([(*row, f"['q{n}']") for n, row in enumerate(rows)] for rows in (A, B))
+    save(tmp_path, f"{HEADER[:-1]},{column}\n", a=a[:700], b=shuffled(b[500:700] + a[700:]))
+    status, found, _, message = scored()
+    assert (status, found, "left out: other answers" in message) == (1, [scores(A)], True)
+
+
+def test_ids_that_start_again_in_each_file_are_no_names(scored, tmp_path):
+    shards = {f"s{k}": [(*row, n) for n, row in enumerate(A[k::2])] for k in range(2)}
+    save(tmp_path, HEADER[:-1] + ",id\n", **shards)
+    assert scored()[::3] == (0, "") and scored()[1] == [scores(A)]
+
+
+COMMUTERS = [(user, n % 2, [n % 2]) for user in range(1, 9) for n in range(60)]
+WEEKLY = [(user, n % 21 % 8 + n % 3, [n % 3]) for user in range(1, 9) for n in range(21 * 4)]
+TOP1 = answered(questions(5, 30), 5, 0.8, 1)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {f"rank{n}": A[n::4] for n in range(4)},
+        {f"day{n}": TOP1[n::70] for n in range(70)},
+        {f"week{k}": [r for n, r in enumerate(TOP1) if n % 70 // 7 == k] for k in range(10)},
+        {"a": A + [(99, t, g) for _, t, g in of_user(A, 1)]},
+        {"a": COMMUTERS},
+        {"a": WEEKLY},
+        {"may": [r for n, r in enumerate(COMMUTERS) if n % 60 < 20], "june": COMMUTERS[::-1]},
+        {"results_testset": A[:100], "weekday_log": A[100:300], "errors": A[300:]},
+        {"a": A[:250] + A[215:240] + A[275:]},
+    ],
+    ids=["shards", "days", "weeks", "twins", "commuters", "weekly", "periods", "names", "replay"],
+)
+def test_chance_agreement_is_no_repeat(scored, files):
+    status, found, _, remarks = scored(**files)
+    assert (status, found, remarks) == (0, [scores([r for own in files.values() for r in own])], "")
+
+
+def test_a_commuters_short_history_is_no_name(scored, tmp_path):
+    save(tmp_path, HEADER[:-1] + ",history\n", a=[(*row, [1 - row[1]]) for row in COMMUTERS])
+    assert scored()[:2] == (0, [scores(COMMUTERS)])
+
+
+def test_check_finds_a_long_replay(tmp_path):
+    save(tmp_path, a=A[:420] + B[5:405] + A[820:])
+    found = llmmob_tui.check(tmp_path).set_index("check")
+    assert (found["count"]["twice"], found["line"]["twice"]) == (400, 422)
+
+
+def test_a_retry_keeps_the_place_of_its_sample(tmp_path):
+    rows = [(*row, n) for n, row in enumerate(failing(A, 9))]
+    save(tmp_path, HEADER[:-1] + ",sample_id\n", a=rows + [(*A[n], n) for n in range(0, len(A), 9)])
+    run = open_run(tmp_path).run
+    assert run.position.tolist() == [int(name) % 70 for name in run.names.chunks[0].to_pylist()]
+
+
+def test_folders_by_user_are_one_run(scored, tmp_path):
+    frame = pd.DataFrame(A, columns=["user_id", "truth", "prediction"])
+    frame.to_parquet(tmp_path / "run", partition_cols=["user_id"])
+    assert scored()[:3] == (0, [scores(A)], ["run"])
+
+
+def test_a_folder_of_checkpoints_is_skipped_only_inside_a_run(scored, tmp_path):
+    save(tmp_path / "checkpoints" / "step5", a=A)
+    assert scored()[2] == ["checkpoints/step5"]
+    assert "checkpoints: is skipped" in scored(a=B)[3]
+
+
+@settings(max_examples=40)
+@given(st.data())
+def test_splitting_merging_copying_and_renaming_leave_the_scores_alone(tmp_path_factory, data):
+    rng, folder = random.Random(data.draw(st.integers(0, 10**6))), tmp_path_factory.mktemp("run")
+    rows = answered(questions(rng.random(), 6, 60), rng.random(), length=rng.choice([1, 3]))
+    count = data.draw(st.integers(1, 6))
+    cuts = sorted(rng.sample(range(30, len(rows), 30), count - 1))
+    parts = data.draw(
+        st.sampled_from(
+            [
+                [rows[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True)],
+                [rows[n::count] for n in range(count)],
+                [of_user(rows, user) for user in range(1, 7)],
+            ]
+        )
+    )
+    copies = data.draw(st.lists(st.sampled_from(parts), max_size=2))
+    merged = rng.sample(parts, data.draw(st.integers(0, len(parts))))
+    files = [*parts, *copies, *filter(None, [[row for part in merged for row in part]])]
+    words = ["final", "old", "summary", "log", "backup", "all", "copy", "errors"]
+    save(folder, **{f"{rng.choice(words)}_{rng.random()}x": own for own in files})
+    (found,) = llmmob_tui.evaluate(folder, cache=False).to_dict("records")
+    assert (found["samples"], round(found["acc@1"], 9), found["complete"]) == (*scores(rows), True)
