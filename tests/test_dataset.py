@@ -134,15 +134,15 @@ def test_a_bad_stay_is_named_and_the_run_still_opens(tiny, llmmob):
 
 def test_missing_and_replayed_samples_are_faults(samples, llmmob):
     run = samples / "results" / "synthetic" / "top1"
-    lines = (run / "03.csv").read_text().splitlines(keepends=True)
-    write(run / "03.csv", "".join(lines[:11] + lines[1:9] + lines[19:]))
+    lines = (run / "09.csv").read_text().splitlines(keepends=True)
+    write(run / "09.csv", "".join(lines[:11] + lines[1:9] + lines[19:]))
     write(run / "04.csv", "".join((run / "04.csv").read_text().splitlines(keepends=True)[:-2]))
     (run / "05.csv").unlink()
     result = llmmob("check", run, "--format", "json")
     found = {row["check"]: row for row in result.json}
     assert result.status == 1
     assert (
-        found["replay"]["message"] == "positions 10–17 of user 3 replay the user's first 8 samples"
+        found["replay"]["message"] == "positions 10–17 of user 9 replay the user's first 8 samples"
     )
     assert (found["missing-users"]["count"], found["missing-samples"]["count"]) == (1, 2)
 

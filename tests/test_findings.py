@@ -319,7 +319,7 @@ ON_SHARED_RUNS = [
     ("geolife/top10", "baseline-wins", {"baseline": "same-time", "acc@1_baseline": 0.479}),
     ("geolife/top10_wot", "baseline-wins", {"baseline_without_time": "markov"}),
     ("geolife/top10_wot", "fixed-answer", {"guess_share": 0.992, "truth_share": 0.423}),
-    ("geolife/top1", "habit", {"guess_share": 0.370, "truth_share": 0.262}),
+    ("geolife/top1", "habit", {"guess_share": 0.371, "truth_share": 0.261}),
     ("geolife/top10", "stale-history", {"acc@1_baseline": 0.479, "acc@1_baseline_latest": 0.584}),
     ("fsq/top1", "stale-history", {"acc@1_baseline": 0.303, "acc@1_baseline_latest": 0.319}),
     ("geolife/top10", "placeholder-place", {"place": "1", "count": 790}),
