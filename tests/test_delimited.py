@@ -153,6 +153,15 @@ def test_a_list_of_two_typed_without_quotes_or_a_reason(tmp_path, row):
     assert (answers(run), reasons(run), run.complete) == (ANSWERS[:2], ["fine", ""], True)
 
 
+def test_a_few_wide_rows_do_not_widen_all_the_short_ones(tmp_path):
+    header = HEADER.rstrip() + "".join(f",c{n}" for n in range(990)) + "\n"
+    wide = "1,3,[3],r" + ",x" * 990 + "\n"
+    assert len(read(tmp_path, header + wide + "1,3,[4],r\n" * 99).details.extras) == 990
+    run = read(tmp_path, header + wide + "1,3,[4],r\n" * 49_999)
+    assert (len(run), run.rank[0], len(run.details.extras), run.complete) == (50_000, 1, 196, True)
+    assert any("past column 200" in problem.cause for problem in run.problems)
+
+
 def test_a_long_cell_needs_no_change_to_the_csv_modules_limit(tmp_path):
     long = "word, word\n" * 20_000
     run = read(tmp_path, "Title\n" + csv_text([(1, 17, "[17, 3]", long), ROWS[1]]))

@@ -93,14 +93,18 @@ class Cells:
         path: str,
         layout: Layout,
         details: bool,
+        reach: int,
     ) -> "Cells":
-        """Rows may be short. An extra column that none of them reaches is left out."""
-        width = max(map(len, rows))
+        """Rows may be short. Extras past `reach`, and those that no row has, are left out."""
+        widths = np.fromiter(map(len, rows), np.int64, len(rows))
         wanted_roles, wanted_extras = layout.wanted(details)
 
         def column(index: int) -> Strings:
-            return columnar.strings([row[index] if index < len(row) else "" for row in rows])
+            filled = np.flatnonzero(widths > index)
+            texts = [rows[row][index] for row in filled.tolist()]
+            return columnar.patched(columnar.blanks(len(rows)), filled, texts)
 
+        reach = min(reach, int(widths.max()))
         roles = {name: column(index) for name, index in wanted_roles.items()}
-        extras = {name: column(index) for name, index in wanted_extras.items() if index < width}
+        extras = {name: column(index) for name, index in wanted_extras.items() if index < reach}
         return cls(roles, np.array(lines, np.int32), [path], [len(rows)], extras)

@@ -7,6 +7,8 @@ MAX_ROW = 64 * MIB
 MAX_LIST_ITEMS = 100_000
 MAX_NESTING = 32
 MAX_COLUMNS = 1000
+# Of a CSV with short rows, this many cells are shown, or two for each character if that is more.
+FREE_CELLS = 10_000_000
 MAX_JSON_FILE = 1024 * MIB
 # Of a reply, in characters after its thinking. What follows counts as cut off.
 MAX_REPLY = 100_000

@@ -35,6 +35,8 @@ class Dialect:
     def split(self, text: str) -> tuple[list[str], str | None]:
         """The cells of one row up to the first badly quoted one, and the text from there on."""
         cells, at, text = [], 0, text.rstrip("\r\n")
+        if '"' not in text:
+            return text.split(self.delimiter), None
         while cell := _cell_pattern(self.delimiter).match(text, at):
             cells.append(cell[2] if cell[1] is None else cell[1].replace('""', '"'))
             if not cell[3]:

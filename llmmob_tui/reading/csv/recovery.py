@@ -11,7 +11,7 @@ from llmmob_tui.reading.csv.dialect import Dialect
 from llmmob_tui.reading.csv.header import dialect_of_header
 from llmmob_tui.reading.csv.ragged import LeftOutError, RaggedRows, is_closed_list
 from llmmob_tui.reading.csv.scanning import LONGEST_FIRST_CELL
-from llmmob_tui.reading.limits import CELL_TOO_LARGE, MAX_CELL
+from llmmob_tui.reading.limits import CELL_TOO_LARGE, FREE_CELLS, MAX_CELL
 from llmmob_tui.support.wording import counted
 
 _NOT_DATA = re.compile(r"\s*(#\s|```|sep=.\s*$)")
@@ -32,6 +32,8 @@ class RowReader:
         self._row_lines: list[int] = []
         self._ready: list[Cells | Problem] = []
         self._ragged: dict[str, list[int]] = {}
+        # An empty cell takes memory too, so a few long rows must not widen a million short ones.
+        self._reach = max(FREE_CELLS, 2 * sum(map(len, lines))) // max(len(lines), 1)
 
     def read(self, *, growing: bool = False) -> Iterator[Cells | Problem]:
         start, total = 0, len(self._lines)
@@ -67,7 +69,9 @@ class RowReader:
     def _flush(self) -> None:
         if self._rows:
             layout = self._dialect.layout
-            cells = Cells.from_rows(self._rows, self._row_lines, self._path, layout, self._details)
+            cells = Cells.from_rows(
+                self._rows, self._row_lines, self._path, layout, self._details, self._reach
+            )
             self._ready.append(cells)
             self._rows, self._row_lines = [], []
 
@@ -81,6 +85,10 @@ class RowReader:
         self._ready.append(Problem(self._path, self._first_line + start, cause, True, is_sample))
 
     def _keep(self, cells: list[str], start: int) -> None:
+        if self._reach < len(cells):
+            self._count_ragged(
+                start, f"cells past column {self._reach}, which most rows lack; they are not shown"
+            )
         self._rows.append(cells)
         self._row_lines.append(self._first_line + start)
         if len(self._rows) >= ROWS_PER_BLOCK:
