@@ -8,6 +8,7 @@ import pytest
 
 import llmmob_tui
 from llmmob_tui.analysis import datasets, learned, prompts
+from tests.driver import running
 from tests.support import DATASET, RUNS, SAMPLES, let_clock_tick, open_run, write_run
 
 VISITORS = SAMPLES / "visitors" / "top5"
@@ -91,6 +92,24 @@ def test_a_large_runs_baseline_keeps_its_lists(tmp_path):
     ]
 
 
+def test_a_runs_own_baseline_is_a_reference(llmmob):
+    wanted = llmmob_tui.baselines(VISITORS).set_index("run")["acc@1"]
+    for reference in ("transitions", VISITORS / "transitions"):
+        row = llmmob_tui.compare(reference, VISITORS).iloc[0]
+        assert [row["acc@1_a"], row["acc@1_b"]] == pytest.approx(
+            wanted[["transitions", "top5"]].tolist()
+        )
+    assert "has a dataset" in llmmob("eval", RUNS / "top1" / "markov").err
+
+
+def test_the_scores_of_a_runs_baseline_follow_its_files(samples):
+    run = samples / "visitors" / "top5"
+    let_clock_tick()
+    assert llmmob_tui.evaluate(run / "popular")["samples"][0] == 600
+    pd.read_csv(run / "answers.csv")[:100].to_csv(run / "answers.csv", index=False)
+    assert llmmob_tui.evaluate(run / "popular")["samples"][0] == 100
+
+
 def test_the_learned_ranking_is_kept_until_the_dataset_changes(samples, monkeypatch):
     dataset, fit, fits = samples / "data" / "synthetic", learned.fit, []
     monkeypatch.setattr(learned, "fit", lambda *given: fits.append(1) or fit(*given))
@@ -107,3 +126,13 @@ def test_the_learned_ranking_is_kept_until_the_dataset_changes(samples, monkeypa
     train = dataset / "synthetic_train.csv"
     pd.read_csv(train)[::2].to_csv(train, index=False)
     assert (guesses() != first, len(fits)) == (True, 4)
+
+
+@pytest.mark.parametrize(("run", "typed"), [(VISITORS, ""), (RUNS / "top10", "mark")])
+async def test_one_key_compares_a_run_with_a_baseline(run, typed):
+    async with running(run) as app:
+        await app.sees("Acc@1")
+        await app.press("B")
+        await app.sees("Baseline ")
+        await app.press(*typed, "enter")
+        await app.sees("Changed at rank 1", "markov" if typed else "transitions")

@@ -22,7 +22,7 @@ def _left_out(study: "Study") -> list[str]:
     for name, baseline in BASELINES.items():
         if not study.attachment and (lacking := study.lacking(*baseline.needs)):
             names.setdefault(lacking, []).append(name)
-    return [f"{' and '.join(own)} need{'s' * (not own[1:])} {what}." for what, own in names.items()]
+    return [f"{', '.join(own)} need{'s' * (not own[1:])} {what}." for what, own in names.items()]
 
 
 def of_run(workspace: Workspace, study: "Study", *, intervals: bool) -> Outcome:
