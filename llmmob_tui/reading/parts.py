@@ -16,7 +16,7 @@ from llmmob_tui.reading import fingerprints
 from llmmob_tui.reading.answers import evidence, kernels
 from llmmob_tui.reading.answers.answer import AnswerReader
 from llmmob_tui.reading.answers.cell import Form
-from llmmob_tui.reading.answers.column import ParsedColumn
+from llmmob_tui.reading.answers.column import ParsedColumn, true_places
 from llmmob_tui.reading.answers.evidence import Evidence
 from llmmob_tui.reading.answers.gathering import with_whole_answers
 from llmmob_tui.reading.answers.ranking import read_answers, read_reasons
@@ -87,14 +87,10 @@ def _with_chosen_truth(cells: Cells, schema: Schema, details: bool) -> Cells:
     return replace(cells, roles={**cells.roles, "truth": truth}, extras=extras)
 
 
-def _true_places(column: Strings, reader: AnswerReader) -> tuple[Strings, Ints]:
-    return cleaned(column, lambda cell: "" if is_rounded_number(p := reader.truth(cell)) else p)
-
-
 def _evidence(cells: Cells, parsed: ParsedColumn, reader: AnswerReader) -> Evidence:
     found = evidence.of_guesses(cells.roles["prediction"], parsed.form == Form.EXTRACTED)
     if rivals := _with_prefix(cells, TRUTH_PREFIX):
-        places = {name: columnar.take(*_true_places(own, reader)) for name, own in rivals.items()}
+        places = {name: columnar.take(*true_places(own, reader)) for name, own in rivals.items()}
         found.truths = evidence.of_rivals(rivals, places, parsed)
     else:
         found.truths[""] = evidence.of_truths(cells.roles["truth"])
@@ -156,7 +152,7 @@ def make_pieces(cells: Cells, details: bool, schema: Schema) -> list[Piece | Pro
     cells = _with_chosen_truth(cells, schema, details)
     reader = AnswerReader(schema.spelling, schema.pattern)
     cells = replace(cells, roles=with_whole_answers(cells.roles, reader))
-    truths, truth_index = _true_places(cells.roles["truth"], reader)
+    truths, truth_index = true_places(cells.roles["truth"], reader)
     parsed, from_reply = read_answers(cells.roles, columnar.take(truths, truth_index), reader)
     places, (truth_codes, label_codes) = Vocabulary.merge([truths, parsed.labels])
     truth = truth_codes[truth_index]
