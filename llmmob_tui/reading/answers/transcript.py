@@ -45,10 +45,12 @@ class Transcript(NamedTuple):
 
 def _after_the_prompt(text: str) -> int:
     """The last turn that answers one of the user's, since examples may precede the question."""
-    start = 0
+    start = searched = 0
     for turn in _TURN.finditer(text):
-        if _OF_THE_PROMPT.search(text, start, turn.start()) or not text[: turn.start()].strip():
+        before = text[searched : turn.start()]
+        if _OF_THE_PROMPT.search(before) or not (searched or before.strip()):
             start = turn.end()
+        searched = turn.end()
     tokens = _START_TOKENS.match(text, start)
     return tokens.end() if tokens else start
 
