@@ -324,3 +324,26 @@ def test_one_places_file_for_two_test_sets_is_pointed_out(grid, tmp_path_factory
     for folder, is_shared in ((grid, True), (grid / "nyc", False)):
         printed = llmmob("table", folder, "--places", places, "--metrics", "km").out
         assert ("share a places file" in printed) == is_shared
+
+
+def test_a_seed_column_makes_replicates(tmp_path, llmmob):
+    rows = [
+        (model, seed, user, truth, truth if n % 10 < tenths + seed else 1)
+        for model, tenths in (("base", 1), ("big", 5))
+        for seed in (1, 3)
+        for n, (user, truth) in enumerate(questions(0))
+    ]
+    write(tmp_path / "all.csv", csv_text(rows, "model,seed,user_id,ground_truth,prediction\n"))
+    printed = llmmob("table", tmp_path, "--format", "markdown").out
+    assert cells(printed)["big"]["Acc@1"] == "**0.7000** ± 0.1414"
+    assert "2 runs that differ in seed." in printed
+    assert "Not every" not in printed
+
+
+def test_the_published_grid_of_cities(expected):
+    found = api.table(SHARED / "genup", factors=GENUP, rows="model,train", across="test")
+    scores = found.set_index(["model", "train", "test"])["acc@1"]
+    assert len(scores) == 8
+    for path in (SHARED / "genup" / "results").iterdir():
+        stored = json.loads(path.read_text())["accuracy"]
+        assert scores[re.match(GENUP, path.name).groups()] == pytest.approx(stored)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from html import escape
 from typing import NamedTuple
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 
+from llmmob_tui.output.names import shortened
 from llmmob_tui.output.safe import safe_line
 
 _WIDTH, _TOP, _LINE, _MARGIN = 600, 58, 24, 12
@@ -53,16 +54,12 @@ class HeatMap:
 Chart = IntervalChart | HeatMap
 
 
-def _cut(text: str, most: int = _LONGEST_LABEL) -> str:
-    """Names of runs and of places differ at either end, so the middle goes."""
-    if cell_len(text) <= most:
-        return text
-    start, end = (set_cell_size(part, (most - 1) // 2).rstrip() for part in (text, text[::-1]))
-    return f"{start}…{end[::-1]}"
+def _cut(text: str, among: Iterable[str] = (), most: int = _LONGEST_LABEL) -> str:
+    return shortened(text, {text, *among}, most)
 
 
 def _room_for(labels: Iterable[str]) -> float:
-    return max(cell_len(_cut(label)) for label in labels) * _CHARACTER
+    return min(max(map(cell_len, labels)), _LONGEST_LABEL) * _CHARACTER
 
 
 def _tag(name: str, body: str = "", /, **attributes: object) -> str:
@@ -83,8 +80,8 @@ def _image(chart: Chart, width: float, height: float, parts: Iterable[str]) -> s
     body = [
         _tip(chart.title),
         _tag("rect", width="100%", height="100%", fill="#fff"),
-        _text(_cut(chart.title, 60), _MARGIN, 22, "start", font_size=15, font_weight="bold"),
-        _text(_cut(chart.subtitle, 92), _MARGIN, 40, "start", font_size=11, fill=_FAINT),
+        _text(_cut(chart.title, most=60), _MARGIN, 22, "start", font_size=15, font_weight="bold"),
+        _text(_cut(chart.subtitle, most=92), _MARGIN, 40, "start", font_size=11, fill=_FAINT),
     ]
     return _tag(
         "svg",
@@ -101,11 +98,11 @@ def _image(chart: Chart, width: float, height: float, parts: Iterable[str]) -> s
 
 
 def _interval_chart(chart: IntervalChart) -> str:
-    estimates = chart.estimates
+    estimates, labels = chart.estimates, [item.label for item in chart.estimates]
     most = max(max([item.value, *(item.interval or ())]) for item in estimates) or 1
     step = next(step for step in _TICK_STEPS if most <= step * _MOST_TICKS)
     ticks = math.ceil(most / step - 1e-9)
-    left, right = _MARGIN + _room_for(item.label for item in estimates) + 8, _WIDTH - 140
+    left, right = _MARGIN + _room_for(labels) + 8, _WIDTH - 140
     bottom = _TOP + 8 + _LINE * len(estimates)
 
     def x(share: float) -> float:
@@ -134,7 +131,7 @@ def _interval_chart(chart: IntervalChart) -> str:
             fill = colour if item.interval else "#fff"
             marks += [
                 _tag("circle", cx=x(item.value), cy=y, r=4, fill=fill, stroke=colour),
-                _text(_cut(item.label), left - 8, y + 4),
+                _text(_cut(item.label, labels), left - 8, y + 4),
                 _text(f"{item.value:.3f}", right + 58, y + 4),
                 _text(f"{item.samples:,}", _WIDTH - _MARGIN, y + 4, fill=_FAINT),
             ]
@@ -154,10 +151,12 @@ def _heat_map(chart: HeatMap) -> str:
         yield _text("Samples", right + 64, top + side * len(chart.rows) + 14, font_size=11)
         for column, label in enumerate(chart.columns):
             x, y = left + side * (column + 0.5), top - 6
-            yield _text(_cut(label), x, y, "start", transform=f"rotate(-45 {x:.1f} {y:.1f})")
+            yield _text(
+                _cut(label, chart.rows), x, y, "start", transform=f"rotate(-45 {x:.1f} {y:.1f})"
+            )
         for row, (label, counts) in enumerate(zip(chart.rows, chart.counts, strict=True)):
             y, total = top + side * row, sum(counts)
-            yield _text(_cut(label), left - 8, y + 20)
+            yield _text(_cut(label, chart.rows), left - 8, y + 20)
             yield _text(f"{total:,}", right + 64, y + 20, fill=_FAINT)
             for column, count in enumerate(counts):
                 x, share = left + side * column, count / total

@@ -9,7 +9,7 @@ from llmmob_tui.output.table import STARS, Alert, Cell, Column, Row, Table, star
 from llmmob_tui.support.wording import listed
 from llmmob_tui.tables.runs import distance_notes, units
 from llmmob_tui.workspace.experiment import Design, Entry, Experiment, Key
-from llmmob_tui.workspace.factors import varying
+from llmmob_tui.workspace.factors import names_in, varying
 from llmmob_tui.workspace.leaderboard import LEAST_COVERAGE
 
 _UNFINISHED, _SHORT_LISTS, _NOTHING = "†", "‡", "–"
@@ -101,14 +101,22 @@ def _replicate_notes(experiment: Experiment) -> Iterator[str]:
     counts = {len(entry.runs) for entry in entries}
     if counts == {1}:
         return
-    parts = [[item.path_factors for item in entry.runs] for entry in entries]
+    parts = [[item.factors for item in entry.runs] for entry in entries]
     names = list(dict.fromkeys(name for own in parts for name in varying(own)))
+    values = {name: {frozenset(run.get(name) for run in own) for own in parts} for name in names}
+    # A seed that the files state says more than the file names that repeat it.
+    in_paths = names_in(item.path_factors for entry in entries for item in entry.runs)
+    even = [name for name in names if len(values[name]) == 1]
+    if all(len({tuple(map(run.get, even)) for run in own}) == len(own) for own in parts):
+        names = [name for name in even if name in in_paths] or even
+    else:
+        names = [name for name in names if name in in_paths]
     number = f"{max(counts)} runs" if len(counts) == 1 else "n runs"
     yield f"Mean ± sample standard deviation of {number}" + (
         f" that differ in {listed(names)}." if names else "."
     )
     for name in names:
-        if len({frozenset(factors.get(name) for factors in own) for own in parts}) > 1:
+        if name not in even:
             yield f"Not every cell has every {name}."
 
 

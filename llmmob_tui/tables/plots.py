@@ -17,7 +17,7 @@ from llmmob_tui.model.values import Labels, Numbers
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.output.svg import Estimate, HeatMap, IntervalChart
 from llmmob_tui.tables.runs import run_states
-from llmmob_tui.workspace.factors import DisplayNames
+from llmmob_tui.workspace.factors import DisplayNames, varying
 from llmmob_tui.workspace.leaderboard import Standing, by_test_set, names_of_test_sets
 
 _MOST_GROUPS, _MOST_FIELDS, _BINS = 12, 8, 8
@@ -38,19 +38,31 @@ def _about(study: Study) -> str:
     return study.name + f" ({', '.join(marks)})" * bool(marks)
 
 
+def _short_names(rivals: Sequence[Standing], display: DisplayNames) -> list[str]:
+    """The parts of their paths that tell them apart."""
+    names = varying([item.path_factors for item in rivals if item.path_factors])
+
+    def short(item: Standing) -> str:
+        parts = (display.of_value(item.path_factors[n]) for n in names if n in item.path_factors)
+        return item.source.baseline or " / ".join(parts) or item.source.name
+
+    found = list(map(short, rivals))
+    return found if len(set(found)) == len(found) else [item.source.name for item in rivals]
+
+
 def run_plots(standings: Sequence[Standing], labels: Mapping[str, str]) -> Iterator[IntervalChart]:
     """One for each test set that has several runs. Baselines and unranked runs are grey."""
     names, display = names_of_test_sets(standings), DisplayNames(labels)
     for number, rivals in by_test_set(standings).items():
         estimates = [
             Estimate(
-                f"{item.source.baseline or item.source.name} {run_states(item)}".strip(),
+                f"{name} {run_states(item)}".strip(),
                 item.summary.tally.score(ACC_1),
                 (item.intervals or {}).get(ACC_1.name),
                 item.summary.tally.samples,
                 is_muted=bool(item.source.baseline) or not item.is_ranked,
             )
-            for item in rivals
+            for item, name in zip(rivals, _short_names(rivals, display), strict=True)
         ]
         if len(rivals) > 1:
             yield IntervalChart(

@@ -73,6 +73,16 @@ class Entry:
         return (metric.k == 1 or has_lists) and not math.isnan(self.mean(metric))
 
 
+def _stated_design(runs: Sequence[Standing]) -> list[str]:
+    """The factors that the files state, where those include a seed and tell all the runs apart."""
+    stated = [item.summary.metadata for item in runs]
+    names = [n for n in varying(stated) if len({own.get(n) for own in stated}) < len(runs)]
+    cells = {(item.test_set, *map(item.summary.metadata.get, names)) for item in runs}
+    in_paths = names_in(item.path_factors for item in runs)
+    has_seed = any(n.lower() in _USUALLY_REPLICATES and n not in in_paths for n in names)
+    return names if has_seed and len(cells) == len(runs) else []
+
+
 class Experiment:
     def __init__(self, standings: Sequence[Standing], design: Design, labels: DisplayNames) -> None:
         self.labels, self.test_sets = labels, names_of_test_sets(standings)
@@ -125,7 +135,7 @@ class Experiment:
 
     def _choose_axes(self, runs: Sequence[Standing]) -> None:
         """Test sets go across, and what else tells the runs apart makes the rows."""
-        own = varying([item.path_factors for item in runs])
+        own = _stated_design(runs) or varying([item.path_factors for item in runs])
         naming = self._naming_test_sets([*own, TEST_SET], runs)
         if not self.across and len(self.test_sets) <= _MOST_TEST_SETS_ACROSS:
             count = len(self.test_sets)
