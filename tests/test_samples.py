@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import llmmob_tui
+from tests.driver import running
 from tests.support import csv_text, open_run, write
 
 HEADER = "user_id,ground_truth,prediction\n"
@@ -91,6 +92,8 @@ def of_user(rows, user):
         {"a": A[:400], "b": A[350:]},
         {"a": A[350:], "b": A[:400]},
         {"a": failing(A[:300], 2) + A},
+        {"a": failing(A, 20) + A[::20]},
+        {"a": A[:420] + [row for user in range(1, 13) for row in shuffled(of_user(A, user))]},
     ],
     ids=lambda files: "+".join(f"{name}{len(rows)}" for name, rows in files.items()),
 )
@@ -264,3 +267,12 @@ def test_splitting_merging_copying_and_renaming_leave_the_scores_alone(tmp_path_
     save(folder, **{f"{rng.choice(words)}_{rng.random()}x": own for own in files})
     (found,) = llmmob_tui.evaluate(folder, cache=False).to_dict("records")
     assert (found["samples"], round(found["acc@1"], 9), found["complete"]) == (*scores(rows), True)
+
+
+async def test_the_tree_shows_the_runs_of_one_folder(tmp_path):
+    save(
+        tmp_path, HEADER[:-1] + ",model\n", both=[*((*r, "a") for r in A), *((*r, "b") for r in B)]
+    )
+    async with running(tmp_path) as app:
+        await app.sees(f"{scores(B)[1]:.4f}")
+        assert [source.path.name for source in app.app.screen.run_tree.sources] == ["a", "b"]

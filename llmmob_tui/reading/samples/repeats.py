@@ -11,12 +11,22 @@ from llmmob_tui.reading.samples.overlaps import AreEqual, overlapping
 from llmmob_tui.reading.samples.rows import Rows
 from llmmob_tui.reading.samples.stretches import stepped_back
 
+_MOST_PASSES, _SHORTEST_USUAL_BLOCK = 8, 3
 
-def _with_single_rows_together(rows: Rows) -> tuple[Ints, Ints]:
-    """An order of the rows, and their files, in which files of one sample each are one table."""
-    is_single = (np.bincount(rows.file) == 1)[rows.file]
-    order = np.argsort(is_single, kind="stable")
-    return order, np.where(is_single, rows.file[-1] + 1, rows.file)[order]
+
+def _passes(rows: Rows) -> Ints:
+    """The rows at which a file that goes user by user returns to its early users."""
+    changes = np.flatnonzero(rows.user[1:] != rows.user[:-1]) + 1
+    changes = changes[rows.file[changes] == rows.file[changes - 1]]
+    # Users are numbered as they first appear.
+    step = rows.user[changes - 1] - rows.user[changes]
+    returns = changes[step > max(int(rows.user.max()) // 4, 1)]
+    files, first, counts = np.unique(rows.file[returns], return_index=True, return_counts=True)
+    start, end = rows.file.searchsorted(files), returns[first]
+    blocks = changes.searchsorted(end) - changes.searchsorted(start) + 1
+    goes_by_user = (counts < _MOST_PASSES) & (end - start >= _SHORTEST_USUAL_BLOCK * blocks)
+    found: Ints = returns[np.repeat(goes_by_user, counts)]
+    return found
 
 
 class _Search:
@@ -65,11 +75,17 @@ def _find(rows: Rows, are_equal: AreEqual) -> Ints | None:
 
 def find_repeats(rows: Rows, are_equal: AreEqual) -> Ints | None:
     """For each row, the one that stands for its sample. None if all are different samples."""
-    if np.count_nonzero(np.bincount(rows.file) == 1) < 2:
+    is_single, passes = np.bincount(rows.file) == 1, _passes(rows)
+    if is_single.sum() < 2 and not len(passes):
         return _find(rows, are_equal)
-    order, file = _with_single_rows_together(rows)
-    tables = rows.file[-1] + 1
-    found = _find(
-        replace(rows.take(order), file=file), lambda a, b: max(a, b) < tables and are_equal(a, b)
-    )
+    # Each pass through the users is judged like a file, and so are all files of one sample.
+    table = rows.file + passes.searchsorted(np.arange(len(rows)), "right").astype(np.int32)
+    table[is_single[rows.file]] = table[-1] + 1
+    order = np.argsort(table, kind="stable")
+
+    def are_equal_tables(*tables: int) -> bool:
+        a, b = rows.file[order[table[order].searchsorted(tables)]].tolist()
+        return a != b and not is_single[a] and are_equal(a, b)
+
+    found = _find(replace(rows.take(order), file=table[order]), are_equal_tables)
     return None if found is None else order[found][np.argsort(order)]

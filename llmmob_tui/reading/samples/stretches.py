@@ -193,7 +193,7 @@ def _steps_back(rows: Rows, copy: Ints, source: Ints) -> bool:
     is_one_user = rows.user[copy[0]] == rows.user[copy[-1]]
     return (
         copy[0] - source[-1] <= _LONGEST_SKIP + 1
-        or any(ends(rows.file, row) for row in (copy[0] - 1, copy[-1], source[-1]))
+        or any(ends(rows.file, row) for row in (copy[-1], source[-1]))
         or ends(rows.user, source[-1])
         or (is_one_user and ends(rows.user, copy[-1]))
     )
