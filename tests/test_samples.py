@@ -220,9 +220,9 @@ def test_a_commuters_short_history_is_no_name(scored, tmp_path):
 
 
 def test_check_finds_a_long_replay(tmp_path):
-    save(tmp_path, a=A[:420] + B[5:405] + A[820:])
+    save(tmp_path, a=A[:450] + B[5:365] + A[810:])
     found = llmmob_tui.check(tmp_path).set_index("check")
-    assert (found["count"]["twice"], found["line"]["twice"]) == (400, 422)
+    assert (found["count"]["twice"], found["line"]["twice"]) == (360, 452)
 
 
 def test_a_retry_keeps_the_place_of_its_sample(tmp_path):

@@ -25,8 +25,16 @@ def _passes(rows: Rows) -> Ints:
     start, end = rows.file.searchsorted(files), returns[first]
     blocks = changes.searchsorted(end) - changes.searchsorted(start) + 1
     goes_by_user = (counts < _MOST_PASSES) & (end - start >= _SHORTEST_USUAL_BLOCK * blocks)
-    found: Ints = returns[np.repeat(goes_by_user, counts)]
-    return found
+    returns = returns[np.repeat(goes_by_user, counts)]
+    return np.array([row for row in returns.tolist() if not _is_replay(rows, row)], np.int64)
+
+
+def _is_replay(rows: Rows, row: int) -> bool:
+    """Whether the file goes on to new users before it has caught up with where it was."""
+    start, end = rows.file.searchsorted([rows.file[row], rows.file[row] + 1])
+    reached = rows.user[start:row].max()
+    ahead = rows.user[row:end][rows.user[row:end] >= reached]
+    return bool(len(ahead) and ahead[0] > reached)
 
 
 class _Search:
