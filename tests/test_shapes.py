@@ -117,6 +117,12 @@ def test_parallel_arrays_of_two_lengths_are_not_paired(tmp_path, llmmob):
     assert "10 targets and 9 predictions" in result.err
 
 
+def test_a_prediction_that_the_map_of_truths_lacks_is_reported(tmp_path):
+    document = {"truth": {"s1": 1, "s2": 2}, "prediction": {"s1": 1, "s2": 3, "s3": 3}}
+    run = open_run(write(tmp_path / "a.json", json.dumps(document))).run
+    assert (len(run), left_out(run)) == (2, [(3, "no true place")])
+
+
 def test_a_table_after_a_long_array_is_found(tmp_path):
     document = {
         "predictions": [[n, 1, 2, 3] for n in range(80_000)],

@@ -5,7 +5,7 @@ that counts is the least deeply nested that has the needed columns. All else is 
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from llmmob_tui.reading.columns import Schema, layout_of, names_columns
@@ -96,8 +96,9 @@ def _tables_of_object(node: Row, schema: Schema) -> Iterator[Table]:
     if len(first) > _ROWS_TRIED or any(map(str.isdigit, "".join(first))):
         alike = [key for key, own in maps.items() if 2 * len(own.keys() & first.keys()) > len(own)]
         if 1 < len(alike) <= MAX_COLUMNS:
-            rows = _Columns({key: [maps[key].get(name) for name in first] for key in alike})
-            yield Table(_named(rows, list(first), schema), (), tuple(alike))
+            names = list(dict.fromkeys(chain(first, *(maps[key] for key in alike))))
+            rows = _Columns({key: [maps[key].get(name) for name in names] for key in alike})
+            yield Table(_named(rows, names, schema), (), tuple(alike))
     some = list(islice(maps.values(), _ROWS_TRIED))
     are_alike = all(own.keys() & some[0].keys() and not _holds_columns(own) for own in some)
     if maps and len(maps) == len(node) and are_alike:
