@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.ids import clean_id, clean_place
+from llmmob_tui.model.vocabulary import fold_case
 from llmmob_tui.reading.answers.answer import AnswerReader
 from llmmob_tui.reading.answers.cell import Form, parse_prediction
 from llmmob_tui.reading.answers.column import parse_column, true_places
@@ -177,3 +178,9 @@ def test_a_column_of_truths_is_read_as_its_cells_are(cells):
     reader = AnswerReader()
     labels, index = true_places(columnar.strings(cells), reader)
     assert columnar.take(labels, index).to_pylist() == list(map(reader.truth, cells))
+
+
+def test_letter_case_is_folded_as_python_does():
+    letters = [chr(code) for code in range(1, 0xD800)]
+    folded = fold_case(columnar.strings(letters)).to_pylist()
+    assert folded == [letter.casefold() for letter in letters]

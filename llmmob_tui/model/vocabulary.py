@@ -12,14 +12,18 @@ from llmmob_tui.model.ids import clean_id, natural_key
 
 NOTHING = -1
 """The code of a slot that holds no place."""
+# For all other characters, Arrow's lower case is Python's folded one. For ß it is not.
+_FOLDS_OTHERWISE = "(?-i)[^ -~À-Þà-ÿЁА-яёぁ-ヿ一-鿿가-힣]"
 
 
 def fold_case(labels: Strings) -> Strings:
     if columnar.buffers_of(labels)[1].max(initial=0) < ord("A"):
         return labels
     foreign = np.flatnonzero(~columnar.to_numpy(columnar.call("string_is_ascii", labels)))
+    if len(foreign):
+        foreign = foreign[columnar.matches(columnar.take(labels, foreign), _FOLDS_OTHERWISE)]
     folded = [label.casefold() for label in columnar.take(labels, foreign).to_pylist()]
-    return columnar.patched(columnar.call("ascii_lower", labels), foreign, folded)
+    return columnar.patched(columnar.call("utf8_lower", labels), foreign, folded)
 
 
 def cleaned(cells: Strings, clean: Callable[[str], str]) -> tuple[Strings, Ints]:

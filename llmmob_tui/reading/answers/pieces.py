@@ -1,8 +1,8 @@
 """What the text between two commas of a list means. The usual kinds are judged without a loop."""
 
+import json
 import re
 from enum import IntEnum
-from functools import lru_cache
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from llmmob_tui.reading.answers.plain_names import are_plain_names
 
 _RESPELLED = r"""^(?:'[0-9]+'|"[0-9]+"|[0-9]+\.0|np\.int(?:32|64)\([0-9]+\))$"""
 _IN_QUOTES = r"""^(?:'[^']*'|"[^"]*")$"""
+_CODED = r'^"(?:[^"\\]*\\u[0-9a-f]{4})+[^"\\]*"$'
 _OF_ANOTHER_LIST = r"^[\[(]|^[0-9 .]*[\] ]"
 _is_flat_object = re.compile(r"\{[^{}\[\]()]*\}").fullmatch
 
@@ -31,7 +32,6 @@ class Kind(IntEnum):
     NO_ITEM = 5
 
 
-@lru_cache(maxsize=1 << 16)
 def _judge(piece: str, reader: AnswerReader) -> tuple[str, Kind]:
     item = read_item(piece)
     if _is_flat_object(piece) and len(places := parse_prediction(f"[0, {piece}]").places) == 2:
@@ -54,6 +54,9 @@ def judge_pieces(pieces: Strings, reader: AnswerReader) -> tuple[Strings, Ints]:
         is_quoted = kernels.matches(own, _IN_QUOTES)
         edges, data = columnar.buffers_of(own)
         inner = columnar.slices(data, edges[:-1] + is_quoted, edges[1:] - is_quoted)
+        coded = np.flatnonzero(kernels.matches(own, _CODED))
+        as_list = f"[{','.join(columnar.take(own, coded).to_pylist())}]"
+        inner = columnar.patched(inner, coded, json.loads(as_list, strict=False))
         named = np.flatnonzero(are_plain_names(inner))
         labels = kernels.merged(labels, rest[named], kernels.subset(inner, named))
         kinds[rest[named]] = np.where(is_quoted[named], Kind.QUOTED_NAME, Kind.BARE_NAME)
