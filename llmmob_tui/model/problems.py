@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 from llmmob_tui.support.wording import listed
 
-CANNOT_BE_READ = "cannot be read"
-
 
 class LlmmobError(Exception):
     """A failure that the user can act on. Its message is one line that names the cause."""
@@ -39,10 +37,8 @@ class Problem:
     """A sample stood here, so it keeps its position and later ones still pair with other runs."""
     is_aliasing: bool = False
     """It says that aliases changed the answers, which every output of a score repeats."""
-
-    @property
-    def is_transient(self) -> bool:
-        return self.cause.startswith(CANNOT_BE_READ)
+    is_transient: bool = False
+    """An error of the disk or the network, which may pass with no change to the file."""
 
     def __str__(self) -> str:
         where = self.file if self.line is None else f"{self.file}:{self.line}"

@@ -7,9 +7,16 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
-from llmmob_tui.model.problems import CANNOT_BE_READ, describe
+from llmmob_tui.model.problems import describe
 from llmmob_tui.reading.files import File
-from llmmob_tui.reading.limits import MAX_ROW, MIB, ROW_TOO_LARGE, UnreadableError, check_expansion
+from llmmob_tui.reading.limits import (
+    MAX_ROW,
+    MIB,
+    ROW_TOO_LARGE,
+    DiskError,
+    UnreadableError,
+    check_expansion,
+)
 
 BLOCK_SIZE = 4 * MIB
 # Where bytes read well in several, the earliest wins: the narrower is seldom valid by chance.
@@ -51,7 +58,7 @@ def read_blocks(file: File, offset: int = 0, size: int = BLOCK_SIZE) -> Iterator
             while block := raw.read(min(size, max(file.size, 1 << 16))):
                 yield block
     except (OSError, zlib.error) as error:
-        raise UnreadableError(f"{CANNOT_BE_READ}: {describe(error)}") from error
+        raise DiskError(f"cannot be read: {describe(error)}") from error
 
 
 def join_blocks(blocks: Iterable[bytes]) -> tuple[bytes, UnreadableError | None]:

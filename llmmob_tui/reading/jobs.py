@@ -9,7 +9,7 @@ from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.content import BLOCK_SIZE
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.formats import FORMATS, function
-from llmmob_tui.reading.limits import MIB, NotResultsError, UnreadableError
+from llmmob_tui.reading.limits import MIB, DiskError, NotResultsError, UnreadableError
 from llmmob_tui.reading.parts import Piece, make_pieces
 from llmmob_tui.support import progress
 
@@ -36,7 +36,7 @@ def guarded(path: str, reading: Iterable[Cells | Problem], growing: bool) -> Ite
         yield Foreign(path, str(error))
     except UnreadableError as error:
         if not growing:
-            yield Problem(path, error.line, str(error))
+            yield Problem(path, error.line, str(error), is_transient=isinstance(error, DiskError))
 
 
 class Pass:

@@ -30,6 +30,10 @@ class UnreadableError(Exception):
         self.line = line
 
 
+class DiskError(UnreadableError):
+    """The system failed to deliver the file."""
+
+
 class NotResultsError(UnreadableError):
     """The file is sound but holds something else, such as a summary or settings."""
 
