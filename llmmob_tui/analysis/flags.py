@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from llmmob_tui.analysis.fields.columns import labels_in
+from llmmob_tui.analysis.kinds import ceiling
 from llmmob_tui.analysis.replays import first_equal, replayed
 from llmmob_tui.analysis.scores import usual_length
 from llmmob_tui.analysis.study import Study
@@ -69,7 +70,8 @@ def _identical(study: Study) -> Mask:
 
 def _guess_not_in_prompt(study: Study) -> Mask:
     found = _none(study)
-    if context := study.context:
+    # Where people seldom return, good guesses are not in the prompt either.
+    if (context := study.context) and (ceiling(study, np.arange(len(found))) or 0) >= 0.5:
         rows = np.flatnonzero(context.known)
         lists = study.run.details.lists.take(rows)
         shown = context.shows(lists.items, np.repeat(rows, lists.lengths))
