@@ -245,3 +245,15 @@ def test_a_dataframe_is_judged_as_a_whole_too():
     frame["bin"] = pd.cut(frame["user"], [-1, 1, 3])
     assert llmmob_tui.evaluate(frame)["acc@1"].tolist() == [RANKS.count(1) / 40]
     assert llmmob_tui.evaluate(frame, by="bin")["samples"].tolist() == [20, 20]
+
+
+async def test_a_run_that_is_open_is_scored_again_with_the_columns_picked(tmp_path):
+    rows = [(own[0], truth, own) for _, truth, own in SAMPLES]
+    write(tmp_path / "run" / "a.csv", csv_text(rows, "label,real,pred\n"))
+    write(tmp_path / "other" / "a.csv", csv_text(rows, "label,x,pred\n"))
+    async with running(tmp_path, (120, 24)) as app:
+        await app.sees("other 1.000", "run 1.000")
+        await app.press("j", "j", "c")
+        await app.sees("▸ label")
+        await app.press("j", "enter", "enter", "enter")
+        await app.sees("other 1.000", f"run {RANKS.count(1) / 40:.3f}")

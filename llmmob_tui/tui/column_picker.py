@@ -84,7 +84,10 @@ class ColumnPicker(ModalScreen[_Choice]):
             likeliest = self._listing.likeliest.get(role)
             cursor = names.index(likeliest) if likeliest in names else 0
         else:
-            question = f"Save this in {self._project}? It then holds for every run in that folder."
+            question = (
+                f"Save this in {self._project}? "
+                "Every run in and below that folder must then have these columns."
+            )
             self._lines = ["Use it until llmmob closes", "Save it"]
         about = safe_line(os.path.basename(self._listing.path) + so_far)
         self._question.update(Text.assemble(about, "\n", (safe_line(question), "bold")))

@@ -12,6 +12,7 @@ from textual.widgets import ContentSwitcher
 from llmmob_tui.analysis.kinds import kinds
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.matching import complete
+from llmmob_tui.model.column_listing import UnknownColumnsError
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.source import Source
 from llmmob_tui.tui.background import Job, warn
@@ -197,7 +198,8 @@ class Stage(ContentSwitcher):
     def refilter(self) -> None:
         run, reference = self._run, self._reference
         if run and run.error:
-            self._blank(str(run.error))
+            can_choose = isinstance(run.error, UnknownColumnsError)
+            self._blank(str(run.error) + ". Press c to choose the columns." * can_choose)
         elif run and run.study:
             work = partial(
                 Selection.of, run.study, reference.study if reference else None, self.where, self.by
