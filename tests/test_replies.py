@@ -137,6 +137,7 @@ NO_ANSWER = [
     "The stays were [17, 10].\nI cannot tell.",
     "PARSE_ERROR: [17, 10",
     '{"history": [17, 10]}',
+    "The last stays were at home (ID: 1) and at work.\nI cannot tell.",
     "| Place | Visits |\n|--|--|\n| 17 | 3 |\n| 10 | 1 |",
 ]
 

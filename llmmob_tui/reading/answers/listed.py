@@ -22,7 +22,9 @@ _LEADING_ID = re.compile(
 )
 _LABELLED_ID = re.compile(rf"\((?:{NOUN}[ _]?)?id\b[ :#=]*+({ID})|({HEX_ID})", re.IGNORECASE)
 _NAME_END = re.compile(r": | [-–—] |：| \((?=[a-z\d])")
-_ON_ONE_LINE = re.compile(rf"(?<!\S)1[.)] {ID}(?:,? \d{{1,2}}[.)] {ID})++|(?<=:) (?=1[.)] )")
+_ON_ONE_LINE = re.compile(
+    rf"(?<!\S)1[.)] {ID}(?:,? \d{{1,2}}[.)] {ID})++|(?<=:)(?<!ID:) (?=1[.)] )"
+)
 _LONGEST_NAME_IN_WORDS = 8
 _HEADING_OF_EVIDENCE = re.compile(
     r"\W*+(?:\w++ ){0,2}(?:reason|explanation|rationale|justification|analysis|note|evidence)"
