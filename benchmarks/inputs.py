@@ -31,10 +31,10 @@ def rows_of(path):
         return list(csv.reader(file))[1:]
 
 
-def write_rows(path, rows):
+def write_rows(path, rows, header=HEADER):
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(HEADER)
+        writer.writerow(header)
         writer.writerows(rows)
 
 
@@ -62,7 +62,7 @@ class Inputs:
         self.results = reference / "data" / "llm-mob" / "results"
         self.real = self.results / "fsq" / "top10_wot"
 
-    def _made(self, name, make):
+    def made(self, name, make):
         folder = self._work / name
         if not folder.exists():
             print(f"writing {folder}", file=sys.stderr)
@@ -76,7 +76,7 @@ class Inputs:
     def large(self, millions=1):
         script = self.reference / "bench" / "make_large_run.py"
         sizes = [str(millions * MILLION), str(millions * 2000)]
-        return self._made(
+        return self.made(
             f"{millions}M",
             lambda out: subprocess.run([sys.executable, script, out, *sizes], check=True),
         )
@@ -84,7 +84,7 @@ class Inputs:
     def _files(self):
         return sorted(self.large().iterdir(), key=lambda path: int(path.stem))
 
-    def _all_rows(self):
+    def rows(self):
         return (row for path in self._files() for row in rows_of(path))
 
     def changed(self, change):
@@ -95,13 +95,13 @@ class Inputs:
             for path in self._files():
                 write_rows(out / path.name, (change(row, rng) for row in rows_of(path)))
 
-        return self._made(change.__name__, make)
+        return self.made(change.__name__, make)
 
     def single_file(self):
-        return self._made("single", lambda out: write_rows(out / "all.csv", self._all_rows()))
+        return self.made("single", lambda out: write_rows(out / "all.csv", self.rows()))
 
     def _records(self):
-        for user, truth, prediction, reason in self._all_rows():
+        for user, truth, prediction, reason in self.rows():
             yield dict(
                 zip(HEADER, [int(user), int(truth), ids_in(prediction), reason], strict=True)
             )
@@ -111,14 +111,14 @@ class Inputs:
             with (out / "all.jsonl").open("w") as file:
                 file.writelines(json.dumps(record) + "\n" for record in self._records())
 
-        return self._made("jsonl", make)
+        return self.made("jsonl", make)
 
     def parquet(self):
         # In a process of its own, whose memory the measured ones do not inherit.
         code = "import sys, pyarrow.json as j, pyarrow.parquet as p\n"
         code += "p.write_table(j.read_json(sys.argv[1]), sys.argv[2])"
         source = self.json_lines() / "all.jsonl"
-        return self._made(
+        return self.made(
             "parquet",
             lambda out: subprocess.run(
                 [sys.executable, "-c", code, source, out / "all.parquet"], check=True
@@ -137,7 +137,7 @@ class Inputs:
                 name = f"model_prompt_{record['user_id']}_{number}_True.json"
                 (out / name).write_text(json.dumps(sample | answer))
 
-        return self._made("json", make)
+        return self.made("json", make)
 
     def many_runs(self, count=200):
         def make(out):
@@ -146,4 +146,4 @@ class Inputs:
                 for path in (self.results / "geolife" / "top10").iterdir():
                     (out / f"run{number}" / path.name).symlink_to(path.resolve())
 
-        return self._made("many", make)
+        return self.made("many", make)
