@@ -25,12 +25,24 @@ def match_keys(keys: Ints, among: Ints) -> Ints:
 
 def codes_of(*columns: Ints) -> Ints:
     """Numbers from 0, in order of appearance, that are equal where all the columns are."""
-    codes = np.zeros(len(columns[0]), np.int32)
-    for column in columns:
-        if column.dtype.itemsize > codes.dtype.itemsize:
-            column = columnar.distinct(columnar.to_arrow(column))[1]
-        codes = columnar.distinct(columnar.to_arrow(sample_keys(codes, column)))[1]
+
+    def numbered(column: Ints) -> Ints:
+        return columnar.distinct(columnar.to_arrow(column))[1]
+
+    if len(columns) == 1:
+        return numbered(columns[0])
+    codes, *rest = (own if own.dtype.itemsize <= 4 else numbered(own) for own in columns)
+    for column in rest:
+        codes = numbered(sample_keys(codes, column))
     return codes
+
+
+def distinct_of(numbers: NDArray[Any]) -> NDArray[Any]:
+    """`np.unique`, which on its own hashes, many times slower, and imports `numpy.ma`."""
+    ordered = np.sort(numbers)
+    is_new = np.ones(len(ordered), np.bool_)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_new]
 
 
 def firsts_of(codes: Ints) -> Ints:

@@ -1,6 +1,5 @@
 """Makes runs of the rows that were read from one folder or file."""
 
-import filecmp
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,6 +9,7 @@ import numpy as np
 
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.ids import clean_id
+from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.model.problems import LlmmobError, Problem, SeveralRunsError
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import Vocabulary, cleaned
@@ -20,7 +20,6 @@ from llmmob_tui.reading.samples.counting import counted_once
 from llmmob_tui.reading.samples.repeats import find_repeats
 from llmmob_tui.reading.samples.rows import Rows
 from llmmob_tui.reading.samples.splitting import Label, Share, shares_of
-from llmmob_tui.reading.truths import unanswered_truths
 from llmmob_tui.support.wording import listed
 
 
@@ -52,13 +51,15 @@ class Contents:
         return labels
 
     def _are_equal(self, a: int, b: int) -> bool:
+        import filecmp
+
         try:
             return filecmp.cmp(self._all.files[a], self._all.files[b], shallow=False)
         except OSError:
             return False
 
     def _files_of(self, share: Share) -> list[str]:
-        return [self._all.files[file] for file in np.unique(self._rows.file[share.rows]).tolist()]
+        return [self._all.files[file] for file in distinct_of(self._rows.file[share.rows]).tolist()]
 
     @cached_property
     def _by_name(self) -> dict[str, Share]:
@@ -123,6 +124,8 @@ class Contents:
     def _with_unanswered(
         self, run: Run, share: Share, rows: Rows, original: Ints | None
     ) -> tuple[Run, Rows, Ints | None]:
+        from llmmob_tui.reading.truths import unanswered_truths
+
         asked = numbers_of(self._pieces, "truth_row", -1)[share.rows]
         found = unanswered_truths(asked, self._schema, run.loaded_details is not None)
         if not found:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from llmmob_tui.model.columnar import Ints
-from llmmob_tui.model.keys import codes_of, firsts_of
+from llmmob_tui.model.keys import codes_of, distinct_of, firsts_of
 from llmmob_tui.reading.samples.rows import NO_KEY, Rows
 
 _MOST_CONFLICTS = 0.1
@@ -19,6 +19,8 @@ def keyed_repeats(rows: Rows, key: Ints, *, is_name: bool = False) -> Ints | Non
     keyed = np.flatnonzero(key != NO_KEY)
     if not len(keyed) or (not is_name and key[keyed].min() == key[keyed].max()):
         return None
+    if len(distinct_of(key[keyed])) == len(keyed):
+        return np.arange(len(rows))
     own = rows if len(keyed) == len(rows) else rows.take(keyed)
     asked = codes_of(own.user, key[keyed])
     original, repeats = np.arange(len(rows)), len(keyed) - len(firsts_of(asked))

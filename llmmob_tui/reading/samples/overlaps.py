@@ -12,7 +12,7 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Floats, Ints, Mask
-from llmmob_tui.model.keys import codes_of, match_keys, sample_keys
+from llmmob_tui.model.keys import codes_of, distinct_of, match_keys, sample_keys
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.samples.rows import Rows
 
@@ -39,7 +39,7 @@ class _Tally:
         tokens, first, added = np.unique(self.token[rows], return_index=True, return_counts=True)
         before = self.counts[tokens]
         singles = (before + added == 1).astype(np.int64) - (before == 1)
-        self._users += int((self._sizes[np.unique(self._user[rows])] == 0).sum())
+        self._users += int((self._sizes[distinct_of(self._user[rows])] == 0).sum())
         self._rows += len(rows)
         self._repeats += len(rows) - int(singles.sum())
         self.counts[tokens] += added
@@ -72,19 +72,23 @@ class _Pool:
         self._kept = np.zeros(len(rows), np.bool_)
         self._by_user = np.argsort(user, kind="stable")
         self._offsets = columnar.offsets_of(np.bincount(user))
-        self._files_of_user = np.bincount(np.unique(sample_keys(user, rows.file)) >> 32)
+        self._files_of_user = np.bincount(distinct_of(sample_keys(user, rows.file)) >> 32)
+        self._waiting: list[Ints] = []
 
     def add(self, rows: Ints) -> None:
-        self._kept[rows] = True
-        self._visits.add(rows)
-        self._answers.add(rows)
-        np.add.at(self._failures, self._visits.token[rows[~self._rows.answered[rows]]], 1)
+        self._waiting.append(rows)
 
     def comparable(self, rows: Ints) -> Ints:
+        """The first question about a file. What was added since the last is counted in one step."""
+        added, self._waiting = np.concatenate([rows[:0], *self._waiting]), []
+        self._kept[added] = True
+        self._visits.add(added)
+        self._answers.add(added)
+        np.add.at(self._failures, self._visits.token[added[~self._rows.answered[added]]], 1)
         return rows[self._visits.sizes(self._user[rows]) > 0]
 
     def _of_users(self, rows: Ints) -> Ints:
-        users = np.unique(self._user[rows])
+        users = distinct_of(self._user[rows])
         starts = self._offsets[users]
         found = self._by_user[columnar.ranges(starts, self._offsets[users + 1] - starts)]
         return found[self._kept[found]]
@@ -146,7 +150,7 @@ class _Pool:
 
     def other_answers(self, rows: Ints, *, is_whole: bool) -> Ints | None:
         held = self._visits.holds(rows)
-        conflicts, pooled = self._conflicts(rows, held), np.unique(self._user[rows])
+        conflicts, pooled = self._conflicts(rows, held), distinct_of(self._user[rows])
         if (
             conflicts > _MOST_CONFLICTS * len(rows)
             or len(rows) < _SMALLEST_SHARE_OF_OTHER_ANSWERS * self._visits.sizes(pooled).sum()
@@ -171,12 +175,38 @@ def _contested(user: Ints, file: Ints) -> Ints:
 
 def _passes(rows: Rows) -> Iterator[tuple[Ints, Mask]]:
     """The users to go by, and the files to judge. A file without users may repeat anyone's rows."""
-    nameless = np.bincount(rows.file, rows.user != NOTHING) == 0
-    if not nameless.any() or not (rows.user != NOTHING).any():
+    sizes = rows.file_sizes
+    unknown = np.bincount(rows.file[rows.user == NOTHING], minlength=len(sizes))
+    nameless = (unknown == sizes) & (sizes > 0)
+    if not nameless.any() or unknown.sum() == len(rows):
         yield rows.user + 1, np.ones_like(nameless)
         return
     yield rows.user + 1, ~nameless
-    yield np.zeros_like(rows.user), nameless & (np.bincount(rows.file) > 0)
+    yield np.zeros_like(rows.user), nameless
+
+
+def _held_earlier(token: Ints, turn: Ints, turns: int) -> Ints:
+    """For each turn, how many of its tokens can each be given an equal one of an earlier turn."""
+    bits = turns.bit_length()
+    packed = np.sort(token.astype(np.int64) << bits | turn)
+    starts = np.flatnonzero(np.append(True, packed[1:] != packed[:-1]))
+    sizes, packed = np.diff(starts, append=len(packed)), packed[starts]
+    is_first = np.append(True, (packed[1:] ^ packed[:-1]) >> bits != 0)
+    earlier = starts - np.maximum.accumulate(starts * is_first)
+    return np.bincount(packed & (1 << bits) - 1, np.minimum(sizes, earlier), turns)
+
+
+def _suspects(rows: Rows, user: Ints, files: Ints, most_conflicts: float) -> Mask:
+    """Which files, taken in this order, `_Pool` would not refuse for their conflicts alone.
+
+    This holds as long as every row is kept. It spares healthy shards the pool, file by file.
+    """
+    turn_of = np.zeros(len(rows.file_sizes), np.int32)
+    turn_of[files] = np.arange(len(files))
+    turn, visit = turn_of[rows.file], user * np.int64(rows.truth.max() + 1) + rows.truth
+    possible, held = (_held_earlier(token, turn, len(files)) for token in (user, visit))
+    found: Mask = (possible > 0) & (possible - held <= most_conflicts * rows.file_sizes[files])
+    return found
 
 
 def overlapping(rows: Rows, are_equal: AreEqual | None, *, is_keyed: bool) -> Ints | None:
@@ -186,19 +216,24 @@ def overlapping(rows: Rows, are_equal: AreEqual | None, *, is_keyed: bool) -> In
     """
     if rows.file[0] == rows.file[-1]:
         return None
-    original, sizes = None, np.bincount(rows.file)
+    original = None
     for user, judged in _passes(rows):
         if not len(index := _contested(user, rows.file)):
             continue
         original = np.arange(len(rows)) if original is None else original
         index = index[original[index] == index]
-        own = rows.take(index)
+        own = rows if len(index) == len(rows) else rows.take(index)
+        files = np.flatnonzero(own.file_sizes)
+        files = files[np.lexsort((rows.precedence[files], judged[files]))]
+        suspects = _suspects(own, user[index], files, 0 if are_equal else _MOST_CONFLICTS)
+        if not (suspects & judged[files]).any():
+            continue
         pool = _Pool(own, user[index], is_keyed=is_keyed)
-        files = np.unique(own.file)
-        for file in files[np.lexsort((rows.precedence[files], judged[files]))].tolist():
-            new = np.arange(*own.file.searchsorted([file, file + 1]))
-            if judged[file] and len(asked := pool.comparable(new)):
-                is_whole = len(asked) == sizes[file]
+        edges, has_all = columnar.offsets_of(own.file_sizes), True
+        for file, is_suspect in zip(files.tolist(), suspects.tolist(), strict=True):
+            new = np.arange(edges[file], edges[file + 1])
+            if judged[file] and (is_suspect or not has_all) and len(asked := pool.comparable(new)):
+                is_whole = len(asked) == rows.file_sizes[file]
                 partner = (
                     pool.same_answers(asked, is_whole=is_whole, are_equal=are_equal)
                     if are_equal
@@ -206,5 +241,6 @@ def overlapping(rows: Rows, are_equal: AreEqual | None, *, is_keyed: bool) -> In
                 )
                 if partner is not None:
                     original[index[asked[partner >= 0]]] = index[partner[partner >= 0]]
+                    has_all = False
             pool.add(new[original[index[new]] == index[new]])
     return original

@@ -83,7 +83,7 @@ def _find(rows: Rows, are_equal: AreEqual) -> Ints | None:
 
 def find_repeats(rows: Rows, are_equal: AreEqual) -> Ints | None:
     """For each row, the one that stands for its sample. None if all are different samples."""
-    is_single, passes = np.bincount(rows.file) == 1, _passes(rows)
+    is_single, passes = rows.file_sizes == 1, _passes(rows)
     if is_single.sum() < 2 and not len(passes):
         return _find(rows, are_equal)
     # Each pass through the users is judged like a file, and so are all files of one sample.

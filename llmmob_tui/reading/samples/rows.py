@@ -53,6 +53,11 @@ class Rows:
         found: Mask = self.answer != NO_ANSWER
         return found
 
+    @cached_property
+    def file_sizes(self) -> Ints:
+        files = np.arange(self.file[-1] + 2, dtype=self.file.dtype)
+        return np.diff(self.file.searchsorted(files))
+
     @property
     def visits(self) -> Ints:
         """One number for each user and truth."""
@@ -65,6 +70,6 @@ class Rows:
         A copy that is sorted by its truths has lost the order of the samples, and comes last.
         """
         changes = (self.truth[1:] != self.truth[:-1]) & (self.file[1:] == self.file[:-1])
-        sizes = np.bincount(self.file)
-        is_sorted = 4 * np.bincount(self.file[1:], changes, len(sizes)) < sizes
+        sizes = self.file_sizes
+        is_sorted = 4 * np.bincount(self.file[1:][changes], minlength=len(sizes)) < sizes
         return np.argsort(np.lexsort((is_sorted, -sizes)))

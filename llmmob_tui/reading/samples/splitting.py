@@ -8,7 +8,7 @@ from os.path import basename
 import numpy as np
 
 from llmmob_tui.model.columnar import Ints, Mask
-from llmmob_tui.model.keys import codes_of, firsts_of
+from llmmob_tui.model.keys import codes_of, distinct_of, firsts_of
 from llmmob_tui.reading.files import split_name
 from llmmob_tui.reading.samples.overlaps import AreEqual
 from llmmob_tui.reading.samples.repeats import find_repeats
@@ -62,7 +62,7 @@ def _tells_runs_apart(rows: Rows, group: Ints, is_named: Mask) -> bool:
     times = np.bincount(own := codes_of(visits, group))[own]
     answered = rows.answered & is_named
     if (times * sizes.sum() == totals[visits] * np.bincount(group)[group])[is_named].all():
-        return len(np.unique(group[answered])) > 1
+        return len(distinct_of(group[answered])) > 1
     order = np.argsort(group, kind="stable")
     original = find_repeats(replace(rows.take(order), file=group[order]), lambda a, b: False)
     if original is None:
@@ -137,7 +137,7 @@ def by_file(rows: Rows, original: Ints, paths: Sequence[str], share: Share) -> l
     disputed = _shared(original, answer, answered) & _shared(original, rows.file, answered)
     if not disputed.any():
         return [share]
-    files = np.unique(rows.file[leading])
+    files = distinct_of(rows.file[leading])
     names = [basename(paths[file]) for file in files.tolist()]
     stems = [split_name(name)[0] for name in names]
     each = stems if len(set(stems)) == len(stems) else names

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from llmmob_tui.model.columnar import Ints
-from llmmob_tui.model.keys import mixed, window_hashes
+from llmmob_tui.model.keys import distinct_of, mixed, window_hashes
 from llmmob_tui.reading.samples.alignment import align, breaks_routine
 from llmmob_tui.reading.samples.rows import Rows
 
@@ -89,7 +89,7 @@ class Stretches:
 
 
 def _variety(tokens: Ints, width: int = 4) -> int:
-    return len(np.unique(window_hashes(tokens[:_ROWS_JUDGED], width)))
+    return len(distinct_of(window_hashes(tokens[:_ROWS_JUDGED], width)))
 
 
 def is_beyond_chance(rows: Rows, visits: Ints, stretch: Stretch) -> bool:
