@@ -12,6 +12,9 @@ from llmmob_tui.model.ids import clean_id, natural_key
 
 NOTHING = -1
 """The code of a slot that holds no place."""
+# In ASCII alone: a letter range that ignores case also takes in the Kelvin sign.
+_PLAIN_ID = r"(?-i)^[\w:/-]*[0-9][\w:/-]*$"
+_FEW = 20
 # For all other characters, Arrow's lower case is Python's folded one. For ß it is not.
 _FOLDS_OTHERWISE = "(?-i)[^ -~À-Þà-ÿЁА-яёぁ-ヿ一-鿿가-힣]"
 
@@ -27,9 +30,11 @@ def fold_case(labels: Strings) -> Strings:
 
 
 def cleaned(cells: Strings, clean: Callable[[str], str]) -> tuple[Strings, Ints]:
-    """`clean` of each distinct cell, and each cell's index. Plain numbers need no cleaning."""
+    """`clean` of each distinct cell, and each cell's index. Plain ids need no cleaning."""
     spellings, index = columnar.distinct(cells)
     others = np.flatnonzero(~columnar.is_decimal(spellings))
+    if len(others) > _FEW:
+        others = others[~columnar.matches(columnar.take(spellings, others), _PLAIN_ID)]
     labels = [clean(text) for text in columnar.take(spellings, others).to_pylist()]
     return columnar.patched(spellings, others, labels), index
 

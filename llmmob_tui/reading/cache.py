@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import os
-import random
 import time
 from collections.abc import Sequence
 from functools import cache
@@ -68,7 +67,10 @@ class Entry:
             with open(os.open(self._path, flags, 0o600), "wb") as entry:
                 entry.write(_digest(self._state, value) + value)
             # Trimming lists the whole cache, so it is done about once in a tenth of a limit.
-            if random.random() < 10 * max(len(value) / MAX_BYTES, 1 / MAX_ENTRIES):
+            draw = int.from_bytes(os.urandom(4)) / (1 << 32)
+            if draw < 10 * max(
+                len(value) / MAX_BYTES, 1 / MAX_ENTRIES
+            ):
                 _trim()
 
 

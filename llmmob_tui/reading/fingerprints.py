@@ -1,6 +1,7 @@
 """Numbers that stand for an answer or a question, so that rows of any two files compare."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -23,18 +24,22 @@ def _mixed(hashes: _Hashes) -> _Hashes:
     return hashes
 
 
+@lru_cache(maxsize=2)
+def _powers(bits: int) -> _Hashes:
+    return np.cumprod(np.full(1 << bits, _BASE, np.uint32), dtype=np.uint32)
+
+
 def _of_sequences(values: _Hashes, offsets: Ints) -> _Hashes:
     """A polynomial of each stretch of `values`, which it overwrites."""
-    lengths = np.diff(offsets)
+    lengths, size = np.diff(offsets), len(values)
     hashes, filled = np.zeros(len(lengths), np.uint32), np.flatnonzero(lengths)
     if not len(filled):
         return hashes
-    powers = np.cumprod(np.full(lengths.max(), _BASE, np.uint32), dtype=np.uint32)
-    if len(values) == len(filled) * len(powers):
-        hashes[filled] = values.reshape(-1, len(powers)) @ powers
-    else:
-        values *= powers.take(np.arange(len(values)) - np.repeat(offsets[:-1], lengths))
-        hashes[filled] = np.add.reduceat(values, offsets[filled], dtype=np.uint32)
+    # The powers run on through all stretches, and each sum is then divided by its first.
+    powers, starts = _powers(max(size.bit_length(), 14)), offsets[filled]
+    values *= powers[:size]
+    inverses = powers[size - starts] * np.uint32(pow(_BASE, -size - 1, 1 << 32))
+    hashes[filled] = np.add.reduceat(values, starts, dtype=np.uint32) * inverses
     return _mixed(hashes + lengths.astype(np.uint32))
 
 

@@ -64,10 +64,11 @@ class Pass:
                     progress.report("Reading", (done + min(blocks * block_size, file.size)) / total)
                     yield partial(self._score, [read])
             done += file.size
-        yield self._small_job(small)
+        if small:
+            yield self._small_job(small)
 
     def _small_job(self, files: Sequence[File]) -> Callable[[], list[ReadResult]]:
-        if files and files[0].format == "json":
+        if files[0].format == "json":
             # This is all Python, so threads would only fight over the interpreter lock.
             return partial(self._score, list(self._read_small(files)))
         return partial(self._score, self._read_small(files))

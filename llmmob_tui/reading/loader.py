@@ -16,7 +16,6 @@ from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.content import BLOCK_SIZE, read_blocks
 from llmmob_tui.reading.discovery import Listing
-from llmmob_tui.reading.field_listing import unreadable_run
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.jobs import (
     Foreign,
@@ -108,6 +107,8 @@ def _build(all_contents: Sequence[_FileState], listing: Listing, schema: Schema)
 
     problems = [problem for item in all_contents for problem in _problems_of(item, result_shapes)]
     if not pieces:
+        from llmmob_tui.reading.field_listing import unreadable_run
+
         causes = sorted(problems, key=lambda problem: not problem.left_out)
         more = f" (and {counted(len(causes) - 1, 'more problem')})" if causes[1:] else ""
         message = f"{causes[0]}{more}" if causes else f"{listing.path}: no samples yet"

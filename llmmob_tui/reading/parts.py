@@ -25,7 +25,6 @@ from llmmob_tui.reading.columns import RUN_PREFIX, TRUTH_PREFIX, Schema
 from llmmob_tui.reading.files import user_in_path
 from llmmob_tui.reading.limits import MAX_LIST_ITEMS, MAX_NESTING
 from llmmob_tui.reading.names import simplify
-from llmmob_tui.reading.truth_table import truth_table
 from llmmob_tui.support.wording import excerpt
 
 _TOTALS = "^(totals?|grand total|sum|mean|average)$"
@@ -147,8 +146,11 @@ def _texts(
 
 def make_pieces(cells: Cells, details: bool, schema: Schema) -> list[Piece | Problem]:
     numbers: dict[str, Ints] = {"line": cells.line}
-    if table := truth_table(schema):
-        cells, numbers["truth_row"] = table.join(cells, details)
+    if schema.options.truth:
+        from llmmob_tui.reading.truth_table import truth_table
+
+        if table := truth_table(schema):
+            cells, numbers["truth_row"] = table.join(cells, details)
     cells = _with_chosen_truth(cells, schema, details)
     reader = AnswerReader(schema.spelling, schema.pattern)
     cells = replace(cells, roles=with_whole_answers(cells.roles, reader))

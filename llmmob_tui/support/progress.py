@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import islice
 from typing import TypeVar
 
 Watcher = Callable[[str, float], None]
@@ -47,12 +48,19 @@ def step(done: int, total: int) -> Iterator[None]:
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Map in order on a few threads, drawing `items` only just ahead of the results."""
+    rest = iter(items)
+    first = list(islice(rest, 2))
+    if len(first) < 2:
+        yield from map(work, first)
+        return
     from concurrent.futures import Future, ThreadPoolExecutor
 
     pool = ThreadPoolExecutor(_THREADS)
     pending: deque[Future[Result]] = deque()
     try:
-        for item in items:
+        while first:
+            pending.append(pool.submit(work, first.pop(0)))
+        for item in rest:
             pending.append(pool.submit(work, item))
             if len(pending) > 2 * _THREADS:
                 yield pending.popleft().result()

@@ -46,7 +46,7 @@ class Workspace:
         self._loaders: dict[tuple[str, Schema], tuple[Lock, Loader]] = {}
         self._read_ahead: dict[Path, tuple[Listing, Run]] = {}
         self._rows_read_ahead = 0
-        self._scored_ahead: dict[Path, Summary] = {}
+        self._scored_ahead: dict[Path, tuple[Listing, Summary]] = {}
         self.runs_remembered = 1
         """How many runs' scored rows stay in memory, so that only changed files are read again."""
 
@@ -102,7 +102,7 @@ class Workspace:
         try:
             if not source.baseline:
                 listing = self.listing(source)
-                self._scored_ahead[source.path] = self._summary(listing, read)
+                self._scored_ahead[source.path] = listing, self._summary(listing, read)
         except SeveralRunsError as error:
             return [*parts_of(source, error.parts), *error.unread]
         except LlmmobError as error:
@@ -165,9 +165,12 @@ class Workspace:
     def finish(self, source: Source, run: "Run") -> "Run":
         """A run as it was read, with the user's places and aliases. A false zero is refused."""
         from llmmob_tui.reading.judging import may_be_false_zero, refuse_false_zero
-        from llmmob_tui.reading.places.applying import with_places
 
-        run = with_places(run, self.options_at(source.path), str(source.path))
+        options = self.options_at(source.path)
+        if options.aliases or options.places:
+            from llmmob_tui.reading.places.applying import with_places
+
+            run = with_places(run, options, str(source.path))
         if may_be_false_zero(run):
             refuse_false_zero(run if run.loaded_details else self.load(source, details=True))
         return run
@@ -187,7 +190,7 @@ class Workspace:
 
     def summary(self, source: Source, listing: Listing | None = None) -> Summary:
         if known := self._scored_ahead.pop(source.path, None):
-            return known
+            return known[1]
         listing = listing or self.listing(source)
         return self._summary(listing, partial(self.load, source, details=False, listing=listing))
 

@@ -1,7 +1,6 @@
 """A workspace for one query, which asks several things of each run and reads it once."""
 
 from collections.abc import Collection
-from functools import cache
 from typing import TYPE_CHECKING
 
 from llmmob_tui.model.source import Source
@@ -22,12 +21,15 @@ class Snapshot(Workspace):
         """The `detailed` runs will be wanted with their texts, so their first reading has them."""
         vars(self).update(vars(workspace))
         self._reader, self._detailed = workspace, detailed
-        self._listing = cache(workspace.listing)
+        self._listings: dict[Source, Listing] = {}
         self._runs: dict[Source, Run] = {}
         self._study: Study | None = None
 
     def listing(self, source: Source) -> Listing:
-        return self._listing(source)
+        if source not in self._listings:
+            found = self._scored_ahead.get(source.path)
+            self._listings[source] = found[0] if found else self._reader.listing(source)
+        return self._listings[source]
 
     def load(self, source: Source, *, details: bool, listing: Listing | None = None) -> "Run":
         run = self._runs.pop(source, None)
