@@ -116,6 +116,6 @@ def paper(workspace: Workspace, board: Leaderboard, design: Design, where: str =
 
 
 def paper_at(workspace: Workspace, paths: Sequence[Path], design: Design, where: str) -> Outcome:
-    sources, unreadable = workspace.find(paths)
     workspace = Snapshot(workspace)
+    sources, unreadable = workspace.find(paths)
     return paper(workspace, scored(workspace, sources), design, where).after(unreadable)

@@ -112,8 +112,8 @@ def _settings(workspace: Workspace) -> str:
 
 def report(workspace: Workspace, paths: Sequence[Path], design: Design) -> tuple[str, Outcome]:
     """The page, and the leaderboard on it. `design` is that of the paper's table."""
-    sources, unreadable = workspace.find(paths, baselines=True)
     workspace = Snapshot(workspace)
+    sources, unreadable = workspace.find(paths, baselines=True)
     board = scored(workspace, sources, intervals=True)
     outcome, standings = board_outcome(workspace, board), board.standings
     table = outcome.table.with_notes(*(f"Not scored: {failure}" for failure in outcome.failures))
