@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from llmmob_tui.analysis.claims import CLAIMS, unsupported_claims
+from llmmob_tui.analysis.fields.registry import values_of
 from llmmob_tui.workspace.core import Workspace
 
 FLAGS_READ = 30
@@ -28,17 +29,21 @@ def main(folder, seed):
     workspace = Workspace()
     for dataset in ("geolife", "fsq"):
         sources, _ = workspace.find([folder / "results" / dataset])
-        runs = [workspace.open(source) for source in sources]
+        studies = [workspace.open(source) for source in sources]
         for kind in CLAIMS:
             rng = random.Random(seed)
-            flagged = [(o, row) for o in runs for row in np.flatnonzero(o.study.claims()[kind])]
+            flagged = [
+                (study, row)
+                for study in studies
+                for row in np.flatnonzero(values_of(study, "claim").find[kind]())
+            ]
             print(f"# {dataset}, {kind}: {len(flagged):,} samples flagged")
-            for opened, row in rng.sample(flagged, min(FLAGS_READ, len(flagged))):
-                run = opened.run
+            for study, row in rng.sample(flagged, min(FLAGS_READ, len(flagged))):
+                run = study.run
                 reason = run.details.texts["reason"][row]
-                claims = unsupported_claims(reason, opened.prompt(row))
+                claims = unsupported_claims(reason, study.prompt(row))
                 claim = rng.choice([claim for claim in claims if claim.kind == kind])
-                key = f"{opened.name} {run.users[run.user[row]]}/{run.position[row]}"
+                key = f"{study.name} {run.users[run.user[row]]}/{run.position[row]}"
                 print(key, sentence_with(reason, claim))
 
 
