@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import llmmob_tui
 from llmmob_tui.analysis import datasets, learned, prompts
@@ -110,7 +111,7 @@ def test_the_scores_of_a_runs_baseline_follow_its_files(samples):
     assert llmmob_tui.evaluate(run / "popular")["samples"][0] == 100
 
 
-def test_the_learned_ranking_is_kept_until_the_dataset_changes(samples, monkeypatch):
+def test_the_learned_ranking_is_kept_until_its_dataset_or_library_changes(samples, monkeypatch):
     dataset, fit, fits = samples / "data" / "synthetic", learned.fit, []
     monkeypatch.setattr(learned, "fit", lambda *given: fits.append(1) or fit(*given))
 
@@ -126,6 +127,21 @@ def test_the_learned_ranking_is_kept_until_the_dataset_changes(samples, monkeypa
     train = dataset / "synthetic_train.csv"
     pd.read_csv(train)[::2].to_csv(train, index=False)
     assert (guesses() != first, len(fits)) == (True, 4)
+    monkeypatch.setattr(datasets, "version", {"scikit-learn": "99.0"}.get)
+    assert (guesses() == guesses(), len(fits)) == (True, 5)
+
+
+def test_the_learned_baseline_takes_one_thread_and_leaves_the_hosts_limit(monkeypatch):
+    features, seen = learned.features, set()
+
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp"}
+
+    monkeypatch.setattr(learned, "features", lambda own: seen.update(threads()) or features(own))
+    datasets._ranking.cache_clear()
+    with threadpool_limits(3, "openmp"):
+        llmmob_tui.evaluate(DATASET / "learned", cache=False)
+        assert (seen, threads()) == ({1}, {3})
 
 
 @pytest.mark.parametrize(("run", "typed"), [(VISITORS, ""), (RUNS / "top10", "mark")])

@@ -4,6 +4,7 @@ import io
 import os
 from contextlib import nullcontext
 from functools import lru_cache
+from importlib.metadata import version
 from pathlib import Path
 from threading import Lock
 
@@ -41,7 +42,7 @@ def _ranking(name: str, files: tuple[File, ...], lengths: Lengths, keep: bool) -
     if not keep:
         return rank_places(name, prompts, *lengths)
     entry = cache.Entry(
-        ascii((name, os.path.abspath(files[0].path), lengths, np.__version__)), files
+        ascii((name, os.path.abspath(files[0].path), lengths, version("scikit-learn"))), files
     )
     if stored := entry.get():
         with np.load(io.BytesIO(stored), allow_pickle=False) as arrays:

@@ -1,4 +1,4 @@
-"""The learned baseline: a small neural network over each candidate place's part in the prompt.
+"""The learned baseline: gradient boosting over each candidate place's part in the prompt.
 
 It is fitted on prompts cut from train and valid, and sees of a target only its weekday and time.
 `benchmarks/learned_validation.py` scores these features and settings on the validation split.
@@ -7,10 +7,10 @@ It is fitted on prompts cut from train and valid, and sees of a target only its 
 from collections.abc import Iterator
 
 import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_limits
 
 from llmmob_tui.analysis.baselines import SAME_TIME_MINUTES, Candidates, Lengths, rank_by
-from llmmob_tui.analysis.network import Batch, Network, fit_network
 from llmmob_tui.analysis.prompts import Prompts, prompts_for_period
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Floats, Ints, Mask
@@ -21,7 +21,8 @@ from llmmob_tui.support import progress
 
 SEED = 2308
 _MOST_PROMPTS_A_PERIOD = 5000
-_PROMPTS_A_BATCH = 100
+# Most candidates are wrong. Dropping those at random raises all odds alike, which keeps the order.
+_SHARE_OF_WRONG_PLACES = 0.2
 # As in the test split, a history ends where the period starts and grows stale during it.
 _PERIODS = [(start / 8, start / 8 + 0.25) for start in range(2, 7)]
 _SATURDAY = 5
@@ -39,7 +40,8 @@ def features(candidates: Candidates) -> Floats:
     weekday, target_weekday = data.weekday[stays], data.weekday[target][samples]
     same_day_type = (weekday >= _SATURDAY) == (target_weekday >= _SATURDAY)
     nearness = np.exp(-((apart / SAME_TIME_MINUTES) ** 2))
-    near, followed, decay = total(nearness), total(follows), np.exp(np.log(0.9) * age)
+    decay = np.exp(np.log(0.9) * age)
+    count, near, followed = total(), total(nearness), total(follows)
     # The prompt gives no dates, so time since the last stay is known only within the week.
     week_minute = data.weekday * 24 * 60 + data.minute
     since_last = (week_minute[target] - week_minute[target - 1]) % (7 * 24 * 60)
@@ -48,62 +50,72 @@ def features(candidates: Candidates) -> Floats:
         shares: Floats = weights / (np.bincount(sample, weights)[sample] + 0.5)
         return shares
 
-    counts: list[Floats | Ints] = [
-        total(),
+    columns: list[Floats | Ints] = [
+        count,
         total(stays >= prompts.context_start[samples]),
         total(decay),
         candidates.least(age),
         candidates.least(apart),
         near,
+        share(near),
+        near / count,
         total(nearness * same_day_type),
         total(nearness * decay),
         total(weekday == target_weekday),
+        total(same_day_type) / count,
         followed,
+        share(followed),
         total(follows * nearness),
         np.bincount(sample)[sample],
         since_last[sample],
+        data.minute[target][sample],
     ]
-    shares = [share(near), near / counts[0], total(same_day_type) / counts[0], share(followed)]
-    angle = data.minute[target] * (2 * np.pi / (24 * 60))
-    is_last = candidates.place == prompts.last_place[sample]
-    columns = [*counts, *shares, np.sin(angle)[sample], np.cos(angle)[sample], is_last]
-    inputs = np.array(columns, np.float32)
-    np.log1p(inputs[: len(counts)], out=inputs[: len(counts)])
-    return inputs.T
+    return np.array(columns, np.float32).T
 
 
-def _batches(prompts: Prompts) -> Iterator[Batch]:
-    for samples in prompts.batches(np.arange(len(prompts))):
-        own = Candidates.of(prompts.take(samples))
-        inputs, sizes = features(own), np.bincount(own.sample)
-        chosen, edges = own.place == own.prompts.truth[own.sample], columnar.offsets_of(sizes)
-        for start in range(0, len(sizes), _PROMPTS_A_BATCH):
-            end = min(start + _PROMPTS_A_BATCH, len(sizes))
-            items = slice(edges[start], edges[end])
-            yield Batch(np.ascontiguousarray(inputs[items]), sizes[start:end], chosen[items])
-
-
-def fit(dataset: Dataset, usable: Mask, history: int, context: int) -> Network:
-    """Fit on the `usable` stays, which come first among each user's."""
-    rng = np.random.default_rng(SEED)
+def _examples(
+    dataset: Dataset, usable: Mask, lengths: Lengths, rng: np.random.Generator
+) -> Iterator[tuple[Floats, Mask]]:
+    """Blocks of candidates' features, and whether each is its prompt's truth."""
     counts = np.bincount(dataset.user, usable)[dataset.user]
     way_through = columnar.occurrence(dataset.user) / np.maximum(counts, 1)
-    batches: list[Batch] = []
-    for start, end in _PERIODS:
-        progress.report(_ACTIVITY, 0)
+    for done, (start, end) in enumerate(_PERIODS):
+        progress.report(_ACTIVITY, done / len(_PERIODS) / 2)
         period = usable & (way_through >= start) & (way_through < end)
-        prompts = prompts_for_period(dataset, period, history, context)
+        prompts = prompts_for_period(dataset, period, lengths.history, lengths.context)
         answerable = rng.permutation(np.flatnonzero(prompts.truth_in_prompt))
-        if len(answerable):
-            batches += _batches(prompts.take(answerable[:_MOST_PROMPTS_A_PERIOD]))
-    if all(batch.chosen.all() for batch in batches):
+        if not len(answerable):
+            continue
+        for samples in prompts.batches(answerable[:_MOST_PROMPTS_A_PERIOD]):
+            own = Candidates.of(prompts.take(samples))
+            right = own.place == own.prompts.truth[own.sample]
+            kept = right | (rng.random(len(right)) < _SHARE_OF_WRONG_PLACES)
+            yield features(own)[kept], right[kept]
+
+
+def fit(
+    dataset: Dataset, usable: Mask, lengths: Lengths, seed: int
+) -> HistGradientBoostingClassifier:
+    blocks = list(_examples(dataset, usable, lengths, np.random.default_rng(seed)))
+    if all(right.all() for _, right in blocks):
         raise LlmmobError(f"{dataset.path}: too few stays in train and valid to fit a model")
-    return fit_network(batches, rng, _ACTIVITY)
+    inputs, right = map(np.concatenate, zip(*blocks, strict=True))
+    del blocks
+    model = HistGradientBoostingClassifier(
+        learning_rate=0.2,
+        max_iter=30,
+        max_leaf_nodes=15,
+        min_samples_leaf=50,
+        max_bins=63,
+        early_stopping=False,
+        random_state=seed,
+    )
+    return model.fit(inputs, right)
 
 
-def learned(prompts: Prompts, lengths: Lengths) -> Lists:
-    dataset = prompts.dataset
-    # The matrices are small, so more threads would only take cores from others.
-    with threadpool_limits(1):
-        network = fit(dataset, dataset.split != TEST, lengths.history, lengths.context)
-        return rank_by(lambda own: network.scores(features(own)), prompts, lengths)
+def learned(prompts: Prompts, lengths: Lengths, held_out: int = TEST, seed: int = SEED) -> Lists:
+    """Rank with a model fitted on the splits before `held_out`."""
+    # OpenMP's threads spin while they wait, so on a busy machine more of them take far longer.
+    with threadpool_limits(1, "openmp"):
+        model = fit(prompts.dataset, prompts.dataset.split < held_out, lengths, seed)
+        return rank_by(lambda own: model.decision_function(features(own)), prompts, lengths)
