@@ -68,9 +68,7 @@ class Entry:
                 entry.write(_digest(self._state, value) + value)
             # Trimming lists the whole cache, so it is done about once in a tenth of a limit.
             draw = int.from_bytes(os.urandom(4)) / (1 << 32)
-            if draw < 10 * max(
-                len(value) / MAX_BYTES, 1 / MAX_ENTRIES
-            ):
+            if draw < 10 * max(len(value) / MAX_BYTES, 1 / MAX_ENTRIES):
                 _trim()
 
 

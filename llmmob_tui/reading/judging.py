@@ -9,6 +9,7 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.column_listing import UnknownColumnsError
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.answers.evidence import (
@@ -26,6 +27,7 @@ from llmmob_tui.reading.parts import Part, Piece
 from llmmob_tui.support.wording import counted, excerpt
 
 FEWEST_SAMPLES_TO_REFUSE = 20
+_SHORTEST_LIST = 3
 # A column of something else, such as hours, equals the first guess only by chance.
 _CLEAR_LEAD, _LEAD_OF_A_CLEAR_NAME = 20, 2
 
@@ -145,3 +147,25 @@ def refuse_false_zero(run: Run) -> None:
         f"true place. Here the truth was read as {excerpt(run.places[run.truth[row]], 60)}, and "
         f"{as_read}. --columns names other columns, and --extract finds places in a reply"
     )
+
+
+def refuse_a_row_for_each_guess(run: Run) -> None:
+    """Blocks of equal size, each with one truth and different single guesses, are lists."""
+    if run.depth != 1:
+        return
+    goes_on = (run.truth[1:] == run.truth[:-1]) & (run.user[1:] == run.user[:-1])
+    if 2 * goes_on.sum() < len(run):
+        return
+    sizes = np.diff(np.flatnonzero(np.r_[True, ~goes_on, True]))
+    usual = int(np.bincount(sizes).argmax())
+    if (
+        usual >= _SHORTEST_LIST
+        and len(sizes) >= FEWEST_SAMPLES_TO_REFUSE
+        and (sizes % usual == 0).mean() > 0.8
+        and (run.first[1:] == run.first[:-1])[goes_on].mean() < 0.05
+    ):
+        path, line = run.location(0)
+        raise LlmmobError(
+            f"{path}:{line}: no score, since each sample seems to have {usual} rows, one for each "
+            "guess. Save a sample's guesses as one list, as groupby(...).agg(list) does"
+        )

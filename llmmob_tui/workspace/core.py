@@ -164,15 +164,17 @@ class Workspace:
 
     def finish(self, source: Source, run: "Run") -> "Run":
         """A run as it was read, with the user's places and aliases. A false zero is refused."""
-        from llmmob_tui.reading.judging import may_be_false_zero, refuse_false_zero
+        from llmmob_tui.reading import judging
 
         options = self.options_at(source.path)
         if options.aliases or options.places:
             from llmmob_tui.reading.places.applying import with_places
 
             run = with_places(run, options, str(source.path))
-        if may_be_false_zero(run):
-            refuse_false_zero(run if run.loaded_details else self.load(source, details=True))
+        judging.refuse_a_row_for_each_guess(run)
+        if judging.may_be_false_zero(run):
+            detailed = run if run.loaded_details else self.load(source, details=True)
+            judging.refuse_false_zero(detailed)
         return run
 
     def _read(self, source: Source, listing: Listing, details: bool) -> "Run":
