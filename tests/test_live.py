@@ -1,11 +1,14 @@
 import builtins
+import json
 
 import pytest
 
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.reading import jobs, loader
 from llmmob_tui.reading.csv import delimited
-from llmmob_tui.workspace import live
+from llmmob_tui.workspace import live, rewrites
 from llmmob_tui.workspace.core import Workspace
+from llmmob_tui.workspace.survey import Survey
 from tests.support import answers, csv_text, let_clock_tick, open_run, write, write_run
 
 ROWS = [(user, 1, [1, 2], "a reason") for user in (1, 2, 3)]
@@ -50,7 +53,7 @@ def test_a_row_that_stays_half_written_is_reported(tmp_path, monkeypatch):
     run = follow(write_run(tmp_path, ROWS))
     append(tmp_path / "03.csv", '3,5,"[6')
     assert run.poll().run.complete
-    monkeypatch.setattr(live, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(rewrites, "PATIENCE_SECONDS", 0)
     assert not run.poll().run.complete
 
 
@@ -70,3 +73,78 @@ def test_a_large_file_is_read_from_where_it_ended_unless_it_was_rewritten(tmp_pa
     assert (len(grown), grown.line[-1], sum(framed)) == (301, 302, 10)
     write(path, csv_text([(9, 2, [2, 1], "a reason")] * 400))
     assert answers(run.poll().run) == answers(open_run(path).run)
+
+
+def as_csv(count):
+    return csv_text([(n % 3, n, [n, 1], f"Reason, {n}") for n in range(count)])
+
+
+def as_json(count):
+    return json.dumps([{"user_id": 1, "ground_truth": n, "prediction": [n]} for n in range(count)])
+
+
+@pytest.mark.parametrize(("name", "text"), [("all.csv", as_csv), ("all.json", as_json)])
+def test_a_rewrite_never_shows_less_than_before(tmp_path, name, text):
+    path = write(tmp_path / name, text(6))
+    run, sizes = follow(path), []
+    for cut in [*range(0, len(text(8)), 7), None]:
+        write(path, text(8)[:cut])
+        if study := run.poll():
+            sizes.append(len(study.run))
+        assert run.is_rewritten == (study is None)
+    assert (sizes == sorted(sizes), sizes[0] >= 6, sizes[-1]) == (True, True, 8)
+
+
+def test_a_file_that_was_meant_to_shrink_is_shown_once_it_is_quiet(tmp_path, monkeypatch):
+    path = write(tmp_path / "all.csv", as_csv(6))
+    run = follow(path)
+    write(path, as_csv(2))
+    assert run.poll() is None
+    monkeypatch.setattr(rewrites, "QUIET_SECONDS", 0)
+    assert (len(run.poll().run), run.is_rewritten, run.poll()) == (2, False, None)
+
+
+@pytest.mark.parametrize("rest", ["", as_csv(3)[:-4]])
+def test_a_broken_file_is_waited_for_longer_but_not_for_ever(tmp_path, monkeypatch, rest):
+    monkeypatch.setattr(rewrites, "QUIET_SECONDS", 0)
+    run = follow(write_run(tmp_path, ROWS * 4))
+    write(tmp_path / "02.csv", rest)
+    assert (run.poll(), run.poll()) == (None, None)
+    monkeypatch.setattr(rewrites, "PATIENCE_SECONDS", 0)
+    assert not run.poll().run.complete
+
+
+def test_a_run_that_stays_empty_is_reported(tmp_path, monkeypatch):
+    path = write(tmp_path / "all.csv", as_csv(6))
+    run = follow(path)
+    write(path, "")
+    assert run.poll() is None
+    monkeypatch.setattr(rewrites, "PATIENCE_SECONDS", 0)
+    with pytest.raises(LlmmobError, match=r"all\.csv"):
+        run.poll()
+
+
+def test_the_tree_keeps_a_rewritten_run_and_its_score(tmp_path, monkeypatch):
+    monkeypatch.setattr(rewrites, "QUIET_SECONDS", 0)
+    path, survey = write(tmp_path / "run" / "all.csv", as_csv(6)), Survey(Workspace(), tmp_path)
+    sources = list(survey.walk())[-1].sources
+    assert len(list(survey.score(sources))) == 1
+    for rest in ("", as_csv(3)[:-4]):
+        write(path, rest)
+        assert [*survey.walk(), *survey.score(sources)] == []
+    write(path, as_csv(8))
+    assert [scored.result.tally.samples for scored in survey.score(sources)] == [8]
+    path.unlink()
+    path.parent.rmdir()
+    assert list(survey.walk())[-1].sources == []
+
+
+def test_the_tree_keeps_the_runs_that_share_a_rewritten_file(tmp_path):
+    rows = [(model, 1, n, [n]) for model in "ab" for n in range(30)]
+    text = csv_text(rows, "model,user_id,ground_truth,prediction\n")
+    path, survey = write(tmp_path / "run" / "all.csv", text), Survey(Workspace(), tmp_path)
+    survey.note_several(list(survey.walk())[-1].sources[0])
+    assert len(list(survey.walk())[-1].sources) == 2
+    for cut in (0, len(text) // 3, len(text)):
+        write(path, text[:cut])
+        assert list(survey.walk()) == []

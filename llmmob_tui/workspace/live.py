@@ -1,19 +1,33 @@
 """Follows a run on disk. It polls, since network file systems send no change events."""
 
 import time
+from collections.abc import Iterable
+
+import numpy as np
 
 from llmmob_tui.analysis.study import Study
-from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.problems import LlmmobError, SeveralRunsError
+from llmmob_tui.model.run import Run
 from llmmob_tui.model.source import Source
 from llmmob_tui.reading.columns import result_schema
 from llmmob_tui.reading.discovery import Listing
+from llmmob_tui.reading.files import File
 from llmmob_tui.reading.loader import Loader
 from llmmob_tui.settings.options import Options
+from llmmob_tui.workspace import rewrites
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.settings_state import SettingsState
 
-PATIENCE_SECONDS = 60.0
-"""How long after a file last changed its half-written row is waited for."""
+
+def _samples_by_file(run: Run) -> dict[str, int]:
+    return dict(zip(run.files, np.diff(run.file_offsets).tolist(), strict=True))
+
+
+def _breaks_off(run: Run, paths: Iterable[str]) -> bool:
+    """Whether one of the files has no sample, or a problem in or after its last one."""
+    last = dict(zip(run.files, run.line[run.file_offsets[1:] - 1].tolist(), strict=True))
+    unread = {p.file for p in run.problems if p.line and p.line >= last.get(p.file, 0)}
+    return any(path in unread or path not in last for path in paths)
 
 
 class LiveRun:
@@ -24,10 +38,19 @@ class LiveRun:
         self._listing: Listing | None = None
         self._changed_at: dict[str, float] = {}
         self._growing = frozenset[str]()
+        self._shown: dict[File, int] = {}
+        """The number of samples in each file of the last run that `poll` gave."""
+        self._wait = rewrites.Wait()
+        self._awaited: tuple[object, bool] = None, False
 
     @property
     def is_growing(self) -> bool:
         return bool(self._growing)
+
+    @property
+    def is_rewritten(self) -> bool:
+        """The files hold less than the last run that `poll` gave, and are waited for."""
+        return self._wait.is_on
 
     def _loader_for(self, options: Options) -> Loader:
         """A new alias must not have a million rows read again."""
@@ -37,7 +60,7 @@ class LiveRun:
         return self._loader[1]
 
     def poll(self) -> Study | None:
-        """The run as it is now, or None if nothing has changed since the last call."""
+        """The run as it is now, or None if the last one given still stands."""
         try:
             options = self._workspace.options_at(self.source.path)
             listing = self._workspace.listing(self.source)
@@ -49,11 +72,50 @@ class LiveRun:
         if self._listing and listing != self._listing:
             changed = set(listing.files) - set(self._listing.files)
             self._changed_at |= {file.path: now for file in changed}
-        growing = frozenset(p for p, at in self._changed_at.items() if now - at < PATIENCE_SECONDS)
-        if (listing, growing, settings) == (self._listing, self._growing, self._settings):
+        patience = rewrites.PATIENCE_SECONDS
+        growing = frozenset(p for p, at in self._changed_at.items() if now - at < patience)
+        if settings != self._settings:
+            self._shown = {}
+        elif (listing, growing) == (self._listing, self._growing) and (
+            not self._wait.is_on or self._waits_for(*self._awaited)
+        ):
             return None
         self._listing, self._growing, self._settings = listing, growing, settings
+        return self._read(listing, options)
+
+    def _waits_for(self, state: object, broken: bool) -> bool:
+        self._awaited = state, broken
+        if not self._wait.goes_on(state, broken=broken):
+            self._shown = {}
+        return self._wait.is_on
+
+    def _open(self, listing: Listing, options: Options, growing: frozenset[str]) -> Study:
         if self.source.baseline:
             return self._workspace.open(self.source)
         run = self._loader_for(options).load(listing, growing)
         return Study(self.source, self._workspace.finish(self.source, run), options)
+
+    def _read(self, listing: Listing, options: Options) -> Study | None:
+        try:
+            study = self._open(listing, options, self._growing)
+        except LlmmobError as error:
+            may_pass = self._shown and not isinstance(error, SeveralRunsError)
+            if may_pass and self._waits_for(listing, any(file.inode for file in listing.files)):
+                return None
+            self._shown = {}
+            self._wait.end()
+            raise
+        samples = _samples_by_file(study.run)
+        changed = self._shown.keys() - listing.files
+        if lost := {file.path for file in changed if samples.get(file.path, 0) < self._shown[file]}:
+            files = [file for file in listing.files if file.path in lost]
+            try:
+                strictly = self._open(listing, options, self._growing - lost).run
+                broken = _breaks_off(strictly, (file.path for file in files if file.inode))
+            except LlmmobError:
+                broken = True
+            if self._waits_for(files, broken):
+                return None
+        self._shown = {file: samples.get(file.path, 0) for file in listing.files}
+        self._wait.end()
+        return study

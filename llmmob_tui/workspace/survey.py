@@ -1,6 +1,8 @@
 """Keeps track of the runs under a folder, and of their scores."""
 
+import os
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +11,7 @@ from llmmob_tui.model.problems import LlmmobError, SeveralRunsError
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Summary
 from llmmob_tui.workspace.core import Workspace
+from llmmob_tui.workspace.rewrites import Wait
 from llmmob_tui.workspace.settings_state import SettingsState
 from llmmob_tui.workspace.sources import parts_of, sources_under
 
@@ -33,15 +36,23 @@ class Survey:
         self._workspace, self._root = workspace, root
         self._sources: dict[Source, None] = {}
         self._states: dict[Source, int] = {}
-        self._several = frozenset[Source]()
+        self._scores: dict[Source, Summary] = {}
+        self._settings: dict[Source, SettingsState | None] = {}
+        self._several: dict[Source, list[Source]] = {}
+        """What holds several runs, and those runs."""
         self._walked = False
+        # While a job rewrites its file, the run keeps its place in the list and its last score.
+        self._for_runs, self._for_parts, self._for_scores = (
+            defaultdict[Source, Wait](Wait) for _ in range(3)
+        )
 
     def walk(self) -> Iterator[Walked]:
         """Looks for runs, and reports whenever the list has changed."""
         seen: dict[Source, None] = {}
-        due = 0.0
+        due, origins = 0.0, set[Source]()
         for found in sources_under(self._root, self._workspace.schema_at, baselines=True):
             if isinstance(found, Source):
+                origins.add(found)
                 seen |= dict.fromkeys(self._runs_in(found))
                 if (
                     found not in self._sources
@@ -51,33 +62,64 @@ class Survey:
                     self._sources = self._sources | seen
                     due = time.monotonic() + _BATCH_SECONDS
                     yield Walked(list(self._sources), finished=False)
+        for source in self._awaited(origins):
+            seen |= dict.fromkeys(self._several.get(source) or [source])
         self._sources, before = seen, self._sources
         if before != seen or due or not self._walked:
             self._walked = True
             yield Walked(list(seen), finished=True)
 
+    def _awaited(self, found: set[Source]) -> list[Source]:
+        """The files and folders that no longer look like runs, but may again in a moment."""
+        for source in found:
+            self._for_runs[source].end()
+        paths = {path for source in found for path in source.path.parents}
+        for source in self._for_runs.keys() - found:
+            # A folder that now has runs below it was not emptied.
+            exists = os.path.exists(source.path) and source.path not in paths
+            if not self._for_runs[source].goes_on(None, broken=exists):
+                del self._for_runs[source]
+        return [source for source in self._for_runs if source not in found]
+
     def note_several(self, source: Source) -> None:
         """From the next walk on, the runs that it holds stand in its place."""
-        self._several |= {source}
+        self._several.setdefault(source, [])
 
     def _runs_in(self, source: Source) -> list[Source]:
-        if source not in self._several:
+        if (before := self._several.get(source)) is None:
             return [source]
+        parts, broken, listing = [], False, None
         try:
-            self._workspace.summary(source)
+            listing = self._workspace.listing(source)
+            broken = bool(self._workspace.summary(source, listing).problems)
         except SeveralRunsError as error:
-            return parts_of(source, error.parts)
+            parts = parts_of(source, error.parts)
         except LlmmobError:
-            pass
-        self._several -= {source}
+            broken = True
+        if len(parts) < len(before) and self._for_parts[source].goes_on(listing, broken=broken):
+            return before
+        self._for_parts.pop(source, None)
+        if parts:
+            self._several[source] = parts
+            return parts
+        del self._several[source]
         self._states.pop(source, None)
         return [source]
+
+    def _is_awaited(self, source: Source, state: int, result: Summary | LlmmobError) -> bool:
+        before = self._scores.get(source)
+        if before is None or isinstance(result, SeveralRunsError):
+            return False
+        if isinstance(result, Summary) and result.tally.samples >= before.tally.samples:
+            return False
+        broken = isinstance(result, LlmmobError) or len(result.problems) > len(before.problems)
+        return self._for_scores[source].goes_on(state, broken=broken)
 
     def score(self, sources: Iterable[Source]) -> Iterator[Scored]:
         """Scores those of the runs whose files or settings changed since they were last scored."""
         for source in sources:
             result: Summary | LlmmobError
-            state = 0
+            state, settings = 0, None
             try:
                 listing = self._workspace.listing(source)
                 settings = SettingsState.of(self._workspace.options_at(source.path))
@@ -88,5 +130,11 @@ class Survey:
                 if self._states.get(source) == state:
                     continue
                 result = error
+            if settings == self._settings.get(source) and self._is_awaited(source, state, result):
+                continue
+            self._for_scores.pop(source, None)
+            self._scores.pop(source, None)
+            if isinstance(result, Summary):
+                self._scores[source], self._settings[source] = result, settings
             changed, self._states[source] = source in self._states, state
             yield Scored(source, result, changed)
