@@ -187,7 +187,7 @@ async def test_compare_shows_both_answers(two_runs):
     async with running(two_runs) as app:
         await app.sees("tuned")
         await app.press("j", "5")
-        await app.sees("Press m")
+        await app.sees("Press B", "press m")
         await app.press("m", "t", "j", "enter")
         await app.sees(
             "no clear difference", "4 paired, 1 fixed and 1 broken", "A hit at home", "Tuned on 17"
@@ -261,7 +261,7 @@ async def test_help_palette_and_theme(run):
     async with running(run, (100, 200)) as app:
         await app.sees("Acc@1")
         await app.press("question_mark")
-        await app.sees("a Tag the sample", "m Mark the run", "kind:")
+        await app.sees("Review misses", "tag the sample", "kind:")
         await app.press("escape", "ctrl+p", *"Users tab")
         await app.sees("Key: 3")
         await app.press("enter")

@@ -111,7 +111,7 @@ def test_a_broken_file_is_waited_for_longer_but_not_for_ever(tmp_path, monkeypat
     write(tmp_path / "02.csv", rest)
     assert (run.poll(), run.poll()) == (None, None)
     monkeypatch.setattr(rewrites, "PATIENCE_SECONDS", 0)
-    assert not run.poll().run.complete
+    assert run.poll().run.problems[0].file.endswith("02.csv")
 
 
 def test_a_run_that_stays_empty_is_reported(tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from textual.message import Message
+from textual.timer import Timer
 from textual.widget import Widget
 from textual.worker import Worker, get_current_worker
 
@@ -93,6 +94,22 @@ class Job:
 
         self.cancel()
         self._worker = owner.run_worker(run, thread=True, description="job")
+
+
+class Delay:
+    """Calls the latest action once no newer one has come for a while."""
+
+    def __init__(self, owner: Widget, seconds: float) -> None:
+        self._owner, self._seconds = owner, seconds
+        self._timer: Timer | None = None
+
+    def cancel(self) -> None:
+        if self._timer:
+            self._timer.stop()
+
+    def start(self, action: Callable[[], object]) -> None:
+        self.cancel()
+        self._timer = self._owner.set_timer(self._seconds, action)
 
 
 def tell(widget: Widget, message: str) -> None:

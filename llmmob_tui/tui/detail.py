@@ -19,6 +19,7 @@ from llmmob_tui.support.wording import WEEKDAYS, clock, counted, listed
 from llmmob_tui.tables.checks import short_location
 from llmmob_tui.tables.samples import ranked_list, review_text, sample_rows
 from llmmob_tui.tui.widgets.canvas import styled
+from llmmob_tui.tui.widgets.reader import Hanging
 
 # Marking places takes time, and the cursor must not wait for a reason of a megabyte.
 _MARKED_CHARACTERS = 20_000
@@ -121,7 +122,7 @@ class Detail:
             lines.append(styled("Review ", "heading") + Text(safe_text(review)))
         return [*lines, Text(), *self._reason()]
 
-    def _marked(self, place: str) -> Text:
+    def _listed(self, lead: str, place: str) -> Text:
         slot = self._slots.get(place.casefold())
         is_truth = place.casefold() == self._truth
         marks = ["truth"] * is_truth + [f"#{slot}" if is_truth else f"guess {slot}"] * bool(slot)
@@ -129,7 +130,7 @@ class Detail:
         text = safe_line(named(self._study, place)).ljust(4) + (
             f" ← {', '.join(marks)}" if marks else ""
         )
-        return Text(text) if role == "place" else styled(text, role)
+        return Hanging.of(Text(lead), Text(text) if role == "place" else styled(text, role))
 
     def _rebuilt(self, prompt: Prompt) -> Iterator[Text]:
         target = _when(prompt.target, None)
@@ -138,18 +139,18 @@ class Detail:
         )
         recent, title = prompt.context[-_MARKED_SLOTS:], "Context" if prompt.history else "Earlier"
         yield styled(f"{title}, last {counted(len(recent), 'stay')}", "heading")
-        yield from (Text(_lead(stay)) + self._marked(stay.place) for stay in recent)
+        yield from (self._listed(_lead(stay), stay.place) for stay in recent)
         if prompt.history:
             yield styled(f"History, {counted(len(prompt.history), 'stay')}", "heading")
         visits = Counter(stay.place for stay in prompt.history).most_common()
         rest = []
         for place, count in visits:
             if count > 1 or place.casefold() in (self._truth, *self._slots):
-                yield Text(f"{count:>7} ×  ") + self._marked(place)
+                yield self._listed(f"{count:>7} ×  ", place)
             else:
                 rest.append(safe_line(named(self._study, place)))
         if rest:
-            yield Text(f"      1 ×  {listed(rest, 100)}")
+            yield Hanging.of(Text("      1 ×  "), Text(listed(rest, 100)))
         indent = " " * (11 if prompt.history else 2)
         places = dict.fromkeys(
             filter(None, [self.row["truth"], *self.row["prediction"][:_MARKED_SLOTS]])
@@ -157,10 +158,10 @@ class Detail:
         offered = {place.casefold() for place in prompt.offered}
         if offered:
             yield styled(f"Candidates, {counted(len(offered), 'place')}", "heading")
-            yield from (Text(indent) + self._marked(p) for p in places if p.casefold() in offered)
+            yield from (self._listed(indent, p) for p in places if p.casefold() in offered)
         if absent := [place for place in places if place.casefold() not in self._shown | offered]:
             yield styled("Not in the prompt", "heading")
-            yield from (Text(indent) + self._marked(place) for place in absent)
+            yield from (self._listed(indent, place) for place in absent)
 
     def evidence(self) -> list[Text]:
         """The prompt, rebuilt or as the file holds it, and the file's other columns."""

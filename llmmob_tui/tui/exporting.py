@@ -1,4 +1,4 @@
-"""`e`: writes the table in view to a file."""
+"""`e` and `y`: the table in view goes to a file, or to the clipboard."""
 
 import os
 import re
@@ -10,9 +10,23 @@ from llmmob_tui.output.formats import FORMAT_OF_SUFFIX, render, write_file
 from llmmob_tui.output.table import Table
 from llmmob_tui.support.wording import counted
 from llmmob_tui.tui.background import Job, tell, warn
+from llmmob_tui.tui.panes.pane import Pane
 from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question
 
 _HINT = f"The suffix picks the format: {' '.join(FORMAT_OF_SUFFIX)}"
+
+
+def copy(pane: Pane) -> None:
+    if text := pane.copyable():
+        pane.app.copy_to_clipboard(text)
+        tell(pane, "Sent to the terminal's clipboard. If nothing arrives, e writes a file.")
+
+
+async def table_to_export(pane: Pane) -> Table | None:
+    table = pane.exportable() if await pane.is_up_to_date() else None
+    if table is None:
+        tell(pane, "There is nothing to export here yet.")
+    return table
 
 
 def _suggested_path(table: Table, run_folders: set[Path]) -> str:

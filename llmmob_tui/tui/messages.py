@@ -7,6 +7,7 @@ from textual.message import Message
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Summary
+from llmmob_tui.tui.tabs import Tab
 
 
 @dataclass
@@ -15,7 +16,12 @@ class DrillDown(Message):
 
     where: str
     wrong_at: int = 0
-    tab: str = "Misses"
+    tab: Tab = Tab.MISSES
+
+
+@dataclass
+class WrongAtChosen(Message):
+    wrong_at: int
 
 
 @dataclass

@@ -10,8 +10,8 @@ from textual.binding import BindingType
 from textual.screen import Screen
 
 from llmmob_tui.output.safe import safe_line
-from llmmob_tui.tui.background import Busy, tell
-from llmmob_tui.tui.exporting import export
+from llmmob_tui.tui.background import Busy
+from llmmob_tui.tui.exporting import copy, export, table_to_export
 from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.panes.pane import Pane
 from llmmob_tui.tui.widgets.canvas import Lines, styled
@@ -34,17 +34,17 @@ class PaneScreen(Screen[None]):
         self, title: str, pane: Pane, run_paths: set[Path], show_help: Callable[[], object]
     ) -> None:
         super().__init__()
-        self._heading, self._pane, self._run_paths = title, pane, run_paths
+        self._heading, self.pane, self._run_paths = title, pane, run_paths
         self._title, self._prompt, self._show_help = Lines(id="title"), PromptBar(), show_help
 
     def compose(self) -> ComposeResult:
         yield self._title
-        yield self._pane
+        yield self.pane
         yield self._prompt
         yield Footer()
 
     def on_mount(self) -> None:
-        self.set_focus(self._pane.main)
+        self.set_focus(self.pane.main)
         self._show_title("")
 
     def _show_title(self, progress: str) -> None:
@@ -62,16 +62,12 @@ class PaneScreen(Screen[None]):
         self._show_help()
 
     def action_back(self) -> None:
-        if not self._pane.step_back() and self.app.screen is self:
+        if not self.pane.step_back() and self.app.screen is self:
             self.app.pop_screen()
 
     def action_copy(self) -> None:
-        if text := self._pane.copyable():
-            self.app.copy_to_clipboard(text)
-            tell(self, "Sent to the terminal's clipboard. In tmux this needs set-clipboard on.")
+        copy(self.pane)
 
     async def action_export(self) -> None:
-        table = self._pane.exportable() if await self._pane.is_up_to_date() else None
-        if table is None:
-            return tell(self, "There is nothing to export here yet.")
-        return export(self._prompt, table, self._run_paths)
+        if (table := await table_to_export(self.pane)) is not None:
+            export(self._prompt, table, self._run_paths)

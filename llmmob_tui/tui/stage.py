@@ -25,10 +25,10 @@ from llmmob_tui.tui.panes.pane import Pane
 from llmmob_tui.tui.panes.places import PlacesPane
 from llmmob_tui.tui.panes.users import UsersPane
 from llmmob_tui.tui.selection import Selection
+from llmmob_tui.tui.tabs import Tab
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.live import LiveRun
 
-_LEADERBOARD = "Leaderboard"
 _POLL_SECONDS = 1.0
 _REST_PER_SECOND_OF_WORK = 3
 
@@ -41,10 +41,16 @@ class _Followed:
         self.study: Study | None = None
         self.error: LlmmobError | None = None
         self._stage, self.job, self._due = stage, Job(stage), 0.0
+        self._is_rewritten = False
 
     def poll(self, *, at_once: bool = False) -> None:
         if not self.job.is_running and (at_once or time.monotonic() >= self._due):
-            self.job.start(self._read, self._receive)
+            self.job.start(self._read, self._receive, then=self._report_waiting)
+
+    def _report_waiting(self) -> None:
+        if self._is_rewritten != self.live.is_rewritten:
+            self._is_rewritten = self.live.is_rewritten
+            self._stage.post_message(Stage.Changed())
 
     def _read(self) -> Iterator[Study | LlmmobError]:
         started = time.monotonic()
@@ -67,25 +73,27 @@ class _Followed:
 
 
 class Stage(ContentSwitcher):
-    tab = var("Overview", init=False)
+    tab = var(Tab.OVERVIEW, init=False)
     where = var("", init=False)
     by = var("", init=False)
+    wrong_at = var(1, init=False)
+    reference: var[Source | None] = var(None, init=False)
     selection: var[Selection | None] = var(None, init=False)
 
     class Changed(Message):
-        """The selection is another, or the filter was refused."""
+        """The selection is another, the filter was refused, or the run is waited for."""
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(initial=_LEADERBOARD)
+        super().__init__(initial=LeaderboardPane.__name__)
         self.misses, self.leaderboard = MissesPane(), LeaderboardPane(workspace)
-        self.panes: dict[str, Pane] = {
-            "Overview": OverviewPane(),
-            "Misses": self.misses,
-            "Users": UsersPane(),
-            "Places": PlacesPane(),
-            "Compare": ComparePane(),
-            _LEADERBOARD: self.leaderboard,
+        self.panes: dict[Tab, Pane] = {
+            Tab.OVERVIEW: OverviewPane(),
+            Tab.MISSES: self.misses,
+            Tab.USERS: UsersPane(),
+            Tab.PLACES: PlacesPane(),
+            Tab.COMPARE: ComparePane(),
         }
+        self._all = {type(pane).__name__: pane for pane in (*self.panes.values(), self.leaderboard)}
         self.filter_error: LlmmobError | None = None
         self._workspace = workspace
         self._run: _Followed | None = None
@@ -93,7 +101,7 @@ class Stage(ContentSwitcher):
         self._filtering = Job(self)
 
     def compose(self) -> ComposeResult:
-        for name, pane in self.panes.items():
+        for name, pane in self._all.items():
             pane.id, pane.is_waiting = name, self._is_waiting
             yield pane
 
@@ -102,15 +110,15 @@ class Stage(ContentSwitcher):
 
     @property
     def pane(self) -> Pane:
-        return self.panes[self.tab if self._run else _LEADERBOARD]
+        return self.panes[self.tab] if self._run else self.leaderboard
 
     @property
     def study(self) -> Study | None:
         return self._run.study if self._run else None
 
     @property
-    def is_growing(self) -> bool:
-        return self._run is not None and self._run.live.is_growing
+    def live(self) -> LiveRun | None:
+        return self._run.live if self._run else None
 
     def complete(self, text: str) -> str | None:
         return complete(self.study, text) if self.study else None
@@ -123,7 +131,7 @@ class Stage(ContentSwitcher):
         self._poll(at_once=True)
 
     def _switch_pane(self) -> None:
-        before = self.panes[self.current or _LEADERBOARD]
+        before = self._all.get(self.current or "", self.leaderboard)
         if before is not self.pane:
             if before.has_focus_within:
                 self.pane.display = True
@@ -134,7 +142,7 @@ class Stage(ContentSwitcher):
     def _blank(self, placeholder: str) -> None:
         self._filtering.cancel()
         self.selection = None
-        for pane in self.panes.values():
+        for pane in self._all.values():
             pane.clear(placeholder)
         self.post_message(self.Changed())
 
@@ -156,12 +164,12 @@ class Stage(ContentSwitcher):
     def show_runs(self, sources: Sequence[Source]) -> None:
         self.leaderboard.show_runs(sources)
 
-    def set_reference(self, source: Source | None) -> None:
+    def watch_reference(self, source: Source | None) -> None:
         if self._run and source == self._run.live.source:
             self._reference = self._run
         else:
             self._reference = _Followed(self, self._workspace, source) if source else None
-        self.panes["Compare"].clear()
+        self.panes[Tab.COMPARE].clear()
         self.load()
 
     def _is_current(self, selection: Selection | None) -> bool:
@@ -173,6 +181,11 @@ class Stage(ContentSwitcher):
 
     def watch_by(self) -> None:
         self.refilter()
+
+    def watch_wrong_at(self, wrong_at: int) -> None:
+        self.misses.wrong_at, self.misses.selection = wrong_at, None
+        if self.selection and self.pane is self.misses and not self._filtering.is_running:
+            self.misses.show(self.selection)
 
     def watch_tab(self) -> None:
         # A pane must not flash the rows of another filter when it is opened.
@@ -188,7 +201,7 @@ class Stage(ContentSwitcher):
             self.pane.show(selection)
         if selection and before is None:
             # Filled ahead, the other tabs open at once.
-            for tab in ("Misses", "Users", "Places"):
+            for tab in (Tab.MISSES, Tab.USERS, Tab.PLACES):
                 self.panes[tab].show(selection)
             review = selection.study.review
             for message in filter(None, [review.error, *review.remarks]):
@@ -229,7 +242,7 @@ class Stage(ContentSwitcher):
 
     def on_review_changed(self) -> None:
         """Counts and columns follow. The rows stay, even if they no longer match the filter."""
-        self.panes["Overview"].selection = None
+        self.panes[Tab.OVERVIEW].selection = None
         if self.selection and self.pane is self.misses:
             self.misses.show(self.selection, again=True)
         elif self.selection:

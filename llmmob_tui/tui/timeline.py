@@ -9,7 +9,6 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
-from textual.timer import Timer
 from textual.widget import Widget
 
 from llmmob_tui.analysis.place_names import named
@@ -19,7 +18,7 @@ from llmmob_tui.output.safe import safe_line
 from llmmob_tui.output.table import Table, score_text
 from llmmob_tui.support.wording import clock, counted
 from llmmob_tui.tables.timeline import day_text, timeline_table
-from llmmob_tui.tui.background import Job, tell
+from llmmob_tui.tui.background import Delay, Job, tell
 from llmmob_tui.tui.detail import Detail
 from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.widgets.canvas import Lines, rule, styled
@@ -66,7 +65,7 @@ class TimelineScreen(ModalScreen[None]):
         self._heading, self._rule = Lines(id="heading"), Lines()
         self._stays, self._reason, self._week = RowTable(), Reader(), WeekPicture()
         self._has_week, self._wants_week = False, True
-        self._settling: Timer | None = None
+        self._settling = Delay(self, _SETTLE_SECONDS)
 
     def compose(self) -> ComposeResult:
         yield self._heading
@@ -101,9 +100,7 @@ class TimelineScreen(ModalScreen[None]):
 
     def on_row_table_moved(self) -> None:
         """While a key is held the rest waits, or a slow link would fall behind."""
-        if self._settling:
-            self._settling.stop()
-        self._settling = self.set_timer(_SETTLE_SECONDS, self._follow_cursor)
+        self._settling.start(self._follow_cursor)
 
     def _follow_cursor(self) -> None:
         if self._timeline is None:

@@ -8,6 +8,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
+from textual.reactive import var
 from textual.widget import Widget
 
 from llmmob_tui.analysis.study import Study
@@ -32,10 +33,16 @@ from llmmob_tui.tui.messages import DrillDown
 from llmmob_tui.tui.panes.pane import Pane, Update
 from llmmob_tui.tui.panes.sample_pane import SamplePane
 from llmmob_tui.tui.selection import Selection
+from llmmob_tui.tui.tabs import Tab
 from llmmob_tui.tui.widgets.canvas import Lines, rule, styled
 from llmmob_tui.tui.widgets.row_table import RowTable
 from llmmob_tui.workspace.paired_runs import Comparison, compare
 
+_NO_REFERENCE = (
+    "Press B to compare this run with a baseline. "
+    "Or press m to mark it as the reference, and t to select another run."
+)
+_IS_REFERENCE = "This is the reference. Press t to select another run, or B for a baseline."
 _NO_LIST = "The runs hold their samples in different orders, so none can be shown side by side."
 
 
@@ -72,9 +79,11 @@ class ComparePane(SamplePane):
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("v", "switch", "Changed samples, or gains and losses per user or group", "users"),
-        key("b", "screen.group", "Compare within each group of one or two fields", "by"),
+        key("v", "switch", "Changed samples, or gains and losses per user or group"),
     ]
+
+    _on_groups = var(False, toggle_class="-users")
+    """Whether users or groups stand in place of the changed samples."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -96,19 +105,31 @@ class ComparePane(SamplePane):
 
     @property
     def main(self) -> Widget:
-        return self._users if self.has_class("-users") else self._samples
+        return self._users if self._on_groups else self._samples
+
+    def offered_keys(self) -> dict[str, str]:
+        if self._compared is None:
+            return {"B": "baseline", "m": "mark", "slash": ""}
+        if self._on_groups:
+            return {"enter": "open", "s": "sort", "v": "samples", "b": "group"}
+        return super().offered_keys() | {
+            "d": "",
+            "v": "groups" if self._by else "users",
+            "b": "group",
+        }
 
     def clear(self, placeholder: str = "") -> None:
         self._compared = None
         super().clear()
         self._metrics.clear(placeholder)
+        self._metrics.styles.height = None
         self._headline.show()
 
     def compute(self, selection: Selection) -> Iterator[Update]:
         if selection.reference is None:
-            raise LlmmobError("Press m on a run or a baseline to mark it as the reference.")
+            raise LlmmobError(_NO_REFERENCE)
         if selection.reference.source == selection.study.source:
-            raise LlmmobError("This is the reference. Press t, and select another run.")
+            raise LlmmobError(_IS_REFERENCE)
         compared = compare(selection.reference, [selection.study], selection.where)[0]
         changed = changed_samples_table(compared, changed_only="change:" not in selection.where)
         groups, why_none = None, ""
@@ -129,24 +150,24 @@ class ComparePane(SamplePane):
                 table.show(rows, why_none if table is self._users else in_order)
             if selection.by != self._by:
                 self._by = selection.by
-                self._show_groups(bool(selection.by) or self.has_class("-users"))
+                self._show_groups(bool(selection.by) or self._on_groups)
 
         yield update
 
     def _current(self) -> tuple[Study, int] | None:
-        return None if self.has_class("-users") else super()._current()
+        return None if self._on_groups else super()._current()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """The table of users has no sample to review."""
-        return action == "switch" or not self.has_class("-users")
+        return action == "switch" or not self._on_groups
 
     def show_status(self) -> None:
         groups = (
             f"By {self._by}, with Holm's correction" if self._by else "Gains and losses per user"
         )
-        label = groups if self.has_class("-users") else "Changed at rank 1"
-        shown = self._users if self.has_class("-users") else self._samples
-        self._status.show(rule(label, shown.position_text))
+        label = groups if self._on_groups else "Changed at rank 1"
+        shown = self._users if self._on_groups else self._samples
+        self._status.show(rule(label, shown.position_text) if self._compared else Text())
 
     def show_detail(self, study: Study, row: int) -> None:
         if compared := self._compared:
@@ -161,24 +182,30 @@ class ComparePane(SamplePane):
 
     def _show_groups(self, shown: bool) -> None:
         had_focus = self.has_focus_within
-        self.set_class(shown, "-users")
+        self._on_groups = shown
         if had_focus:
             self.screen.set_focus(self.main)
         self._follow_cursor()
+        self.refresh_bindings()
 
     def action_switch(self) -> None:
-        self._show_groups(not self.has_class("-users"))
+        self._show_groups(not self._on_groups)
 
     def on_row_table_chosen(self, event: RowTable.Chosen) -> None:
         if event.table is self._samples:
             self.zoom()
         elif event.table is self._users:
-            self.post_message(DrillDown(event.row["_filter"](), tab="Compare"))
+            self.post_message(DrillDown(event.row["_filter"](), tab=Tab.COMPARE))
 
     def bookmark(self) -> Update:
-        restore, on_users = super().bookmark(), self.has_class("-users")
-        self.remove_class("-users")
-        return lambda: (restore(), self.set_class(on_users, "-users"))
+        restore, on_users = super().bookmark(), self._on_groups
+        self._on_groups = False
+
+        def go_back() -> None:
+            restore()
+            self._show_groups(on_users)
+
+        return go_back
 
     def copyable(self) -> str | None:
         return super().copyable() if self._samples.has_focus else Pane.copyable(self)

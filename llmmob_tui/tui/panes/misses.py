@@ -15,6 +15,7 @@ from llmmob_tui.model.columnar import Ints
 from llmmob_tui.tables.samples import samples_table
 from llmmob_tui.tui.detail import Detail
 from llmmob_tui.tui.keys import key
+from llmmob_tui.tui.messages import WrongAtChosen
 from llmmob_tui.tui.panes.pane import NO_MATCH, Update
 from llmmob_tui.tui.panes.sample_pane import SamplePane
 from llmmob_tui.tui.selection import Selection
@@ -39,7 +40,7 @@ class MissesPane(SamplePane):
     MissesPane #right { width: 36%; min-width: 35; max-width: 60; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("w", "wrong_at", "Wrong at 1, at 5, at 10, or all samples", "wrong@k"),
+        key("w", "wrong_at", "Wrong at 1, at 5, at 10, or all samples"),
     ]
 
     def __init__(self) -> None:
@@ -86,19 +87,17 @@ class MissesPane(SamplePane):
     def on_row_table_chosen(self) -> None:
         self.zoom()
 
-    def set_wrong_at(self, wrong_at: int) -> None:
-        if wrong_at != self.wrong_at:
-            self.wrong_at, self.selection = wrong_at, None
+    def offered_keys(self) -> dict[str, str]:
+        if not self._samples.row_count:
+            return {"w": "wrong@k" * bool(self._study)}
+        return {"enter": "read", "w": "wrong@k", "a": "tag", "d": "days", "R": "review"}
 
     def action_wrong_at(self) -> None:
-        if selection := self.selection:
-            cutoffs = [
-                m.k
-                for m in selection.study.shown_metrics
-                if m.definition.at_each_cutoff and m.k > 1
-            ]
+        if study := self._study:
+            metrics = study.shown_metrics
+            cutoffs = [m.k for m in metrics if m.definition.at_each_cutoff and m.k > 1]
             cycle = [1, *cutoffs, 0, 1]
-            self.set_wrong_at(
-                cycle[cycle.index(self.wrong_at) + 1] if self.wrong_at in cycle else 1
-            )
-            self.show(selection)
+            after = cycle[cycle.index(self.wrong_at) + 1] if self.wrong_at in cycle else 1
+            # Set here too, a second key in the same burst goes on from it.
+            self.wrong_at = after
+            self.post_message(WrongAtChosen(after))

@@ -29,6 +29,7 @@ from llmmob_tui.tui.background import Job
 from llmmob_tui.tui.messages import DrillDown
 from llmmob_tui.tui.panes.pane import NO_MATCH, Pane, Update
 from llmmob_tui.tui.selection import Selection
+from llmmob_tui.tui.tabs import Tab
 from llmmob_tui.tui.text_screen import TextScreen
 from llmmob_tui.tui.widgets.canvas import styled
 from llmmob_tui.tui.widgets.dashboard import Block, Dashboard
@@ -55,7 +56,9 @@ def _findings_blocks(found: list[Finding] | None) -> tuple[list[Block], list[Blo
     below = [Block(sentences_table("More findings", rest, len(first) + 1), wraps=True)] * bool(rest)
     if (lengths := history_lengths_table(found or [])) is not None:
         below.append(Block(lengths))
-    return [Block(sentences_table(title, first).with_notes(*notes), wraps=True)], below
+    return [
+        Block(sentences_table(title, first).with_notes(*notes), wraps=True, name="findings")
+    ], below
 
 
 def _fault_notes(found: list[CheckResult]) -> list[Alert]:
@@ -80,6 +83,11 @@ class OverviewPane(Pane):
     @property
     def main(self) -> Widget:
         return self._dashboard
+
+    def offered_keys(self) -> dict[str, str]:
+        if self._dashboard.current is None:
+            return {}
+        return {"enter": "open", "2": "misses", "B": "baseline", "e": "export"}
 
     def clear(self, placeholder: str = "") -> None:
         super().clear()
@@ -111,7 +119,8 @@ class OverviewPane(Pane):
         findings: list[Finding] | None = None
         review = [] if (tags := review_summary(study)) is None else [Block(tags)]
         tables = [charts.kind_chart(study, rows), charts.rank_chart(study, rows)]
-        tables += [charts.user_spread_chart(study, rows), *charts.time_charts(study, rows)]
+        tables += [charts.user_spread_chart(study, rows)] if study.run.has_users else []
+        tables += charts.time_charts(study, rows)
         halves = [Block(table, half=True) for table in tables if table is not None]
 
         def page(finished: bool = False) -> Update:
@@ -149,7 +158,7 @@ class OverviewPane(Pane):
                 partial(self._show_lines, row["file"], row["line"], row["message"]),
             )
         else:
-            self.post_message(DrillDown("", tab="Users"))
+            self.post_message(DrillDown("", tab=Tab.USERS))
 
     def _show_lines(self, file: str, line: int, cause: str, lines: dict[int, str]) -> None:
         paragraphs = [styled(safe_line(f"{file}:{line}: {cause}"), "fault"), Text()]

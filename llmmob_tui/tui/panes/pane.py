@@ -43,6 +43,12 @@ class Pane(Vertical):
         """Takes the focus when the pane is opened."""
         return self.tables[0]
 
+    def offered_keys(self) -> dict[str, str]:
+        """For the footer, before the keys whose bindings ask to be shown."""
+        if not (self.tables and self._focused_table().row_count):
+            return {}
+        return {"enter": "open" * hasattr(self, "on_row_table_chosen"), "s": "sort"}
+
     def compute(self, selection: Selection) -> Iterable[Update]:
         raise NotImplementedError
 
@@ -51,18 +57,22 @@ class Pane(Vertical):
         self.selection = None
         for table in self.tables:
             table.clear(placeholder)
+        self.refresh_bindings()
 
     def show(self, selection: Selection, *, again: bool = False) -> None:
         if selection is not self.selection or again:
             old, self.selection = self.selection, selection
-            self._is_stale |= old is None or old.where != selection.where
+            self._is_stale |= old is None or (old.where, old.by) != (selection.where, selection.by)
             self._job.start(lambda: self.compute(selection), self._apply, self._fail)
         elif not self._job.is_running:
             self._apply(lambda: None)
 
     def _apply(self, update: Update) -> None:
+        for table in self.tables:
+            table.holds_place = not self._is_stale
         update()
         self._is_stale = False
+        self.refresh_bindings()
         bookmarks, self._returning_to = self._returning_to or [], None
         for table, bookmark in zip(self.tables, bookmarks, strict=False):
             table.restore(bookmark)

@@ -11,7 +11,7 @@ from textual.containers import Vertical
 from llmmob_tui.analysis.spellings import guesses_names
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.metrics import ACC_1
-from llmmob_tui.output.table import Row, Table, score_text
+from llmmob_tui.output.table import Row, score_text
 from llmmob_tui.support.wording import quoted
 from llmmob_tui.tables.places import confusions_table, places_table, unknown_table
 from llmmob_tui.tui.accepting import Accepting
@@ -50,9 +50,8 @@ def _scores_text(study: Study) -> str:
 
 class PlacesPane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("tab", "screen.cycle(1)", "", "next table"),
-        key("a", "accept", "Accept the suggested place as an alias", "accept"),
-        key("A", "choose", "Choose another place for the guess", "other place"),
+        key("a", "accept", "Accept the suggested place as an alias"),
+        key("A", "choose", "Choose another place for the guess"),
         key("u", "undo", "Take back the last alias", "undo"),
     ]
 
@@ -94,7 +93,7 @@ class PlacesPane(Pane):
             self._places.table.show(places, NO_MATCH)
             self._confusions.table.show(confusions, "No confusions.")
             if unknown:
-                self._show_unknown(unknown)
+                self._unknown.table.show(unknown, "Every guess is a true place.")
             elif self._main is self._unknown:
                 self._make_main(self._places)
                 if self.has_focus_within:
@@ -103,13 +102,12 @@ class PlacesPane(Pane):
 
         yield update
 
-    def _show_unknown(self, prepared: tuple[Table, Table]) -> None:
-        """An accepted guess leaves the table. The cursor then stays put, for the next one."""
-        table = self._unknown.table
-        guess, cursor, _ = table.bookmark()
-        table.show(prepared, "Every guess is a true place.")
-        if guess and table.current and table.current["guess"] != guess["guess"]:
-            table.move_to(cursor)
+    def offered_keys(self) -> dict[str, str]:
+        if self._guess:
+            return {"enter": "open", "a": "accept", "A": "other place", "u": "undo", "tab": "next"}
+        return (
+            super().offered_keys() | {"tab": "next table", "e": "export"} if self.selection else {}
+        )
 
     def _make_main(self, main: _Section) -> None:
         """It gets the most room, and the focus when the pane is opened again."""

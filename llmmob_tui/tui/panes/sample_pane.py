@@ -7,13 +7,12 @@ from typing import ClassVar
 import numpy as np
 from textual import events
 from textual.binding import BindingType
-from textual.timer import Timer
 
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.review.marks import tags_in
 from llmmob_tui.review.review import Review
-from llmmob_tui.tui.background import tell, warn
+from llmmob_tui.tui.background import Delay, tell, warn
 from llmmob_tui.tui.detail import Detail
 from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.messages import ReviewChanged
@@ -36,10 +35,10 @@ class SamplePane(Pane):
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("a", "tag", "Tag the sample", "tag"),
-        key("n", "note", "Write a note on the sample", "note"),
-        key("u", "unreviewed", "Go to the next miss without a tag or note", "next"),
-        key("d", "days", "Show the user's days", "days"),
+        key("a", "tag", "Tag the sample"),
+        key("n", "note", "Write a note on the sample"),
+        key("u", "unreviewed", "Go to the next miss without a tag or note"),
+        key("d", "days", "Show the user's days"),
         key("J,shift+down", "scroll_detail(2)", "Scroll the detail down"),
         key("K,shift+up", "scroll_detail(-2)", "Scroll the detail up"),
     ]
@@ -50,7 +49,7 @@ class SamplePane(Pane):
         self._study: Study | None = None
         """The run of the rows in the table, which lags behind `selection` while a worker runs."""
         self._last_move, self._last_tags = 0.0, ""
-        self._settling: Timer | None = None
+        self._settling = Delay(self, _SETTLE_SECONDS)
 
     def show_detail(self, study: Study, row: int) -> None:
         raise NotImplementedError
@@ -62,6 +61,9 @@ class SamplePane(Pane):
         self._study = None
         super().clear(placeholder)
         self._follow_cursor()
+
+    def offered_keys(self) -> dict[str, str]:
+        return {"enter": "read", "a": "tag", "d": "days"} if self._current() else {}
 
     def _current(self) -> tuple[Study, int] | None:
         row = self._samples.current_id
@@ -77,11 +79,10 @@ class SamplePane(Pane):
 
     def on_row_table_moved(self) -> None:
         held = time.monotonic() - self._last_move < _SETTLE_SECONDS
-        if self._settling:
-            self._settling.stop()
         if held:
-            self._settling = self.set_timer(_SETTLE_SECONDS, self._follow_cursor)
+            self._settling.start(self._follow_cursor)
         else:
+            self._settling.cancel()
             self._follow_cursor()
         self._last_move = time.monotonic()
 

@@ -1,6 +1,7 @@
 """`3`: every metric for each user, or for each group that `b` chose."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -22,8 +23,7 @@ from llmmob_tui.tui.widgets.row_table import Order, RowTable
 
 class UsersPane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("b", "screen.group", "", "by"),
-        key("d", "days", "Show the user's days", "days"),
+        key("d", "days", "Show the user's days"),
     ]
 
     def __init__(self) -> None:
@@ -38,18 +38,17 @@ class UsersPane(Pane):
     def tables(self) -> list[RowTable]:
         return [self._users]
 
+    def offered_keys(self) -> dict[str, str]:
+        if not self._users.row_count:
+            return {"b": "group"}
+        return {"enter": "misses", "s": "sort", "b": "group", "d": "days", "e": "export"}
+
     def compute(self, selection: Selection) -> Iterator[Update]:
         study, rows, by = selection.study, selection.rows, selection.by
         if not (by or study.run.has_users):
             raise LlmmobError("These files name no users. b groups the samples by another field.")
         table = grouped_table(study, rows, by) if by else users_table(study, rows)
-        prepared = self._users.prepare(table)
-
-        def update() -> None:
-            self._users.show(prepared, NO_MATCH)
-            self.refresh_bindings()
-
-        yield update
+        yield partial(self._users.show, self._users.prepare(table), NO_MATCH)
 
     def on_row_table_moved(self) -> None:
         by = self.selection.by if self.selection else ""

@@ -19,6 +19,6 @@ async def open_review(stage: Stage, run_paths: set[Path]) -> None:
         stage.selection = None
         stage.refilter()
 
-    scope = Scope(selection.where, stage.misses.wrong_at)
+    scope = Scope(selection.where, stage.wrong_at)
     await stage.app.push_screen(ReviewScreen(selection, scope, run_paths), catch_up)
     return None

@@ -1,6 +1,6 @@
 """The text of review mode."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from math import ceil
 
 from rich.text import Text
@@ -12,7 +12,9 @@ from llmmob_tui.review.agreement import disputed
 from llmmob_tui.review.marks import NONE_FITS, codebook_of
 from llmmob_tui.support.wording import counted, listed
 from llmmob_tui.tui.detail import Detail
+from llmmob_tui.tui.help import section
 from llmmob_tui.tui.widgets.canvas import styled
+from llmmob_tui.tui.widgets.reader import Hanging
 from llmmob_tui.workspace.review_round import Round
 
 TAG_KEYS = "123456789"
@@ -111,17 +113,11 @@ def codebook(round_: Round, width: int, most_lines: int) -> list[Text]:
     return lines
 
 
-def help_page(keys: Sequence[tuple[str, str]], round_: Round | None) -> list[Text]:
+def help_page(keys: Mapping[str, str], round_: Round | None) -> list[Text]:
     """With the codebook's meanings in full."""
     tags = list(round_.tags.items()) if round_ else []
     meanings = [(TAG_KEYS[n : n + 1], f"{tag}  {meaning}") for n, (tag, meaning) in enumerate(tags)]
-    sections = {
-        "Review mode": keys,
-        "Codebook": meanings or [("", _NO_CODEBOOK)],
-    }
-    lines = []
-    for name, entries in sections.items():
-        lines.append(styled(name, "heading"))
-        lines += [Text.assemble((f"  {key:<10}", "place"), safe_line(t)) for key, t in entries]
-        lines.append(Text())
+    lines = [*section("Review mode", keys, 10), styled("Codebook", "heading")]
+    for key, text in meanings or [("", _NO_CODEBOOK)]:
+        lines.append(Hanging.of(styled(f" {key:<10}", "place"), Text(safe_line(text))))
     return lines

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.screen import Screen
 
@@ -21,6 +21,7 @@ from llmmob_tui.review.marks import tag_name, tags_in
 from llmmob_tui.settings.project_file import options_at
 from llmmob_tui.tui.background import Job, tell, warn
 from llmmob_tui.tui.detail import Detail
+from llmmob_tui.tui.help import keys_of
 from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.pane_screen import PaneScreen
 from llmmob_tui.tui.panes.pane import Pane
@@ -228,14 +229,22 @@ class ReviewScreen(Screen[None]):
         self._left.action_move(lines)
         self._right.action_move(lines)
 
-    def _ask(self, label: str, value: str, hint: str, save: Callable[[str], bool]) -> None:
+    def _ask(
+        self,
+        label: str,
+        value: str,
+        hint: str,
+        save: Callable[[str], bool],
+        *,
+        of_tags: bool = True,
+    ) -> None:
         """After a failure the prompt opens again, so that what was typed is not lost."""
 
         def accept(text: str) -> None:
             if not save(text):
-                self._ask(label, text, hint, save)
+                self._ask(label, text, hint, save, of_tags=of_tags)
 
-        tags = list(self._round.tags) if self._round and label != "Note" else []
+        tags = list(self._round.tags) if self._round and of_tags else []
         completer = completing_words(tags) if tags else None
         self._prompt.ask(Question(label, accept, value, hint, complete=completer))
 
@@ -252,7 +261,8 @@ class ReviewScreen(Screen[None]):
             return self._do(lambda own: own.write_note(text))
 
         mark = self._round.mark if self._round else None
-        self._ask("Note", mark.note if mark else "", "Saved at once; empty removes it.", save)
+        hint = "Saved at once; empty removes it."
+        self._ask("Note", mark.note if mark else "", hint, save, of_tags=False)
 
     def action_rename(self) -> None:
         def rename(words: list[str], round_: Round) -> None:
@@ -280,12 +290,9 @@ class ReviewScreen(Screen[None]):
         self._open("Disagreements on", DisagreementsPane(self._selection))
 
     def action_help(self) -> None:
-        bindings = (own for own in self.BINDINGS if isinstance(own, Binding) and own.tooltip)
-        keys = [
-            (" ".join(map(self.app.get_key_display, Binding.make_bindings([own]))), own.tooltip)
-            for own in bindings
-        ]
-        self.app.push_screen(TextScreen(page.help_page(keys, self._round)))
+        self.app.push_screen(
+            TextScreen(page.help_page(keys_of(self.app, self.BINDINGS), self._round))
+        )
 
     def action_leave(self) -> None:
         if self._is_choosing_several:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import ClassVar
 
-from rich.console import OverflowMethod
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
@@ -161,7 +160,7 @@ class Lines(Canvas):
         lines = []
         for left, right in self._content:
             line = left.copy()
-            overflow: OverflowMethod = "crop" if left.plain.endswith("─") else "ellipsis"
+            overflow = left.overflow or "ellipsis"
             line.truncate(max(width - right.cell_len, 1), overflow=overflow, pad=True)
             lines.append(line + right)
         return lines
@@ -169,4 +168,5 @@ class Lines(Canvas):
 
 def rule(label: str, end: str = "") -> tuple[Text, Text]:
     """A line across the pane, for `Lines.show`."""
-    return Text.assemble(("─ ", "muted"), (label, "heading"), (" " + "─" * 400, "muted")), Text(end)
+    parts = ("─ ", "muted"), (label, "heading"), (" " + "─" * 400, "muted")
+    return Text.assemble(*parts, overflow="crop"), Text(end)

@@ -17,7 +17,7 @@ from llmmob_tui.tui.widgets.reader import placeholder_lines, wrapped
 
 _NARROWEST_HALF = 39
 Spot = tuple[str, int]
-"""A table's title, and a row of it."""
+"""A block's key, and a row of it."""
 
 
 class Block(NamedTuple):
@@ -25,6 +25,12 @@ class Block(NamedTuple):
     half: bool = False
     wraps: bool = False
     """Its last column continues on further lines."""
+    name: str = ""
+    """For a block whose title changes, so that the cursor finds it again."""
+
+    @property
+    def key(self) -> str:
+        return self.name or self.table.title
 
 
 def _block_lines(
@@ -36,7 +42,7 @@ def _block_lines(
     more = f"  {table.columns[-1].label}" * block.wraps + " ›" * bool(grid.hidden)
     yield grid.header() + styled(more, "heading"), None
     for index, row in enumerate(rows):
-        spot, indent = (table.title, index), grid.start_of(len(fixed))
+        spot, indent = (block.key, index), grid.start_of(len(fixed))
         line, rest = grid.line(row, is_cursor=spot == cursor), list[Text]()
         if block.wraps:
             first, *rest = wrapped(
@@ -61,7 +67,7 @@ class Dashboard(Canvas, can_focus=True):
         *movement_keys(),
         key("right,l", "jump(1)", "Next chart"),
         key("left,h", "jump(-1)", "Previous chart"),
-        key("enter", "choose", "Open the row's samples", "open", "⏎"),
+        key("enter", "choose", "Open the row's samples", display="⏎"),
     ]
 
     class Chosen(Message):
@@ -81,7 +87,7 @@ class Dashboard(Canvas, can_focus=True):
     def show(self, blocks: Sequence[Block], placeholder: str = "") -> None:
         here = self._chosen
         self._blocks, self._placeholder = blocks, placeholder
-        self._spots = [(block.table.title, i) for block in blocks for i in range(len(block.table))]
+        self._spots = [(block.key, i) for block in blocks for i in range(len(block.table))]
         self._cursor = self._spots.index(here) if here in self._spots else 0
         self._moved()
 
@@ -100,8 +106,8 @@ class Dashboard(Canvas, can_focus=True):
     def current(self) -> tuple[Table, Row] | None:
         if not self._spots:
             return None
-        title, index = self._spots[self._cursor]
-        table = next(block.table for block in self._blocks if block.table.title == title)
+        name, index = self._spots[self._cursor]
+        table = next(block.table for block in self._blocks if block.key == name)
         return table, table.rows(index, index + 1)[0]
 
     def draw(self, width: int, height: int) -> list[Text]:

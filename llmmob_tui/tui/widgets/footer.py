@@ -1,27 +1,51 @@
-"""The keys that work now. Textual's footer mounts a widget for each, at every change of focus."""
+"""A few keys that work now. Textual's footer mounts a widget for each, at every change of focus."""
+
+from collections.abc import Mapping
+from typing import Protocol, runtime_checkable
 
 from rich.text import Text
 
-from llmmob_tui.tui.widgets.canvas import Lines
+from llmmob_tui.tui.widgets.canvas import Canvas
+
+# When the line is too short, the way to the help and the way out stay.
+_AT_THE_END = ("help", "app.quit")
 
 
-class Footer(Lines):
-    DEFAULT_CSS = "Footer { dock: bottom; background: $surface; }"
+@runtime_checkable
+class OffersKeys(Protocol):
+    def offered_keys(self) -> Mapping[str, str]:
+        """Labels for keys that are bound elsewhere but matter here. An empty one hides its key."""
+
+
+class Footer(Canvas):
+    DEFAULT_CSS = "Footer { dock: bottom; height: 1; background: $surface; }"
 
     def on_mount(self) -> None:
-        self.screen.bindings_updated_signal.subscribe(self, lambda _: self._list_keys())
-        self._list_keys()
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.repaint())
 
-    def _list_keys(self) -> None:
-        active = reversed(self.screen.active_bindings.values())
-        shown = {
-            binding.description: binding
-            for _, binding, enabled, _ in active
-            if enabled and binding.show
-        }
-        left, right = Text(), Text()
-        for label, binding in reversed(shown.items()):
-            # When the line is too short, the way to the help and the way out stay.
-            side = right if label in ("help", "quit") else left
-            side.append(f" {self.app.get_key_display(binding)}", "heading").append(f" {label}")
-        self.show((left, right))
+    def _labels(self) -> dict[str, str]:
+        """By key, the most useful first."""
+        active, focused = self.screen.active_bindings, self.screen.focused
+        chain = focused.ancestors_with_self if focused else []
+        offered = next((node.offered_keys() for node in chain if isinstance(node, OffersKeys)), {})
+        labels = {key: own.binding.description for key, own in active.items() if own.binding.show}
+        labels = {**offered, **labels, **offered}
+        return {k: text for k, text in labels.items() if text and k in active and active[k].enabled}
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        active = self.screen.active_bindings
+        left, right = list[Text](), list[Text]()
+        # Of several keys for one action, the first stands for all.
+        labels = self._labels()
+        first = {label: key for key, label in reversed(labels.items())}
+        for key, label in labels.items():
+            if first[label] == key:
+                binding = active[key].binding
+                entry = Text.assemble((self.app.get_key_display(binding), "heading"), f" {label}")
+                (right if binding.action in _AT_THE_END else left).append(entry)
+        while True:
+            for gap in (Text("  "), Text(" ")):
+                start, end = Text(" ") + gap.join(left), gap.join(right) + Text(" ")
+                if (spare := width - start.cell_len - end.cell_len) >= len(gap) or not left:
+                    return [start + Text(" " * spare) + end]
+            left.pop()

@@ -58,6 +58,9 @@ class Grid:
             self._widths = allocate(columns, natural, self._room, self._gap, _NARROWEST_STRETCH)
             if len(self._widths) == len(columns):
                 break
+        if any(column.label for column in columns[len(self._widths) :]):
+            # The sign for more columns must not cover a label.
+            self._widths = allocate(columns, natural, self._room - 1, self._gap, _NARROWEST_STRETCH)
         self.hidden = sum(bool(column.label) for column in columns[len(self._widths) :])
 
     def _spans(self, level: int, count: int) -> Iterator[tuple[str, list[int]]]:

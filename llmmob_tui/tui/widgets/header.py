@@ -1,20 +1,20 @@
 """Two lines above the panes: the tabs and the run's name, then the filter or the progress."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rich.cells import cell_len
 from rich.text import Text
 
-from llmmob_tui.model.source import Source
+from llmmob_tui.output.names import shortened
 from llmmob_tui.output.safe import safe_line
+from llmmob_tui.tui.tabs import Tab
 from llmmob_tui.tui.widgets.canvas import Lines, styled
+from llmmob_tui.tui.widgets.run_tree import RunTree
 
 if TYPE_CHECKING:
     from llmmob_tui.tui.stage import Stage
 
-TABS = ("Overview", "Misses", "Users", "Places", "Compare")
 _ROOM_FOR_NAMES = 72
+_MOST_NEIGHBOURS = 50
 
 
 class Header(Lines):
@@ -23,19 +23,14 @@ class Header(Lines):
     def __init__(self) -> None:
         super().__init__()
         self._title, self._state = "", Text()
-        self._tab: str | None = None
+        self._tab: Tab | None = None
+        self._neighbours: list[str] = []
         self._filter, self._is_grouped = Text(), False
         self._progress: dict[object, str] = {}
 
-    def describe(
-        self,
-        source: Source | None,
-        path: Path,
-        tab: str,
-        where: str,
-        by: str,
-        stage: "Stage | None",
-    ) -> None:
+    def describe(self, tree: RunTree, tab: Tab, where: str, by: str, stage: "Stage | None") -> None:
+        source, path = tree.current.source, tree.current.path
+        self._neighbours = [own.name for own in tree.sources[:_MOST_NEIGHBOURS]] if source else []
         self._title, self._state = safe_line(source.name if source else str(path.resolve())), Text()
         self._tab, self._is_grouped = tab if source else None, bool(by)
         selection = stage.selection if stage and source else None
@@ -57,7 +52,9 @@ class Header(Lines):
             self._state.append(" incomplete", "fault")
         if selection and any(problem.is_aliasing for problem in selection.study.run.problems):
             self._state.append(" with aliases", "guess")
-        if stage and stage.is_growing:
+        if stage and stage.live and stage.live.is_rewritten:
+            self._state.append(" being rewritten", "guess")
+        elif stage and stage.live and stage.live.is_growing:
             self._state.append(" being written", "guess")
         self._update()
 
@@ -70,8 +67,8 @@ class Header(Lines):
 
     def _tabs(self) -> Text:
         tabs = Text() if self._tab else styled(" Leaderboard ", "heading")
-        for number, tab in enumerate(TABS if self._tab else (), 1):
-            name = "Groups" if tab == "Users" and self._is_grouped else tab
+        for number, tab in enumerate(Tab if self._tab else (), 1):
+            name = "Groups" if tab is Tab.USERS and self._is_grouped else tab.value
             if tab == self._tab:
                 tabs.append(f"[{number} {name}]", "heading")
             else:
@@ -83,9 +80,8 @@ class Header(Lines):
 
     def _update(self) -> None:
         tabs = self._tabs()
-        room, title = max(self.size.width - tabs.cell_len - 2, 8), self._title
-        while cell_len(title) > room:
-            title = "…" + title[2:]
+        room = max(self.size.width - tabs.cell_len - 2, 8)
+        title = shortened(self._title, self._neighbours, room)
         progress = "".join(f" {text}" for text in list(self._progress.values())[-1:])
         self.show(
             (tabs, Text(f" {title} ")),

@@ -13,12 +13,31 @@ from llmmob_tui.tui.keys import movement_keys
 from llmmob_tui.tui.widgets.canvas import Canvas, styled
 
 _LONGEST_PARAGRAPH = 4000
+_NARROWEST_BODY = 12
 _MOST_LINES = 50_000
 _CONSOLE = Console()
 
 
+class Hanging(Text):
+    """A paragraph whose further lines start under its body, and not under its lead."""
+
+    indent = 0
+
+    @classmethod
+    def of(cls, lead: Text, body: Text) -> "Hanging":
+        paragraph = cls()
+        paragraph.append(lead).append(body)
+        paragraph.indent = len(lead)
+        return paragraph
+
+
 def wrapped(paragraphs: Iterable[Text], width: int) -> Iterator[Text]:
     for paragraph in paragraphs:
+        indent = paragraph.indent if isinstance(paragraph, Hanging) else 0
+        if indent and width - indent >= _NARROWEST_BODY and paragraph.cell_len > width:
+            for number, line in enumerate(wrapped([paragraph[indent:]], width - indent)):
+                yield (Text(" " * indent) if number else paragraph[:indent]) + line
+            continue
         plain, start = paragraph.plain, 0
         if len(plain) <= width // 2 and "\n" not in plain:
             yield paragraph

@@ -39,8 +39,8 @@ class RowTable(Canvas, can_focus=True):
         *movement_keys(),
         key("right,l", "shift(1)", "More columns"),
         key("left,h", "shift(-1)", "Earlier columns"),
-        key("enter", "choose", "Open the row"),
-        key("s", "sort", "Sort by the next column", "sort"),
+        key("enter", "choose", "Open the row", display="⏎"),
+        key("s", "sort", "Sort by the next column"),
         key("S", "reverse", "Reverse the order"),
     ]
 
@@ -56,6 +56,8 @@ class RowTable(Canvas, can_focus=True):
         super().__init__(id=id)
         self.table: Table | None = None
         self.cursor, self._top, self._shift = 0, 0, 0
+        self.holds_place = False
+        """Whether the next table is a later state of this one, and not that of another filter."""
         self._unsorted: Table | None = None
         self._order, self._placeholder = order, ""
         self._pages: dict[int, list[Row]] = {}
@@ -98,10 +100,11 @@ class RowTable(Canvas, can_focus=True):
         return Bookmark(self.current, self.cursor, self._top)
 
     def restore(self, bookmark: Bookmark) -> None:
-        table, index = self.table, 0
+        table, place = self.table, min(bookmark.cursor, max(self.row_count - 1, 0))
+        self.cursor = place * self.holds_place
         if table and bookmark.row and table.locate:
-            index = int(np.argmax(np.asarray(table.ids) == table.locate(bookmark.row)))
-        self.cursor = index
+            is_row = np.asarray(table.ids) == table.locate(bookmark.row)
+            self.cursor = int(np.argmax(is_row)) if is_row.any() else self.cursor
         self._top = max(self.cursor - (bookmark.cursor - bookmark.top), 0)
         self.reload_rows()
 

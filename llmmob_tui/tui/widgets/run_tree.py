@@ -71,8 +71,8 @@ class RunTree(Tree[Entry]):
         key("end,G", "edge(-1)", "Last row"),
         key("left,h", "fold", "Fold, or go to the parent"),
         key("right,l", "unfold", "Unfold"),
-        key("enter", "screen.leave_tree", "Go to the run or the leaderboard", "open", "⏎"),
-        key("m", "screen.mark", "Mark the run as the reference", "mark"),
+        key("enter", "screen.leave_tree", "Go to the run or the leaderboard", display="⏎"),
+        key("m", "screen.mark", "Mark the run as the reference"),
     ]
 
     class Changed(Message):
@@ -89,6 +89,13 @@ class RunTree(Tree[Entry]):
         self._walking, self._scoring = Job(self, quiet=True), Job(self, quiet=True)
         self._selected: Source | None = None
         self._due: dict[Job, float] = {}
+
+    def offered_keys(self) -> dict[str, str]:
+        if not self.sources:
+            return {"c": "columns", "slash": "", "t": ""}
+        if self.current.source:
+            return {"enter": "open", "2": "misses", "m": "mark for comparing", "t": ""}
+        return {"down": "next run", "enter": "leaderboard", "p": "table", "t": ""}
 
     def start(self) -> None:
         self.root.expand()
@@ -132,6 +139,7 @@ class RunTree(Tree[Entry]):
             self._rebuild(in_order(update.sources))
             self._selected = self.current.source
             self._follow()
+            self.refresh_bindings()
         else:
             self.show_result(update.source, update.result)
         if isinstance(update, Walked) or update.changed:
@@ -148,6 +156,7 @@ class RunTree(Tree[Entry]):
 
     def on_tree_node_highlighted(self) -> None:
         self._selected = self.current.source
+        self.refresh_bindings()
 
     def entry(self, path: Path) -> Entry:
         return self._by_path[path].data or Entry(path)
