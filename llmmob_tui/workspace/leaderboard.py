@@ -14,6 +14,7 @@ from llmmob_tui.reading.datasets import require_datasets
 from llmmob_tui.reading.discovery import Listing, datasets_beside, list_dataset
 from llmmob_tui.support import progress
 from llmmob_tui.workspace.core import Workspace
+from llmmob_tui.workspace.dataset_size import DatasetSizes
 from llmmob_tui.workspace.factors import path_factors
 from llmmob_tui.workspace.snapshot import Snapshot
 
@@ -87,6 +88,7 @@ class _Scorer:
         self._listing = self._workspace.listing
         self._load = partial(self._workspace.load, details=False)
         self._datasets: dict[Path, list[Listing]] = {}
+        self._sizes = DatasetSizes(self._workspace)
 
     def _datasets_of(self, source: Source) -> list[Listing]:
         named = self._workspace.options_at(source.path).data
@@ -96,9 +98,10 @@ class _Scorer:
             self._datasets[key] = [Listing(str(f), list_dataset(f) or ()) for f in folders]
         return self._datasets[key]
 
-    def _dataset_size(self, source: Source) -> int:
+    def _dataset_size(self, source: Source, samples: int) -> int:
         """0 unless the run has yet to reach the end of a dataset."""
-        if source.baseline or not (datasets := self._datasets_of(source)):
+        datasets = [] if source.baseline else self._datasets_of(source)
+        if not self._sizes.may_be_short(source.path, samples, datasets):
             return 0
 
         def compute() -> int:
@@ -110,7 +113,7 @@ class _Scorer:
         workspace = self._workspace
         item = Standing(source, workspace.summary(source, self._listing(source)))
         item.places = workspace.options_at(source.path).places
-        if size := self._dataset_size(source):
+        if size := self._dataset_size(source, item.summary.tally.samples):
             item.measure_against(size)
         if intervals:
             metrics = all_metrics(

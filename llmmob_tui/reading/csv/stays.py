@@ -22,10 +22,10 @@ from llmmob_tui.support.wording import excerpt
 _NUMBER_LIMITS = {"day": 999_999, "minute": 24 * 60 - 1, "weekday": 6}
 
 
-def _read_cells(file: File) -> list[Cells]:
+def _read_cells(file: File, *, details: bool = True) -> list[Cells]:
     blocks = []
     try:
-        for read in read_delimited(file, Request(STAY_SCHEMA, details=True), siblings=tuple):
+        for read in read_delimited(file, Request(STAY_SCHEMA, details), siblings=tuple):
             if isinstance(read, Cells):
                 blocks.append(read)
             elif read.left_out:
@@ -71,7 +71,15 @@ def _durations(cells: Cells) -> Ints:
 
 def read_dataset(files: tuple[File, ...]) -> Dataset:
     """`files` are the train, valid and test files."""
-    by_split = [_read_cells(file) for file in files]
+    return _dataset(files, [_read_cells(file) for file in files])
+
+
+def read_test_stays(files: tuple[File, ...]) -> Dataset:
+    """Enough to tell the samples, but not their prompts."""
+    return _dataset(files, [[], [], _read_cells(files[TEST], details=False)])
+
+
+def _dataset(files: tuple[File, ...], by_split: list[list[Cells]]) -> Dataset:
     if not by_split[TEST]:
         raise LlmmobError(f"{files[TEST].path}: has no rows")
     blocks = [cells for split in by_split for cells in split]
