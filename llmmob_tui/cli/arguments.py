@@ -49,7 +49,7 @@ class _Parser(argparse.ArgumentParser):
         raise LlmmobError(f"{message} (see {self.prog} --help)")
 
 
-def _parser() -> _Parser:
+def _parser(first_word: str) -> _Parser:
     parser = _Parser(
         prog="llmmob",
         usage="llmmob [PATH] [options]\n       llmmob COMMAND ...",
@@ -60,7 +60,8 @@ def _parser() -> _Parser:
     commands = parser.add_subparsers(
         title="commands (each has --help)", dest="command", metavar="", prog="llmmob"
     )
-    for name, command in COMMANDS.items():
+    for name in [first_word] if first_word in COMMANDS else COMMANDS:
+        command = COMMANDS[name]
         examples = "".join(
             f"  llmmob {name} {example}".rstrip() + "\n" for example in command.examples
         )
@@ -91,4 +92,4 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         # A negated filter starts with a dash, and argparse would take it for an option.
         at = words.index("--where")
         words[at : at + 2] = [f"--where={words[at + 1]}"]
-    return _parser().parse_args(words)
+    return _parser(words[0]).parse_args(words)

@@ -20,7 +20,6 @@ from llmmob_tui.reading.answers.evidence import (
 )
 from llmmob_tui.reading.answers.spelling import SEPARATORS, Spelling
 from llmmob_tui.reading.columns import Schema
-from llmmob_tui.reading.field_listing import two_truths
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.names import VAGUE_TRUTH_NAMES, simplify
 from llmmob_tui.reading.parts import Part, Piece
@@ -61,7 +60,7 @@ def _true_names(parts: Iterable[Part]) -> set[str]:
     """The true places that are no numbers or hexadecimal ids."""
     names = set[str]()
     for part in parts:
-        places = columnar.take(part.places, np.unique(part.numbers["truth"]))
+        places = columnar.take(part.places, np.flatnonzero(np.bincount(part.numbers["truth"])))
         worded = np.flatnonzero(~columnar.matches(places, "^([0-9]+|[0-9a-f]{24})$"))
         names.update(name.casefold() for name in columnar.take(places, worded).to_pylist())
     return names
@@ -94,6 +93,8 @@ def judged_schema(schema: Schema, pieces: Iterable[Piece]) -> Schema:
     rivals = {name: counts for name, counts in evidence.truths.items() if name}
     chosen = _holders_of_places(rivals) if rivals else [""]
     if chosen[1:]:
+        from llmmob_tui.reading.field_listing import two_truths
+
         path = next(path for part, path in paths.items() if chosen[0] in part.evidence.truths)
         raise two_truths(File.at(path), chosen, schema)
     truths = evidence.truths.get("", Counter()) + rivals.get(chosen[0], Counter())

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from llmmob_tui.reading.columns import Schema, layout_of, roles_found
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.formats import FORMATS, function
-from llmmob_tui.reading.json.peeking import has_own_scores
 from llmmob_tui.reading.limits import MissingColumnError, UnreadableError
 from llmmob_tui.reading.names import VAGUE_TRUTH_NAMES, simplify
 
@@ -31,6 +30,8 @@ def holds_results(file: File, schema: Schema) -> bool:
 
 def runs_by_themselves(files: Sequence[File], schema: Schema) -> list[File]:
     """The documents that hold a whole table and its scores."""
+    from llmmob_tui.reading.json.peeking import has_own_scores
+
     documents = [file for file in files if file.format == "json"]
     # Among thousands of files of one sample each, a whole table is one of the largest.
     largest = sorted(documents, key=lambda file: -file.size)[:_DOCUMENTS_TRIED]

@@ -9,24 +9,25 @@ from typing import NamedTuple
 from llmmob_tui.model.ids import clean_place, unwrap
 from llmmob_tui.reading.answers.slots import Group, slots_of
 from llmmob_tui.reading.limits import MAX_LIST_ITEMS, MAX_NESTING
+from llmmob_tui.support.patterns import lazy_pattern
 
 QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 CLOSERS = {"[": "]", "(": ")", "{": "}"}
-_ITEM = re.compile(
+_ITEM = lazy_pattern(
     rf"(?:(?:np|numpy)\.\w++|tensor)\((?:{QUOTED}|[\w.+\-]++)(?:, *+(?:device|dtype)=[^()]*+)?\)"
     rf"|{QUOTED}|[\w.+\-]++|(?:<[a-z]_\d++>)++",
     re.DOTALL,
 )
-_TOKEN = re.compile(rf"{_ITEM.pattern}|\S", re.DOTALL)
-_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.)", re.DOTALL)
+_TOKEN = lazy_pattern(rf"{_ITEM.pattern}|\S", re.DOTALL)
+_ESCAPE = lazy_pattern(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"', "/": "/"}
-_BARE_TUPLE = re.compile(rf"(?:(?:[\d.]++|{QUOTED})\s*+,\s*+)++(?:[\d.]++|{QUOTED})?")
+_BARE_TUPLE = lazy_pattern(rf"(?:(?:[\d.]++|{QUOTED})\s*+,\s*+)++(?:[\d.]++|{QUOTED})?")
 _BARE_ID = r"(?:[0-9a-f]{24}(?!\w)|-?\d++(?:\.0++)?|None|nan)"
-_BARE_IDS = re.compile(rf"{_BARE_ID}(?:(?:\s*+(?:[,|;，、→]|->)\s*+|\s++){_BARE_ID})++[|;]?")
-_BRACKETED_NAME = re.compile(r"""\[[^\d\s\[\],'"][^\[\],'"]*+\]\s*+\w|\([^(),'"]*+\)\s*+\S""")
+_BARE_IDS = lazy_pattern(rf"{_BARE_ID}(?:(?:\s*+(?:[,|;，、→]|->)\s*+|\s++){_BARE_ID})++[|;]?")
+_BRACKETED_NAME = lazy_pattern(r"""\[[^\d\s\[\],'"][^\[\],'"]*+\]\s*+\w|\([^(),'"]*+\)\s*+\S""")
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _KEYWORDS = frozenset({"true", "false", "..."})
-_FAILURE = re.compile(r"-100|(?:[a-z]++_)*+error(?::.*)?", re.IGNORECASE | re.DOTALL)
+_FAILURE = lazy_pattern(r"-100|(?:[a-z]++_)*+error(?::.*)?", re.IGNORECASE | re.DOTALL)
 
 
 class Form(IntEnum):

@@ -7,20 +7,21 @@ from typing import Any
 from llmmob_tui.reading.answers.cell import CLOSERS, QUOTED, Form, parse_prediction
 from llmmob_tui.reading.limits import MAX_NESTING, MAX_REPAIRED
 from llmmob_tui.reading.names import RESULT_NAMES, names_of, simplify
+from llmmob_tui.support.patterns import lazy_pattern
 
-_KEY = re.compile(r"""["'“‘]([A-Za-z][\w -]{1,40}+)["'”’]\s*+:\s*+""")
-_KEY_OF_A_LIST = re.compile(r"""["']([^\W\d][\w -]{0,40}+)["']\s*+:\s*+(?=\[)""")
+_KEY = lazy_pattern(r"""["'“‘]([A-Za-z][\w -]{1,40}+)["'”’]\s*+:\s*+""")
+_KEY_OF_A_LIST = lazy_pattern(r"""["']([^\W\d][\w -]{0,40}+)["']\s*+:\s*+(?=\[)""")
 _USUAL_KEYS, _REASON_KEYS = names_of("prediction"), names_of("reason")
-_ANSWER_WORD = re.compile(
+_ANSWER_WORD = lazy_pattern(
     r"predict|recommend|answer|^rank(?:ed|ing)|^top(?:k|\d)|next(?:place|poi|loc|stay|venue)"
 )
-_OTHER_WORD = re.compile(
+_OTHER_WORD = lazy_pattern(
     r"reason|expla|rationale|time|day|duration|confid|prob|score|categor|count|type|format|method"
     r"|freq|visited|histor|recent|analy|basis"
 )
-_OF_THE_QUESTION = re.compile("context|step|thought|note|stays|candidate|input|target|traj")
+_OF_THE_QUESTION = lazy_pattern("context|step|thought|note|stays|candidate|input|target|traj")
 _COMMENT = r"(?://|#(?!\w))(?:\[[^\n\]]*+\]|[^\n\]])*+|/\*.*?(?:\*/|\Z)"
-_PART = re.compile(rf"""(?P<comment>{_COMMENT})|(?<!\w)(?:{QUOTED})|[\w.+-]++|.""", re.DOTALL)
+_PART = lazy_pattern(rf"""(?P<comment>{_COMMENT})|(?<!\w)(?:{QUOTED})|[\w.+-]++|.""", re.DOTALL)
 _decoder = json.JSONDecoder(strict=False)
 
 

@@ -5,34 +5,35 @@ from typing import NamedTuple
 
 from llmmob_tui.model.ids import clean_place
 from llmmob_tui.reading.limits import MAX_CANDIDATES
+from llmmob_tui.support.patterns import lazy_pattern
 
 ID = r"(?=[\w-]{0,64}?\d)\w[\w-]{0,127}+"
 HEX_ID = r"(?<![\w-])[0-9a-fA-F]{24}(?![\w-])"
 NOUN = r"(?:place|poi|location|loc|venue)"
-_LINE = re.compile(
+_LINE = lazy_pattern(
     r"^([ \t]*+)(?:#++ *+)?\**+"
     r"(?:(?:(?:rank|top|prediction|choice)[ -]?)?#?(\d{1,3})"
     r"(?:[.):]\**+[ \t]|[、．])|[-•+][ \t]|(?<=\*)[ \t])"
     r"[ \t]*+(\S[^\n]*+)",
     re.MULTILINE | re.IGNORECASE,
 )
-_LEADING_ID = re.compile(
+_LEADING_ID = lazy_pattern(
     rf"(?i:(?:{NOUN}[ _]?id\b|{NOUN}[ :]|id\b)[ :#=]*+)?[<\['\"]?({ID})(?:\.0)?[>\]'\"]?"
     r"(?:[.,;]?$|[.,;:] | ?[(–—：，（]| - | [a-z]| ?//| #)"
 )
-_LABELLED_ID = re.compile(rf"\((?:{NOUN}[ _]?)?id\b[ :#=]*+({ID})|({HEX_ID})", re.IGNORECASE)
-_NAME_END = re.compile(r": | [-–—] |：| \((?=[a-z\d])")
-_ON_ONE_LINE = re.compile(
+_LABELLED_ID = lazy_pattern(rf"\((?:{NOUN}[ _]?)?id\b[ :#=]*+({ID})|({HEX_ID})", re.IGNORECASE)
+_NAME_END = lazy_pattern(r": | [-–—] |：| \((?=[a-z\d])")
+_ON_ONE_LINE = lazy_pattern(
     rf"(?<!\S)1[.)] {ID}(?:,? \d{{1,2}}[.)] {ID})++|(?<=:)(?<!ID:) (?=1[.)] )"
 )
 _LONGEST_NAME_IN_WORDS = 8
-_HEADING_OF_EVIDENCE = re.compile(
+_HEADING_OF_EVIDENCE = lazy_pattern(
     r"\W*+(?:\w++ ){0,2}(?:reason|explanation|rationale|justification|analysis|note|evidence)"
     r"[a-z]*+\W*+",
     re.IGNORECASE,
 )
-_TABLE = re.compile(r"^(\|.*+)\n\|[-:| ]++\r?\n((?:\|.*+\n?)++)", re.MULTILINE)
-_PLACE_HEADING = re.compile(rf"(?:(?:predicted |next )*+{NOUN}[ _]?)?(id)?|prediction", re.I)
+_TABLE = lazy_pattern(r"^(\|.*+)\n\|[-:| ]++\r?\n((?:\|.*+\n?)++)", re.MULTILINE)
+_PLACE_HEADING = lazy_pattern(rf"(?:(?:predicted |next )*+{NOUN}[ _]?)?(id)?|prediction", re.I)
 
 
 class _Item(NamedTuple):

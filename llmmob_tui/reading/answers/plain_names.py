@@ -1,12 +1,11 @@
 """Names and ids that are surely just that. Python and Arrow both read these patterns."""
 
-import re
-
 import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Mask, Strings
 from llmmob_tui.reading.answers import kernels
+from llmmob_tui.support.patterns import lazy_pattern
 
 # Unicode normalisation changes none of these.
 _LETTER = "A-Za-zÀ-ɏЁА-яёぁ-ゖァ-ヺー一-鿿가-힣"
@@ -21,17 +20,18 @@ _DOUBT = (
     r"|[0-9a-f]{24}[^0-9a-z]|[^0-9a-z][0-9a-f]{24}"
     rf"|^[^ ]*(?: [^ ]*){{{_MOST_SPACES}}}"
 )
-_is_name, _is_doubtful = re.compile(_NAME).fullmatch, re.compile(_DOUBT).search
+_ONE_NAME, _ONE_DOUBT = lazy_pattern(_NAME), lazy_pattern(_DOUBT)
 
 
 def is_plain_name(text: str) -> bool:
-    return len(text) <= _LONGEST and bool(_is_name(text)) and not _is_doubtful(text)
+    return len(text) <= _LONGEST and bool(_ONE_NAME.fullmatch(text)) and not _ONE_DOUBT.search(text)
 
 
 def are_plain_names(texts: Strings) -> Mask:
     found = np.zeros(len(texts), np.bool_)
     rows = np.flatnonzero((kernels.lengths(texts) <= _LONGEST) & ~columnar.is_decimal(texts))
-    if len(rows):
-        own = kernels.subset(texts, rows)
+    own = kernels.subset(texts, rows)
+    # Compiling the patterns costs more than looking for a letter.
+    if columnar.buffers_of(own)[1].max(initial=0) >= ord("A"):
         found[rows] = kernels.matches(own, _NAME) & ~kernels.matches(own, _DOUBT)
     return found

@@ -12,34 +12,37 @@ from llmmob_tui.reading.answers.listed import HEX_ID, ID, NOUN, listed_places, t
 from llmmob_tui.reading.answers.plain_names import is_plain_name
 from llmmob_tui.reading.answers.transcript import transcript
 from llmmob_tui.reading.limits import MAX_CANDIDATES, MAX_REPLY
+from llmmob_tui.support.patterns import lazy_pattern
 
 # A letter that no id has. It is put where a reply was cut, so that a shortened id includes it.
 _CUT = "ǂ"
-_TAGGED = re.compile(r"<([A-Za-z]\w{2,40}+)>(?! ?[:=])|\\boxed\{(?:\\\w++\{)?")
-_LABEL = re.compile(
+_TAGGED = lazy_pattern(r"<([A-Za-z]\w{2,40}+)>(?! ?[:=])|\\boxed\{(?:\\\w++\{)?")
+_LABEL = lazy_pattern(
     r"(?:^|(?<=[.{,] )|(?<=[{<]))[#* ]*+"
     r"([A-Za-z][\w -]{2,40}+)(?:> )?[*>]*+[:=][*\s]*+",
     re.M,
 )
-_NOUN = re.compile(rf"(?i:{NOUN}s?(?:[ _]ids?)?|ids?)[ :#]++")
+_NOUN = lazy_pattern(rf"(?i:{NOUN}s?(?:[ _]ids?)?|ids?)[ :#]++")
 _REMARK = r" \([^()\n]{1,80}+\)"
 _FURTHER_ID = rf"(?:{_NOUN.pattern})?{ID}"
-_IDS = re.compile(
+_IDS = lazy_pattern(
     rf"{ID}(?:(?:{_REMARK})?(?:(?:, and |,? *+[,;|>] *+| and ){_FURTHER_ID})| ++{ID})*+"
     r"(?![:/%]\d|%|\.[1-9])"
 )
-_IDS_IN_A_SENTENCE = re.compile(
+_IDS_IN_A_SENTENCE = lazy_pattern(
     rf"{ID}(?![:/]\d|%|\.\d| ?(?:[AP]M|km|meters|minutes|hours|times)\b)"
     rf"(?:\**+(?:{_REMARK})?(?:,? (?:or|and)|,) \**+{_FURTHER_ID}"
     rf"(?=[.,*]| (?:or|and) |{_REMARK}|\s*+$))*+",
     re.MULTILINE,
 )
-_FIRST_ITEM = re.compile(r"[*>:=]++(?:[ \r]*+\n\s*+(?:[-•*] |\**+1[.):])| ++(?:[-•] |1[.)] \S*\d))")
+_FIRST_ITEM = lazy_pattern(
+    r"[*>:=]++(?:[ \r]*+\n\s*+(?:[-•*] |\**+1[.):])| ++(?:[-•] |1[.)] \S*\d))"
+)
 # Capitalised words, with short ones such as "of" between them, up to the end of the line.
 _WORD = r"[^\W_a-z](?:[^\s,:;*.]|\.(?=[ \w]))*+"
-_NAME = re.compile(rf"((?!\d){_WORD}(?: (?:[a-z]{{1,5}} )?{_WORD}){{0,5}})[*.\r ]*+$", re.M)
+_NAME = lazy_pattern(rf"((?!\d){_WORD}(?: (?:[a-z]{{1,5}} )?{_WORD}){{0,5}})[*.\r ]*+$", re.M)
 _NAMED = rf"(?:{NOUN}s?(?:[ _]ids?)?|ids?)"
-_SENTENCE = re.compile(
+_SENTENCE = lazy_pattern(
     rf"(?:(?:will (?:most likely |likely |next )?|likely to )(?:visit|go to) (?:the )?\**+{_NAMED}"
     rf"|(?:(?:next|predicted|likely|recommended) {_NAMED}(?: \w++){{0,5}}?|answer|predictions?)"
     rf" (?:is|are|will be)(?: most likely| likely)?(?: to be)?(?::? \**+{_NAMED})?"
@@ -48,10 +51,10 @@ _SENTENCE = re.compile(
     r"[ :#*]++",
     re.IGNORECASE,
 )
-_SEMANTIC_ID = re.compile(rf"<a_\d++>(?: ?<[b-z]_\d++>)++(<\w*+\Z|{_CUT})?")
-_LINE_OF_NUMBERS = re.compile(r"^[ *`#]*+(\d++(?:, *+\d++)*+)[ *`\r]*+$", re.MULTILINE)
-_CUE = re.compile(r"predict|answer|recommend|likely|next|top\b|rank", re.IGNORECASE)
-_LIST_START = re.compile(r"""\[\s*+[\d'"{(<\[]|\A\s*+\[(?=[^\[\]]*,)""")
+_SEMANTIC_ID = lazy_pattern(rf"<a_\d++>(?: ?<[b-z]_\d++>)++(<\w*+\Z|{_CUT})?")
+_LINE_OF_NUMBERS = lazy_pattern(r"^[ *`#]*+(\d++(?:, *+\d++)*+)[ *`\r]*+$", re.MULTILINE)
+_CUE = lazy_pattern(r"predict|answer|recommend|likely|next|top\b|rank", re.IGNORECASE)
+_LIST_START = lazy_pattern(r"""\[\s*+[\d'"{(<\[]|\A\s*+\[(?=[^\[\]]*,)""")
 
 
 class Taken(NamedTuple):

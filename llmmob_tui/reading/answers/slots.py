@@ -6,9 +6,10 @@ from typing import NamedTuple, TypeAlias
 
 from llmmob_tui.model.ids import unwrap
 from llmmob_tui.reading.names import simplify
+from llmmob_tui.support.patterns import lazy_pattern
 
-_PLACE_KEY = re.compile(r"(?:next|predicted)?(?:place|poi|location|loc|venue)(?:id)?|prediction")
-_FRACTION = re.compile(r"-?\d*(?:\.\d+(?:e-\d+)?|\de-\d+)")
+_PLACE_KEY = lazy_pattern(r"(?:next|predicted)?(?:place|poi|location|loc|venue)(?:id)?|prediction")
+_FRACTION = lazy_pattern(r"-?\d*(?:\.\d+(?:e-\d+)?|\de-\d+)")
 
 Value: TypeAlias = "str | Group"
 

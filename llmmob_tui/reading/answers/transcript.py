@@ -4,32 +4,33 @@ import re
 from typing import NamedTuple
 
 from llmmob_tui.reading.answers.keyed import LEADING_ANSWER
+from llmmob_tui.support.patterns import lazy_pattern
 
 # Other tags hold thinking only at the start: after an answer, they hold its reason.
 _OTHER_TAGS = "thought|reasoning|analysis|scratchpad"
-_OPENING_TAG = re.compile(rf"\s*+<({_OTHER_TAGS})>", re.IGNORECASE)
-_THINKING_START = re.compile(
+_OPENING_TAG = lazy_pattern(rf"\s*+<({_OTHER_TAGS})>", re.IGNORECASE)
+_THINKING_START = lazy_pattern(
     r"<think(?:ing)?>|\[THINK\]|<\|channel\|>analysis<\|message\|>", re.IGNORECASE
 )
-_THINKING_END = re.compile(
+_THINKING_END = lazy_pattern(
     r"</think(?:ing)?>|\[/THINK\]|assistantfinal"
     r"|(?:<\|end\|><\|start\|>assistant)?<\|channel\|>final<\|message\|>",
     re.IGNORECASE,
 )
 # How chat templates open the model's turn, with their special tokens and without them.
-_TURN = re.compile(
+_TURN = lazy_pattern(
     r"\[/INST\]|<\|im_start\|>assistant|assistant<\|end_header_id\|>|<start_of_turn>model"
     r"|<[|｜][Aa]ssistant[|｜]>|^### (?:Response|Assistant):|\bASSISTANT:"
     r"|assistant(?:\r?\n\r?\n|\Z)|^(?:assistant|model)\r?$",
     re.MULTILINE,
 )
-_OF_THE_PROMPT = re.compile(
+_OF_THE_PROMPT = lazy_pattern(
     r"\[INST\]|<\|im_start\|>|<\|start_header_id\|>|<start_of_turn>|<[|｜][Uu]ser[|｜]>"
     r"|^### (?:Instruction|Human|User):|\bUSER:|(?:^|[.\d])user\r?$",
     re.MULTILINE,
 )
-_START_TOKENS = re.compile(r"(?:\s*+(?:<pad>|<s>|<bos>|<unk>|<\|begin_of_text\|>))*+")
-_END_TOKEN = re.compile(
+_START_TOKENS = lazy_pattern(r"(?:\s*+(?:<pad>|<s>|<bos>|<unk>|<\|begin_of_text\|>))*+")
+_END_TOKEN = lazy_pattern(
     r"</s>|<eos>|<pad>|<end_of_turn>|<\|(?:eot_id|im_end|end_?of_?text|end|return)\|>"
     r"|<｜end▁of▁sentence｜>"
 )
