@@ -81,7 +81,7 @@ def slices(data: Bytes, starts: Ints, ends: Ints) -> Strings:
     """`data[start:end]` for each pair. The pairs are in order and do not overlap."""
     if 32 * int((lengths := ends - starts).sum()) < len(data):
         # Arrow's take would reserve room for what lies between the slices too.
-        return from_offsets(offsets_of(lengths), data[ranges(starts, lengths)])
+        return from_offsets(offsets_of(lengths), data.take(ranges(starts, lengths)))
     edges = np.zeros(2 * len(starts) + 1, np.int32)
     edges[1::2], edges[2::2] = starts, ends
     return take(from_offsets(edges, data), np.arange(1, len(edges), 2, dtype=np.int32))
@@ -100,6 +100,13 @@ def distinct_slices(data: Bytes, starts: Ints, ends: Ints) -> tuple[Strings, Int
     packed = to_numpy(found).view(np.uint8)
     first = np.arange(0, len(packed), _WORD_BYTES)
     return slices(packed, first, first + packed[_WORD_BYTES - 1 :: _WORD_BYTES]), index
+
+
+def is_one_of(characters: Bytes, *allowed: int) -> Mask:
+    found: Mask = characters == allowed[0]
+    for character in allowed[1:]:
+        found |= characters == character
+    return found
 
 
 def is_utf8(data: bytes | Bytes) -> bool:

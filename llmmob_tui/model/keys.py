@@ -8,10 +8,14 @@ from numpy.typing import NDArray
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints
 
+_STRETCH = 1 << 15
+
 
 def sample_keys(user: Ints, within_user: Ints) -> Ints:
     """One number for each (user, position). Negative where the user is unknown."""
-    return (user.astype(np.int64) << 32) + within_user
+    keys = np.left_shift(user, 32, dtype=np.int64)
+    keys += within_user
+    return keys
 
 
 def match_keys(keys: Ints, among: Ints) -> Ints:
@@ -61,8 +65,12 @@ def mixed(numbers: NDArray[Any]) -> NDArray[np.uint64]:
 
 def window_hashes(items: NDArray[Any], width: int) -> NDArray[np.uint64]:
     """A hash of `items[i : i + width]` for each i. `width` is a power of two."""
-    hashes, step = mixed(items), 1
-    while step < width:
-        factor = np.uint64(pow(0xD6E8FEB86659FD95, step, 1 << 64))
-        hashes, step = hashes[:-step] * factor + hashes[step:], 2 * step
-    return hashes
+    found = np.empty(max(len(items) - width + 1, 0), np.uint64)
+    # Stretches stay in the processor's cache.
+    for start in range(0, len(found), _STRETCH):
+        hashes, step = mixed(items[start : start + _STRETCH + width - 1]), 1
+        while step < width:
+            factor = np.uint64(pow(0xD6E8FEB86659FD95, step, 1 << 64))
+            hashes, step = hashes[:-step] * factor + hashes[step:], 2 * step
+        found[start : start + _STRETCH] = hashes
+    return found

@@ -4,7 +4,7 @@ import io
 import re
 import zlib
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from typing import BinaryIO
 
 from llmmob_tui.model.problems import describe
@@ -13,12 +13,12 @@ from llmmob_tui.reading.limits import (
     MAX_ROW,
     MIB,
     ROW_TOO_LARGE,
-    DiskError,
     UnreadableError,
     check_expansion,
 )
 
 BLOCK_SIZE = 4 * MIB
+Blocks = Generator[bytes, bytes | None, None]
 # Where bytes read well in several, the earliest wins: the narrower is seldom valid by chance.
 _ENCODINGS = ("utf_16", "gb2312", "cp1252", "gb18030", "utf_16_le", "utf_16_be")
 _NOT_ASCII = bytes(range(0x80, 0x100))
@@ -46,19 +46,33 @@ def _unpack(raw: BinaryIO, size: int) -> Iterator[bytes]:
     yield bytes(block)
 
 
-def read_blocks(file: File, offset: int = 0, size: int = BLOCK_SIZE) -> Iterator[bytes]:
-    """The file's bytes from `offset` on, unpacked."""
+def read_blocks(file: File, offset: int = 0, size: int = BLOCK_SIZE) -> Blocks:
+    """The file's bytes from `offset` on, unpacked. See `continued` for what may be sent."""
+    rest: bytes | None = None
     try:
         with open(file.path, "rb", buffering=0) as raw:
             if file.is_packed:
-                yield from _unpack(raw, size)
+                for block in _unpack(raw, size):
+                    rest = yield (rest or b"") + block
                 return
             if offset:
                 raw.seek(offset)
-            while block := raw.read(min(size, max(file.size, 1 << 16))):
-                yield block
+            size, again = min(size, max(file.size, 1 << 16)), 0
+            while len(block := raw.read(again + size)) > again:
+                rest = yield block
+                # Reading a little twice is quicker than copying the next block behind it.
+                if again := len(rest or b""):
+                    raw.seek(-again, io.SEEK_CUR)
     except (OSError, zlib.error) as error:
-        raise DiskError(f"cannot be read: {describe(error)}") from error
+        raise UnreadableError(f"{CANNOT_BE_READ}: {describe(error)}") from error
+
+
+def continued(rest: bytes, blocks: Blocks) -> bytes | None:
+    """The unused end of what was read, with the next block behind it. None if there is none."""
+    try:
+        return blocks.send(rest or None)
+    except StopIteration:
+        return None
 
 
 def join_blocks(blocks: Iterable[bytes]) -> tuple[bytes, UnreadableError | None]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from llmmob_tui.model import columnar
-from llmmob_tui.model.columnar import Bytes, Ints, Mask, Strings
+from llmmob_tui.model.columnar import Bytes, Ints, Mask, Strings, is_one_of
 from llmmob_tui.model.ids import is_rounded_number
 from llmmob_tui.model.run import Lists
 from llmmob_tui.reading.answers import kernels
@@ -52,13 +52,17 @@ class ParsedColumn:
         """With the answers at `rows` replaced by those of `other` at `which`."""
         form = self.form.copy()
         form[rows] = other.form[which]
-        both = Lists(
-            np.concatenate([self.lists.items, len(self.labels) + other.lists.items]),
-            np.concatenate([self.lists.offsets, self.lists.offsets[-1] + other.lists.offsets[1:]]),
-        )
-        source = np.arange(len(form))
-        source[rows] = len(form) + which
-        return ParsedColumn(columnar.concat([self.labels, other.labels]), both.take(source), form)
+        new, lengths = other.lists.take(which), self.lists.lengths
+        is_kept = np.ones(len(form), np.bool_)
+        is_kept[rows] = False
+        kept = self.lists.items[np.repeat(is_kept, lengths)]
+        lengths[rows] = new.lengths
+        offsets = columnar.offsets_of(lengths)
+        items = np.empty(offsets[-1], np.int32)
+        items[np.repeat(is_kept, lengths)] = kept
+        items[columnar.ranges(offsets[rows], new.lengths)] = len(self.labels) + new.items
+        labels = columnar.concat([self.labels, other.labels])
+        return ParsedColumn(labels, Lists(items, offsets), form)
 
 
 def _is_quote(characters: Bytes) -> Mask:
@@ -72,13 +76,14 @@ def _cut_into_pieces(cells: Strings) -> tuple[Strings, Lists, Mask]:
     data = np.append(data, np.zeros(8, np.uint8))
     starts, ends = edges[:-1], edges[1:]
     listed = (ends - starts > 2) & (data[starts] == ord("[")) & (data[ends - 1] == ord("]"))
-    commas = np.flatnonzero(data[edges[0] :] == ord(",")) + edges[0]
+    commas = np.flatnonzero(data == ord(","))
+    commas = commas[commas.searchsorted(edges[0]) :]
     counts = np.diff(commas.searchsorted(edges))
     of_names = listed & _is_quote(data[starts + 1])
     if of_names.any() or counts[~listed].any() or counts.max(initial=0) >= MAX_LIST_ITEMS:
         # A comma between two names has a quote beside it; one inside a name seldom does.
-        beside_quote = _is_quote(data[commas - 1]) | _is_quote(data[commas + 2])
-        beside_quote |= data[commas + 2] == ord("{")
+        after = data[2:].take(commas)
+        beside_quote = _is_quote(data.take(commas - 1)) | _is_quote(after) | (after == ord("{"))
         cut = np.repeat(listed & (counts < MAX_LIST_ITEMS), counts)
         commas = commas[cut & (beside_quote | ~np.repeat(of_names, counts))]
         counts = np.diff(commas.searchsorted(edges))
@@ -86,7 +91,8 @@ def _cut_into_pieces(cells: Strings) -> tuple[Strings, Lists, Mask]:
     lasts = offsets[1:] - 1
     ends_at_comma = np.ones(offsets[-1], np.bool_)
     ends_at_comma[lasts] = False
-    piece_starts, piece_ends = np.zeros((2, offsets[-1]), np.int64)
+    piece_starts, piece_ends = np.empty((2, offsets[-1]), np.int64)
+    piece_starts[:1] = 0
     piece_ends[ends_at_comma], piece_ends[lasts] = commas, ends - listed
     np.add(piece_ends[:-1], 1, out=piece_starts[1:])
     piece_starts += data.take(piece_starts) == ord(" ")
@@ -102,7 +108,7 @@ def _as_plain_lists(cells: Strings, reader: AnswerReader) -> tuple[Strings, Ints
         return cells, form
     wrappers = [(b"ta", _ARRAY, Form.REPAIRED), (b"{` \n", LEADING_ANSWER, Form.EXTRACTED)]
     for starts, pattern, own_form in wrappers[: 1 if reader.pattern else None]:
-        if len(rows := np.flatnonzero(np.isin(first, list(starts)))):
+        if len(rows := np.flatnonzero(is_one_of(first, *starts))):
             matching, lists = kernels.captured(kernels.subset(cells, rows), pattern)
             cells, form[rows[matching]] = kernels.merged(cells, rows[matching], lists), own_form
     rows = np.flatnonzero((first >= ord("0")) & (first <= ord("9")) & ~columnar.is_decimal(cells))

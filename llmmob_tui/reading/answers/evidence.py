@@ -92,6 +92,9 @@ def _distinct(cells: Strings) -> tuple[Strings, Ints]:
 
 
 def of_truths(cells: Strings) -> Counts:
+    # Plain numbers are counted without a pattern, so their repeats cost nothing.
+    if columnar.is_decimal(cells).all():
+        return _count(cells, np.ones(len(cells), np.int32), _TRUTH_FORMS)
     return _count(*_distinct(cells), _TRUTH_FORMS)
 
 

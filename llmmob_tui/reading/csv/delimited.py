@@ -12,6 +12,7 @@ from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.columns import Layout, Schema
 from llmmob_tui.reading.content import (
     CutArchiveError,
+    continued,
     decode,
     join_blocks,
     read_blocks,
@@ -25,7 +26,6 @@ from llmmob_tui.reading.csv.header import (
     find_dialect,
     sniff_layout,
 )
-from llmmob_tui.reading.csv.recovery import RowReader
 from llmmob_tui.reading.csv.scanning import CellIndex, index_cells
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import MAX_CELL
@@ -54,6 +54,8 @@ def indexed_cells(
 def _read_carefully(
     file: File, blocks: Iterator[bytes], request: Request, known: tuple[Dialect, int] | Siblings
 ) -> Iterator[Cells | Problem]:
+    from llmmob_tui.reading.csv.recovery import RowReader
+
     data, cut = join_blocks(blocks)
     lines = split_lines(
         decode(data, request.schema.options.encoding), from_start=not isinstance(known, tuple)
@@ -92,8 +94,7 @@ def read_delimited(
         offset, line = resume.offset, resume.line
     cut = None
     try:
-        for block in chain([b""], blocks):
-            held += block
+        while True:
             found = index_cells(held, dialect)
             # An unfinished last row is judged by the rows before it, so they stay with it.
             is_last = not file.is_packed and offset + len(held) >= file.size
@@ -104,7 +105,9 @@ def read_delimited(
             if rows := len(found.starts):
                 cells = indexed_cells(found, dialect, request, lines[:-1], {file.path: rows})
                 yield cells.ending_at(Checkpoint.after(found.data.data, offset, line))
-            held = held[found.size :]
+            if (longer := continued(held := held[found.size :], blocks)) is None:
+                break
+            held = longer
     except CutArchiveError as error:
         cut = error
     if held:

@@ -10,13 +10,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from llmmob_tui.model import columnar
-from llmmob_tui.model.columnar import Bytes, Ints, Mask, Strings
+from llmmob_tui.model.columnar import Bytes, Ints, Strings, is_one_of
 from llmmob_tui.reading.csv.dialect import Dialect
 from llmmob_tui.reading.limits import MAX_CELL
 
 _QUOTE, _LF, _CR, _SPACE = b'"\n\r '
 LONGEST_FIRST_CELL = 40
 STRETCH = 1 << 18
+
+
+def _undoubled(cells: Strings) -> Strings:
+    """Inside a well-formed cell, quotes come in pairs."""
+    edges, data = columnar.buffers_of(cells)
+    seconds = np.flatnonzero(data == _QUOTE)[1::2]
+    if not len(seconds):
+        return cells
+    return columnar.from_offsets(edges - seconds.searchsorted(edges), np.delete(data, seconds))
 
 
 @dataclass(frozen=True)
@@ -44,33 +53,41 @@ class CellIndex:
     def initials(self, index: int) -> Bytes:
         """The first byte of each cell of a column, inside its quotes."""
         starts = self.edges[:, index] + 1
-        return self.data[np.where(self.data[starts] == _QUOTE, starts + 1, starts)]
+        found: Bytes = self.data.take(starts + (self.data.take(starts) == _QUOTE))
+        return found
 
     def column(self, index: int, rows: Ints | slice = slice(None)) -> Strings:
         starts, ends = self.edges[rows, index] + 1, self.edges[rows, index + 1]
-        quoted = self.data[starts] == _QUOTE
+        quoted = self.data.take(starts) == _QUOTE
         cells = columnar.slices(self.data, starts + quoted, ends - quoted)
-        return columnar.replace(cells, '""', '"') if self.has_doubled_quotes else cells
+        return _undoubled(cells) if self.has_doubled_quotes else cells
 
 
 def quotes_and_line_ends(data: Bytes) -> tuple[Ints, Ints]:
     """The only pass over all the bytes, in stretches that stay in the processor's cache."""
-    found, scratch = [np.empty(0, np.int64)], np.empty(STRETCH, np.uint8)
+    found, characters = [np.empty(0, np.int64)], [np.empty(0, np.uint8)]
+    scratch = np.empty(STRETCH, np.uint8)
     for start in range(0, len(data), STRETCH):
         stretch = data[start : start + STRETCH]
         # Quote and LF differ in two bits, so one test finds both, and little else.
         masked = np.bitwise_or(stretch, _QUOTE ^ _LF, out=scratch[: len(stretch)])
-        candidates = np.equal(masked, _QUOTE | _LF, out=masked.view(np.bool_))
-        found.append(candidates.nonzero()[0] + start)
-    positions = np.concatenate(found)
-    characters = data.take(positions)
-    return positions[characters == _QUOTE], positions[characters == _LF]
+        (candidates,) = np.equal(masked, _QUOTE | _LF, out=masked.view(np.bool_)).nonzero()
+        characters.append(stretch.take(candidates))
+        found.append(candidates + start)
+    positions, character = np.concatenate(found), np.concatenate(characters)
+    return positions.compress(character == _QUOTE), positions.compress(character == _LF)
 
 
-def is_one_of(characters: Bytes, *allowed: int) -> Mask:
-    table = np.zeros(256, np.bool_)
-    table[list(allowed)] = True
-    return table.take(characters)
+def _unquoted(data: Bytes, quotes: Ints, *wanted: int) -> list[Ints]:
+    """Where each of some characters stands outside quotes."""
+    starts = np.append(0, quotes[1::2] + 1)
+    lengths = np.append(quotes[0::2], len(data)) - starts
+    if 8 * lengths.sum() < len(data):
+        positions = columnar.ranges(starts, lengths)
+        characters = data.take(positions)
+        return [positions.compress(characters == own) for own in wanted]
+    found = (np.flatnonzero(data == own) for own in wanted)
+    return [own.compress(quotes.searchsorted(own) & 1 == 0) for own in found]
 
 
 def _may_hide_rows(data: Bytes, inner_line_ends: Ints, delimiter: int) -> bool:
@@ -106,7 +123,7 @@ def _holds_blank_row(found: CellIndex, dialect: Dialect, column: int) -> bool:
 
 def _holds_split_list(found: CellIndex, column: int) -> bool:
     """Whether a cell without quotes opens a list and does not close it."""
-    first = found.data[found.edges[:, column] + 1]
+    first = found.data.take(found.edges[:, column] + 1)
     rows = np.flatnonzero(is_one_of(first, *b"[("))
     return not is_one_of(found.data[found.edges[rows, column + 1] - 1], *b"])").all()
 
@@ -126,22 +143,19 @@ def index_cells(block: bytes | memoryview, dialect: Dialect) -> CellIndex | None
     data, quotes = data[:size], quotes[: quotes_before[~inside][-1]]
     opening, closing = quotes[0::2], quotes[1::2]
     # At the very start, index -1 is the last line end, which stands in for the one before.
-    before_opening = data[opening - 1]
+    before_opening = data.take(opening - 1)
     if not (
         is_one_of(before_opening, delimiter, _LF, _QUOTE).all()
-        and is_one_of(data[closing + 1], delimiter, _LF, _CR, _QUOTE).all()
+        and is_one_of(data.take(closing + 1), delimiter, _LF, _CR, _QUOTE).all()
         and not _may_hide_rows(data, line_ends[inside & (line_ends < size)], delimiter)
         and columnar.is_utf8(data)
     ):
         return None
 
-    gap_starts = np.append(0, closing + 1)
-    unquoted = columnar.ranges(gap_starts, np.append(opening, size) - gap_starts)
-    characters = data[unquoted]
-    if (data[unquoted[characters == _CR] + 1] != _LF).any():
+    separators, returns = _unquoted(data, quotes, delimiter, _CR)
+    if (data.take(returns + 1) != _LF).any():
         return None
-    separators = unquoted[characters == delimiter]
-    before, ends = np.append(-1, row_ends[:-1]), row_ends - (data[row_ends - 1] == _CR)
+    before, ends = np.append(-1, row_ends[:-1]), row_ends - (data.take(row_ends - 1) == _CR)
     filled = ends > before + 1
     if len(separators) != filled.sum() * (dialect.width - 1):
         return None

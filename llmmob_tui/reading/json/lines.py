@@ -12,7 +12,7 @@ from llmmob_tui.model import columnar
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.columns import Layout, layout_of
-from llmmob_tui.reading.content import CutArchiveError, decode, join_blocks, read_blocks
+from llmmob_tui.reading.content import CutArchiveError, continued, decode, join_blocks, read_blocks
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.json.documents import read_document
 from llmmob_tui.reading.json.flattening import is_flat
@@ -82,18 +82,15 @@ def read_json_lines(
     held, cut = next(blocks, b""), None
     if b"\0" in held[:4]:
         # In UTF-16, a line cannot be told from the bytes.
-        held, blocks = (
-            decode(join_blocks(chain([held], blocks))[0], request.schema.options.encoding).encode(),
-            iter(()),
-        )
+        whole = join_blocks(chain([held], blocks))[0]
+        held = decode(whole, request.schema.options.encoding).encode()
     if not held.strip() and not resume:
         raise UnreadableError("is empty")
     if not resume and _DOCUMENT.match(held.removeprefix(BOM_UTF8)):
         yield from read_document(file, request)
         return
     try:
-        for block in chain([b""], blocks):
-            held += block
+        while True:
             size = held.rfind(b"\n") + 1
             if len(held) - size > MAX_ROW:
                 raise UnreadableError(ROW_TOO_LARGE, line)
@@ -106,7 +103,9 @@ def read_json_lines(
             elif size:
                 yield from _read_each_line(held[:size], file.path, line, request)
                 line += held.count(b"\n")
-            held = held[size:]
+            if (longer := continued(held := held[size:], blocks)) is None:
+                break
+            held = longer
     except CutArchiveError as error:
         cut = error
     if held.strip() and file.path not in request.growing:

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from llmmob_tui.model import columnar
-from llmmob_tui.model.columnar import Bytes, Ints, Mask, Strings
+from llmmob_tui.model.columnar import Bytes, Ints, Mask, Strings, is_one_of
 from llmmob_tui.reading.answers import kernels
-from llmmob_tui.reading.csv.scanning import STRETCH, is_one_of, quotes_and_line_ends
+from llmmob_tui.reading.csv.scanning import STRETCH, quotes_and_line_ends
 from llmmob_tui.reading.limits import MAX_CELL
 
 _QUOTE, _BACKSLASH, _COLON, _CR, _CLOSER, _U = b'"\\:\r}u'

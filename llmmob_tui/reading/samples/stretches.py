@@ -61,7 +61,10 @@ class Stretches:
         seeds = seeds[: seeds.searchsorted(len(hashes))]
         # Sorting a hash with its row in the low bits is several times faster than an argsort.
         low = np.uint64((1 << len(tokens).bit_length()) - 1)
-        packed = np.sort(hashes[seeds] & ~low | seeds.astype(np.uint64))
+        packed = hashes.take(seeds)
+        packed &= ~low
+        packed |= seeds.view(np.uint64)
+        packed.sort()
         again = np.flatnonzero((packed[1:] ^ packed[:-1]) <= low)
         rows, sources = ((packed[own] & low).astype(np.int64) for own in (again + 1, again))
         group = np.cumsum(np.diff(again, prepend=-2) > 1)
