@@ -4,8 +4,6 @@ import gc
 import os
 import sys
 
-_M_MMAP_THRESHOLD = -3
-
 
 def tune_for_start_up() -> None:
     # Starting OpenBLAS's threads, and collecting garbage during imports, take a tenth of a call.
@@ -24,9 +22,3 @@ def tune_for_the_app() -> None:
     sys.setswitchinterval(0.0005)
     # A key's second part, such as the detail, waits for the next frame.
     os.environ.setdefault("TEXTUAL_FPS", "120")
-    if sys.platform == "linux":
-        import ctypes
-
-        # The app lives long, so freed arrays have to go back to the system.
-        if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
-            set_option(_M_MMAP_THRESHOLD, 1 << 19)

@@ -13,9 +13,11 @@ from textual.worker import Worker, get_current_worker
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.safe import safe_line
 from llmmob_tui.support import progress
+from llmmob_tui.tui import memory
 
 Result = TypeVar("Result")
 _REPORT_SECONDS = 0.25
+_LONG_SECONDS = 0.2
 
 
 class Busy(Message):
@@ -80,16 +82,27 @@ class Job:
                     due = time.monotonic() + _REPORT_SECONDS
                     on_loop(lambda: owner.post_message(Busy(self, f"{activity} {share:.0%}")))
 
+            def tidy() -> None:
+                """Only long work leaves much behind, and giving it back takes milliseconds."""
+                nonlocal tidied
+                if time.monotonic() - tidied > _LONG_SECONDS:
+                    memory.give_back()
+                    tidied = time.monotonic()
+
+            tidied = time.monotonic()
             try:
                 with progress.watching(watch):
                     for result in work():
                         on_loop(partial(deliver, result))
                         if worker.is_cancelled:
                             return
+                        tidy()
             except progress.CancelledError:
                 return
             except LlmmobError as error:
                 on_loop(partial(failed, error))
+            finally:
+                tidy()
             on_loop(finish)
 
         self.cancel()

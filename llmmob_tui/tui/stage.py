@@ -29,6 +29,7 @@ from llmmob_tui.tui.tabs import Tab
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.live import LiveRun
 
+_MOST_ROWS_FILLED_AHEAD = 200_000
 _POLL_SECONDS = 1.0
 _REST_PER_SECOND_OF_WORK = 3
 
@@ -200,8 +201,9 @@ class Stage(ContentSwitcher):
             self.filter_error = None
             self.pane.show(selection)
         if selection and before is None:
-            # Filled ahead, the other tabs open at once.
-            for tab in (Tab.MISSES, Tab.USERS, Tab.PLACES):
+            # Filled ahead, the other tabs open at once. In a large run they would delay this one.
+            is_small = len(selection.study.run) <= _MOST_ROWS_FILLED_AHEAD
+            for tab in (Tab.MISSES, Tab.USERS, Tab.PLACES) if is_small else ():
                 self.panes[tab].show(selection)
             review = selection.study.review
             for message in filter(None, [review.error, *review.remarks]):
