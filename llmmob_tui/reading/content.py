@@ -13,6 +13,7 @@ from llmmob_tui.reading.limits import (
     MAX_ROW,
     MIB,
     ROW_TOO_LARGE,
+    DiskError,
     UnreadableError,
     check_expansion,
 )
@@ -64,7 +65,7 @@ def read_blocks(file: File, offset: int = 0, size: int = BLOCK_SIZE) -> Blocks:
                 if again := len(rest or b""):
                     raw.seek(-again, io.SEEK_CUR)
     except (OSError, zlib.error) as error:
-        raise UnreadableError(f"{CANNOT_BE_READ}: {describe(error)}") from error
+        raise DiskError(f"cannot be read: {describe(error)}") from error
 
 
 def continued(rest: bytes, blocks: Blocks) -> bytes | None:
