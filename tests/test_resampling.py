@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from llmmob_tui.analysis import statistics
+from llmmob_tui.analysis import estimators, statistics
 from llmmob_tui.analysis.replicates import p_between
 from llmmob_tui.analysis.scores import score_groups
 from llmmob_tui.metrics import ACC_1, F1, Metric
@@ -70,3 +70,13 @@ def test_bundled_users_keep_their_weight_in_a_mean_over_users(monkeypatch):
     by_user = p_between([(a, rows)], [(b, rows)], [ACC_1], 1, over_users=True)
     assert by_bundle != by_user
     assert by_bundle == pytest.approx(by_user, abs=0.04)
+
+
+@pytest.mark.parametrize("most_dense", [0, 10**6])
+def test_f1_summed_in_parts_is_f1_summed_at_once(monkeypatch, most_dense):
+    a, b = simulated(40, 9, 0.3, 1), simulated(40, 9, 0.4, 2)
+    rows = np.arange(3, len(a))
+    monkeypatch.setattr(estimators, "_MOST_DENSE_CELLS", most_dense)
+    at_once = statistics.paired_test((a, rows), (b, rows), [F1])
+    monkeypatch.setattr(estimators, "_ROWS_AT_ONCE", 50)
+    assert statistics.paired_test((a, rows), (b, rows), [F1]) == at_once

@@ -5,6 +5,8 @@ units then only weights the columns of a matrix.
 """
 
 from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from llmmob_tui.model.columnar import Floats, Ints, Rows
 from llmmob_tui.model.run import Run
 
 _MOST_DENSE_CELLS = 200_000
+_ROWS_AT_ONCE = 125_000
 Side = tuple[Run, Rows]
 """Several sides hold the same samples in the same order."""
 
@@ -116,21 +119,29 @@ def _f1_sums(sides: Sequence[Side], unit: Ints, metrics: Sequence[Metric]) -> Su
     """Hits, support and guesses of each place that is hit at all, then the number of samples."""
     hit = np.any([run.rank[rows] == 1 for run, rows in sides], axis=0)
     places, number = np.unique(sides[0][0].truth[sides[0][1]][hit], return_inverse=True)
-    samples, count, matrices = np.bincount(unit), len(places), []
-    for run, rows in sides:
-        numbering = np.full(len(run.places), -1)
-        numbering[run.truth[rows][hit]] = number
-        units, place, counts = place_counts_by_group(run, rows, unit)
+    count, units, matrices = len(places), int(unit.max()) + 1, []
+
+    def sums_of(run: Run, numbering: Ints, rows: Ints, unit: Ints) -> Any:
+        group, place, counts = place_counts_by_group(run, rows, unit)
         kept = numbering[place] >= 0
-        row, column = numbering[place[kept]], units[kept]
+        row, column = numbering[place[kept]], group[kept]
         entries = [
             (counts.hits[kept], row, column),
             (counts.support[kept], row + count, column),
             (counts.guessed[kept], row + 2 * count, column),
-            (samples, np.full(len(samples), 3 * count), np.arange(len(samples))),
+            (np.bincount(unit, minlength=units), np.full(units, 3 * count), np.arange(units)),
         ]
         values, row, column = map(np.concatenate, zip(*entries, strict=True))
-        matrices.append(_matrix(values, row, column, (3 * count + 1, len(samples))))
+        return _matrix(values, row, column, (3 * count + 1, units))
+
+    # Counting takes some 300 bytes a sample, so a large run is summed in parts.
+    pieces = len(unit) // _ROWS_AT_ONCE + 1
+    for run, rows in sides:
+        numbering = np.full(len(run.places), -1)
+        numbering[run.truth[rows][hit]] = number
+        parts = (np.array_split(own, pieces) for own in (np.arange(len(run))[rows], unit))
+        each = (sums_of(run, numbering, *part) for part in zip(*parts, strict=True))
+        matrices.append(reduce(add, each))
 
     def finish(sums: Floats) -> Floats:
         hits, support, guessed = np.split(sums[:-1], 3)
