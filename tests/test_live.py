@@ -75,6 +75,18 @@ def test_a_large_file_is_read_from_where_it_ended_unless_it_was_rewritten(tmp_pa
     assert answers(run.poll().run) == answers(open_run(path).run)
 
 
+def test_a_large_run_is_read_by_files_only_once_it_has_changed(tmp_path, monkeypatch):
+    monkeypatch.setattr(live, "_MOST_ROWS_KEPT_TWICE", 2)
+    run, opened, real_open = follow(write_run(tmp_path, ROWS)), [], open
+    monkeypatch.setattr(
+        builtins, "open", lambda path, *a, **k: opened.append(path) or real_open(path, *a, **k)
+    )
+    for samples, files in ((4, 3), (5, 1)):
+        append(tmp_path / "02.csv", "2,5,6,new\n")
+        opened.clear()
+        assert (len(run.poll().run), len(set(opened))) == (samples, files)
+
+
 def as_csv(count):
     return csv_text([(n % 3, n, [n, 1], f"Reason, {n}") for n in range(count)])
 

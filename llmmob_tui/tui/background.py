@@ -67,6 +67,8 @@ class Job:
         def run() -> None:
             worker, due = get_current_worker(), time.monotonic() + _REPORT_SECONDS
 
+            tidied = time.monotonic()
+
             def on_loop(action: Callable[[], object]) -> None:
                 def if_current() -> None:
                     if self._worker is worker:
@@ -89,7 +91,6 @@ class Job:
                     memory.give_back()
                     tidied = time.monotonic()
 
-            tidied = time.monotonic()
             try:
                 with progress.watching(watch):
                     for result in work():

@@ -18,6 +18,8 @@ from llmmob_tui.workspace import rewrites
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.settings_state import SettingsState
 
+_MOST_ROWS_KEPT_TWICE = 200_000
+
 
 def _samples_by_file(run: Run) -> dict[str, int]:
     return dict(zip(run.files, np.diff(run.file_offsets).tolist(), strict=True))
@@ -80,8 +82,13 @@ class LiveRun:
             not self._wait.is_on or self._waits_for(*self._awaited)
         ):
             return None
+        is_first = self._listing is None
         self._listing, self._growing, self._settings = listing, growing, settings
-        return self._read(listing, options)
+        study = self._read(listing, options)
+        if is_first and study and len(study.run) > _MOST_ROWS_KEPT_TWICE:
+            # The loader's copy of the rows pays only in a run that changes, and most are finished.
+            self._loader = None
+        return study
 
     def _waits_for(self, state: object, broken: bool) -> bool:
         self._awaited = state, broken

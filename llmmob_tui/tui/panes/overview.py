@@ -118,10 +118,7 @@ class OverviewPane(Pane):
         checks: list[CheckResult] = []
         findings: list[Finding] | None = None
         review = [] if (tags := review_summary(study)) is None else [Block(tags)]
-        tables = [charts.kind_chart(study, rows), charts.rank_chart(study, rows)]
-        tables += [charts.user_spread_chart(study, rows)] if study.run.has_users else []
-        tables += charts.time_charts(study, rows)
-        halves = [Block(table, half=True) for table in tables if table is not None]
+        halves: list[Block] = []
 
         def page(finished: bool = False) -> Update:
             scores = metrics_table(study, rows, intervals, baselines)
@@ -132,7 +129,12 @@ class OverviewPane(Pane):
             return partial(self._present, blocks, finished)
 
         yield page()
+        tables = [charts.kind_chart(study, rows), charts.rank_chart(study, rows)]
+        tables += [charts.user_spread_chart(study, rows)] if study.run.has_users else []
+        tables += charts.time_charts(study, rows)
+        halves = [Block(table, half=True) for table in tables if table is not None]
         checks = check_results(study)
+        yield page()
         baselines |= {s.name: baseline_tally(study, rows, s) for s in sources if not is_slow(s)}
         yield page()
         if not selection.where:
