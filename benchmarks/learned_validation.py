@@ -18,7 +18,7 @@ from llmmob_tui.reading.csv.stays import read_dataset
 from llmmob_tui.reading.discovery import list_dataset
 from llmmob_tui.settings.options import Options
 
-LENGTHS = Lengths(Options.history, Options.context, depth=1)
+LENGTHS = Lengths(Options.history, Options.context, depth=10)
 SEEDS = range(SEED, SEED + 5)
 
 
@@ -26,16 +26,15 @@ def main(folder):
     dataset = read_dataset(list_dataset(folder))
     prompts = prompts_for_period(dataset, dataset.split == VALID, LENGTHS.history, LENGTHS.context)
 
-    def accuracy(lists):
-        return (lists.first() == prompts.truth).mean()
+    def show(name, rankings):
+        ranks = np.array([lists.rank_of(prompts.truth) for lists in rankings])
+        accuracy, mrr = (ranks == 1).mean(axis=1), ((ranks > 0) / np.maximum(ranks, 1)).mean()
+        spread = f"  Acc@1 by seed {accuracy.min():.4f} to {accuracy.max():.4f}" * (len(ranks) > 1)
+        print(f"  {name:9}  Acc@1 {accuracy.mean():.4f}  MRR@10 {mrr:.4f}{spread}")
 
-    scores = [accuracy(learned(prompts, LENGTHS, VALID, seed)) for seed in SEEDS]
-    print(f"{folder}: Acc@1 on {len(prompts):,} validation samples")
-    print(f"  same-time  {accuracy(same_time(prompts, LENGTHS)):.4f}")
-    print(
-        f"  learned    {np.mean(scores):.4f}, the mean of {len(scores)} seeds "
-        f"({min(scores):.4f} to {max(scores):.4f})"
-    )
+    print(f"{folder}: {len(prompts):,} validation samples")
+    show("same-time", [same_time(prompts, LENGTHS)])
+    show("learned", [learned(prompts, LENGTHS, VALID, seed) for seed in SEEDS])
 
 
 if __name__ == "__main__":

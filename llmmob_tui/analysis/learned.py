@@ -22,7 +22,7 @@ from llmmob_tui.support import progress
 SEED = 2308
 _MOST_PROMPTS_A_PERIOD = 5000
 # Most candidates are wrong. Dropping those at random raises all odds alike, which keeps the order.
-_SHARE_OF_WRONG_PLACES = 0.2
+_MOST_WRONG_PLACES_A_PERIOD = 16_000
 # As in the test split, a history ends where the period starts and grows stale during it.
 _PERIODS = [(start / 8, start / 8 + 0.25) for start in range(2, 7)]
 _SATURDAY = 5
@@ -83,13 +83,14 @@ def _examples(
         progress.report(_ACTIVITY, done / len(_PERIODS) / 2)
         period = usable & (way_through >= start) & (way_through < end)
         prompts = prompts_for_period(dataset, period, lengths.history, lengths.context)
-        answerable = rng.permutation(np.flatnonzero(prompts.truth_in_prompt))
-        if not len(answerable):
+        asked = rng.permutation(np.flatnonzero(prompts.truth_in_prompt))[:_MOST_PROMPTS_A_PERIOD]
+        if not len(asked):
             continue
-        for samples in prompts.batches(answerable[:_MOST_PROMPTS_A_PERIOD]):
+        for samples in prompts.batches(asked):
             own = Candidates.of(prompts.take(samples))
             right = own.place == own.prompts.truth[own.sample]
-            kept = right | (rng.random(len(right)) < _SHARE_OF_WRONG_PLACES)
+            quota = _MOST_WRONG_PLACES_A_PERIOD * len(samples) / len(asked)
+            kept = right | (rng.random(len(right)) * np.count_nonzero(~right) < quota)
             yield features(own)[kept], right[kept]
 
 
@@ -102,11 +103,9 @@ def fit(
     inputs, right = map(np.concatenate, zip(*blocks, strict=True))
     del blocks
     model = HistGradientBoostingClassifier(
-        learning_rate=0.2,
-        max_iter=30,
+        max_iter=80,
         max_leaf_nodes=15,
         min_samples_leaf=50,
-        max_bins=63,
         early_stopping=False,
         random_state=seed,
     )
