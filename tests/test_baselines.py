@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import llmmob_tui
 from llmmob_tui.analysis import datasets, learned, prompts
 from tests.driver import running
-from tests.support import DATASET, RUNS, SAMPLES, let_clock_tick, open_run, write_run
+from tests.support import DATASET, RUNS, SAMPLES, let_clock_tick, open_run, write, write_run
 
 VISITORS = SAMPLES / "visitors" / "top5"
 
@@ -101,6 +101,52 @@ def test_a_runs_own_baseline_is_a_reference(llmmob):
             wanted[["transitions", "top5"]].tolist()
         )
     assert "has a dataset" in llmmob("eval", RUNS / "top1" / "markov").err
+
+
+@pytest.mark.parametrize("name", ["most-frequent", "markov", "popular", "transitions"])
+def test_a_runs_own_baseline_opens_by_path(llmmob, name):
+    def printed(*words):
+        return llmmob(*words, "--format", "json").json
+
+    wanted = {row["run"]: row["metrics"] for row in printed("baselines", VISITORS)}[name]
+    [row] = printed("eval", VISITORS / name)
+    assert (row["run"], row["samples"], row["metrics"]) == (name, 600, wanted)
+    misses = printed("misses", VISITORS / name, "--limit", "0")
+    assert len(misses) == round(600 * (1 - wanted["acc@1"]))
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("learned", "learned needs the dataset"),
+        ("same-time", "same-time needs the target's time"),
+        ("populr", "no such file or folder"),
+    ],
+)
+def test_the_path_of_a_baseline_that_a_run_lacks_is_refused(llmmob, name, cause):
+    result = llmmob("eval", VISITORS / name)
+    assert (result.out, cause in result.err) == ("", True)
+
+
+@pytest.mark.parametrize(("command", "name"), [("baselines", ""), ("eval", "popular")])
+def test_a_runs_baselines_follow_its_aliases_and_say_so(llmmob, samples, command, name):
+    path = samples / "visitors" / "top5" / name
+
+    def popular():
+        let_clock_tick()
+        rows = llmmob(command, path, "--format", "json").json
+        [row] = [row for row in rows if row["run"] == "popular"]
+        notes = llmmob(command, path).out.lower().count("aliases were used")
+        return row["metrics"], bool(row.get("aliases")), notes
+
+    plain, *marks = popular()
+    assert marks == [False, 0]
+    write(samples / "llmmob.toml", '[aliases]\n"Market Square" = "Art Museum"\n')
+    merged, *marks = popular()
+    assert (merged != plain, marks) == (True, [True, 1])
+    answers = samples / "visitors" / "top5" / "answers.csv"
+    write(answers, answers.read_text().replace("Market Square", "Art Museum"))
+    assert popular() == (merged, False, 0)
 
 
 def test_the_scores_of_a_runs_baseline_follow_its_files(samples):

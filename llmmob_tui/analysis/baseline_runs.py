@@ -89,4 +89,6 @@ def on_run(context: Context, ranked: Lists, source: Source) -> Run:
         given_position=own.position[rows],
         loaded_details=details,
         has_users=own.has_users,
+        # Its truths are the run's, so its scores rest on the same aliases.
+        problems=tuple(problem for problem in own.problems if problem.is_aliasing),
     )
