@@ -130,7 +130,12 @@ async def test_places_and_confusions_open_their_samples(run):
 async def test_the_prompt_and_the_claims_stand_beside_the_reason():
     async with running(RUNS / "top10", (150, 44)) as app:
         await app.sees("same-time†", "0.7520", "Ceiling 0.9", "Target's weekday")
-        await app.press("l", "l", "j", "enter")
+        # Findings and checks arrive later, and stand between the cursor and the chart.
+        await app.settles()
+        await app.press("G")
+        while app.cursor_row[0] != "ranked-lower":
+            await app.press("k")
+        await app.press("enter")
         await app.sees("kind:ranked-lower", "Target Sunday 10:35", "Context, last 5", "← truth, #6")
         await app.answer("slash", "claim:recent")
         await app.sees("called recent, but not in the context")
@@ -326,6 +331,7 @@ async def test_a_refused_filter_leaves_no_rows_to_export(run):
 async def test_esc_returns_to_the_chart_row(run):
     async with running(run) as app:
         await app.sees("remark", "No intervals")
+        await app.settles()
         await app.press("l", "l", "j", "enter")
         await app.sees("kind:ranked-lower 2 of 4", "Second best")
         await app.press("escape")

@@ -11,14 +11,15 @@ from tests.driver import running
 from tests.support import write, write_run
 
 KEYS = [
-    *"12345jjjkklhgGsSwmvtrauynJKddNA",
+    *"12345jjjkklhgGsSwmvtrauynJKddNAbBxxopcRRDf0",
     *["enter", "escape"] * 4,
     "tab",
     "pagedown",
     "slash",
     "space",
+    "question_mark",
 ]
-SEEDS = range(int(os.environ.get("MONKEY_SEEDS", "2")))
+SEEDS = range(int(os.environ.get("MONKEY_SEEDS", "3")))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -37,6 +38,7 @@ async def test_random_keys(samples, seed):
             if rng.random() < 0.05:
                 await app.pilot.resize_terminal(rng.randint(10, 160), rng.randint(4, 50))
         await app.pilot.resize_terminal(120, 40)
-        await app.press("escape", "escape")
+        await app.settles()
+        await app.press(*["escape"] * 8)
         await app.sees("quit")
         assert app.app.focused is not None

@@ -63,7 +63,9 @@ class SamplePane(Pane):
         self._follow_cursor()
 
     def offered_keys(self) -> dict[str, str]:
-        return {"enter": "read", "a": "tag", "d": "days"} if self._current() else {}
+        if self._current() is None:
+            return super().offered_keys()
+        return {"enter": "read", "a": "tag", "d": "days"}
 
     def _current(self) -> tuple[Study, int] | None:
         row = self._samples.current_id

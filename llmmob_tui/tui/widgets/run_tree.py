@@ -135,8 +135,11 @@ class RunTree(Tree[Entry]):
 
     def _receive(self, update: Walked | Scored) -> None:
         if isinstance(update, Walked):
-            self.walked |= update.finished
             self._rebuild(in_order(update.sources))
+            if update.finished and not self.walked and len(self.sources) == 1:
+                # A leaderboard of one run would only be in the way.
+                self.go_to(self.sources[0].path)
+            self.walked |= update.finished
             self._selected = self.current.source
             self._follow()
             self.refresh_bindings()
