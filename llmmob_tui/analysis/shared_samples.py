@@ -9,6 +9,9 @@ from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.run import Run
 from llmmob_tui.support import progress
 
+NEARLY_ALL = 0.9
+"""A part of some samples that is smaller than this share no longer stands for them."""
+
 
 def shared_rows(
     runs: Sequence[Run], allowed: Sequence[Mask] | None = None, *, certain_only: bool = False

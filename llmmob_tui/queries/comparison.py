@@ -3,15 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from llmmob_tui.analysis.shared_samples import NEARLY_ALL
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.matching import caveats
 from llmmob_tui.metrics import ACC_1, Metric
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.queries.outcome import Outcome
+from llmmob_tui.queries.slices import refuse_factors
 from llmmob_tui.tables.changes import changed_samples_table, user_changes_table
 from llmmob_tui.tables.differences import comparison_table, group_differences_table
 from llmmob_tui.workspace.leaderboard import LEAST_COVERAGE
-from llmmob_tui.workspace.paired_runs import Comparison, compare
+from llmmob_tui.workspace.paired_runs import BY_USER_ONLY, Comparison, compare
 
 
 class Judged(NamedTuple):
@@ -25,6 +27,10 @@ def _regressions(compared: Comparison, metrics: Sequence[Metric]) -> Iterator[st
     if compared.coverage < LEAST_COVERAGE:
         size = len(compared.a.run)
         yield f"{b} has only {round(compared.coverage * size):,} of the {size:,} samples of {a}"
+    tested, wanted = len(compared.b_rows), len(compared.b_rows) + compared.unresolved
+    if tested < NEARLY_ALL * wanted:
+        why = BY_USER_ONLY if compared.unjudged else "the others have no certain partner"
+        yield f"only {tested:,} of {wanted:,} samples of {b} could be compared with {a}; {why}"
     for metric in metrics:
         if (found := compared.differences.get(metric.name)) is None:
             yield f"{b} has no sample to compare at {metric.label}"
@@ -49,6 +55,7 @@ def comparison(
         raise LlmmobError("there is no run to compare with the reference")
     if show != "metrics" and (by or len(runs) > 2):
         raise LlmmobError(f"{show} can be shown {'without --by' if by else 'for two runs'} only")
+    refuse_factors(runs[1], by)
     compared = compare(runs[0], runs[1:], where, metrics)
     if by:
         table = group_differences_table(compared, by)

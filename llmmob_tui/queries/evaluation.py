@@ -49,7 +49,8 @@ def _filtered(
     ranked: bool,
 ) -> Outcome:
     """Each run's slice keeps the whole run's test set and marks, and both come from one reading."""
-    from llmmob_tui.queries.slices import Slice, joined, needs_details, score_slice
+    from llmmob_tui.filters.draws import split_draw
+    from llmmob_tui.queries.slices import Slice, joined, needs_details, score_slices
     from llmmob_tui.workspace.run_filter import choose, choose_runs, match_runs
 
     paths = [(s.name, path_factors(s, workspace.options_at(s.path).factors)) for s in sources]
@@ -58,14 +59,14 @@ def _filtered(
     workspace = Snapshot(workspace, chosen if details else ())
 
     @cache
-    def slice_of(source: Source, terms: str) -> Slice:
-        opener = partial(workspace.open, source, details=needs_details(terms, by))
-        return score_slice(opener, terms, by, intervals=intervals, is_alone=len(chosen) == 1)
+    def slices_of(runs: tuple[Source, ...], terms: str) -> list[Slice]:
+        openers = [partial(workspace.open, s, details=needs_details(terms, by)) for s in runs]
+        return score_slices(openers, terms, by, intervals=intervals, is_alone=len(chosen) == 1)
 
     def visit(item: Standing) -> None:
         (is_kept,), terms = match_runs([(item.source.name, item.factors)], undecided)
-        if is_kept and (terms or by) and item.source in chosen:
-            slice_of(item.source, terms)
+        if is_kept and (terms or by) and item.source in chosen and not split_draw(terms)[1]:
+            slices_of((item.source,), terms)
 
     board = leaderboard(
         workspace, sources if ranked else chosen, intervals=False, grouped=ranked, visit=visit
@@ -79,7 +80,8 @@ def _filtered(
         return board_outcome(workspace, Leaderboard(own)).table
 
     if terms or by:
-        outcome = joined([slice_of(source, terms) for source in wholes], marked)
+        batches = [tuple(wholes)] if split_draw(terms)[1] else [(source,) for source in wholes]
+        outcome = joined([own for runs in batches for own in slices_of(runs, terms)], marked)
     else:
         parts = scored(workspace, list(wholes), intervals=intervals, ranked=False).standings
         outcome = Outcome(marked(parts), problems_of(parts))

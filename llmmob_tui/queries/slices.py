@@ -5,18 +5,23 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from llmmob_tui.analysis.fields.registry import need_details
+from llmmob_tui.analysis.fields.registry import fields_of, need_details
 from llmmob_tui.analysis.grouping import fields_in
 from llmmob_tui.analysis.study import Study
+from llmmob_tui.filters.draws import split_draw
 from llmmob_tui.filters.matching import caveats, fields_used, select
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.output.table import Row, Table, text_column
 from llmmob_tui.queries.outcome import Outcome, require_any
+from llmmob_tui.reading.columns import simplify
 from llmmob_tui.support import progress
 from llmmob_tui.tables.groups import grouped_table
 from llmmob_tui.tables.runs import runs_table
+from llmmob_tui.workspace.factors import path_factors
 from llmmob_tui.workspace.leaderboard import Standing, slice_standing
+from llmmob_tui.workspace.run_filter import RUN
+from llmmob_tui.workspace.shared_draw import draw_together
 
 
 def needs_details(where: str, by: str | None = None) -> bool:
@@ -66,12 +71,25 @@ class Slice(NamedTuple):
     failure: str = ""
 
 
-def score_slice(
-    opener: Callable[[], Study], where: str, by: str | None, *, intervals: bool, is_alone: bool
+def refuse_factors(study: Study, by: str | None) -> None:
+    """Groups are made within a run, where a factor has one value."""
+    if not by:
+        return
+    factors = {RUN, *path_factors(study.source, study.options.factors), *study.summary.metadata}
+    for name in fields_in(by):
+        if simplify(name) in set(map(simplify, factors)) - fields_of(study).keys():
+            raise LlmmobError(
+                f"{name} is a factor of whole runs, and --by groups the samples of each; "
+                f"`llmmob table` with --rows {name} averages runs by it"
+            )
+
+
+def _slice(
+    study: Study, rows: Ints, where: str, by: str | None, *, intervals: bool, is_alone: bool
 ) -> Slice:
     """Unless the run is alone, the result does not keep it in memory."""
     try:
-        rows = select(study := opener(), where)
+        refuse_factors(study, by)
         if by:
             table = grouped_table(study, rows, by, with_intervals=intervals)
             found = Slice(groups=_named(study.name, table, detached=not is_alone))
@@ -80,6 +98,36 @@ def score_slice(
         return found._replace(problems=[*study.problems, *caveats(study, where)])
     except LlmmobError as error:
         return Slice(failure=str(error))
+
+
+def score_slices(
+    openers: Sequence[Callable[[], Study]],
+    where: str,
+    by: str | None,
+    *,
+    intervals: bool,
+    is_alone: bool,
+) -> list[Slice]:
+    """Runs are read one at a time, unless they have to share a draw."""
+    score = partial(_slice, where=where, by=by, intervals=intervals, is_alone=is_alone)
+    (rest, draw), slices, studies, matching = split_draw(where), [], [], []
+    for done, opener in enumerate(openers):
+        with progress.step(done, len(openers)):
+            try:
+                rows = select(study := opener(), rest)
+            except LlmmobError as error:
+                slices.append(Slice(failure=str(error)))
+                continue
+            if draw:
+                studies.append(study)
+                matching.append(rows)
+            else:
+                slices.append(score(study, rows))
+    selected = draw_together(studies, matching, draw)
+    slices += map(score, studies, selected.rows)
+    if selected.caveats:
+        slices[-1] = slices[-1]._replace(problems=[*slices[-1].problems, *selected.caveats])
+    return slices
 
 
 def joined(slices: Sequence[Slice], table_of: Callable[[list[Standing]], Table]) -> Outcome:
@@ -99,8 +147,5 @@ def evaluate_slices(
     by: str | None,
     intervals: bool,
 ) -> Outcome:
-    slices, is_alone = [], len(openers) == 1
-    for done, opener in enumerate(openers):
-        with progress.step(done, len(openers)):
-            slices.append(score_slice(opener, where, by, intervals=intervals, is_alone=is_alone))
+    slices = score_slices(openers, where, by, intervals=intervals, is_alone=len(openers) == 1)
     return joined(slices, partial(runs_table, cutoffs=cutoffs)).filtered(where)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from llmmob_tui.analysis.shared_samples import NEARLY_ALL
 from llmmob_tui.metrics import Metric
 from llmmob_tui.output.table import STARS, Alert, Cell, Column, Row, Table, stars
 from llmmob_tui.support.wording import listed
@@ -11,6 +12,7 @@ from llmmob_tui.tables.runs import distance_notes, units
 from llmmob_tui.workspace.experiment import Design, Entry, Experiment, Key
 from llmmob_tui.workspace.factors import names_in, varying
 from llmmob_tui.workspace.leaderboard import LEAST_COVERAGE
+from llmmob_tui.workspace.paired_runs import BY_USER_ONLY
 
 _UNFINISHED, _SHORT_LISTS, _NOTHING = "†", "‡", "–"
 _DIGITS = 4
@@ -57,9 +59,9 @@ class _Figures:
 
     def difference(self, column: Key, metric: Metric, row: Row) -> Cell:
         entry: Entry | None = row["_entries"].get(column)
-        if not (entry and entry.reference and metric.name in entry.p):
+        if not (entry and metric.name in entry.p):
             return Cell("")
-        change = entry.mean(metric) - entry.reference.mean(metric)
+        change = entry.difference[metric.name]
         return Cell(self._text(change, metric, "+"), mark=stars(entry.p[metric.name]))
 
 
@@ -83,10 +85,12 @@ def _record(experiment: Experiment, metrics: Sequence[Metric], entry: Entry) -> 
         "ranked": entry.is_ranked,
         "complete": all(item.summary.complete for item in entry.runs),
     }
-    if entry.reference and entry.p:
+    if entry.reference:
+        record["paired"] = entry.paired
+    if entry.p:
         record["against"] = {
             m.name: {
-                "difference": entry.mean(m) - entry.reference.mean(m),
+                "difference": entry.difference[m.name],
                 "p": entry.p[m.name],
                 "p_unadjusted": entry.p_unadjusted[m.name],
             }
@@ -120,6 +124,30 @@ def _replicate_notes(experiment: Experiment) -> Iterator[str]:
             yield f"Not every cell has every {name}."
 
 
+def _pairing_notes(experiment: Experiment) -> Iterator[str]:
+    """Where a difference is not simply that of the two printed scores, or is missing."""
+    cases, is_exact = dict[str, list[str]](), True
+    for entry in experiment.entries:
+        if not (entry.reference and entry.is_ranked):
+            continue
+        name = " ".join(map(experiment.labels.of_value, filter(None, entry.row + entry.column)))
+        samples = max(entry.samples, entry.reference.samples)
+        why = f"; {BY_USER_ONLY}" * entry.is_unordered
+        if not entry.reference.is_ranked:
+            cases.setdefault("No Δ for {}: the reference is unfinished.", []).append(name)
+        elif not entry.paired:
+            note = f"No Δ for {{}}: no sample is paired with the reference{why}."
+            cases.setdefault(note, []).append(name)
+        elif entry.p and entry.paired < NEARLY_ALL * samples:
+            note = f"Δ and its test cover only the samples that both cells have: {{}}{why}."
+            cases.setdefault(note, []).append(f"{entry.paired:,} of {samples:,} for {name}")
+        elif entry.p and entry.paired < samples:
+            is_exact = False
+    if not is_exact:
+        yield "Δ is on the samples that both cells have, so it may differ from that of the scores."
+    yield from (Alert(note.format(listed(names))) for note, names in cases.items())
+
+
 def _notes(experiment: Experiment, design: Design, figures: _Figures, reference: str) -> list[str]:
     entries, metrics = experiment.entries, design.metrics
     sizes = {experiment.test_sets[entry.test_set]: entry.samples for entry in entries}
@@ -135,6 +163,7 @@ def _notes(experiment: Experiment, design: Design, figures: _Figures, reference:
         "Best and second best are marked within each test set.": figures.podiums,
         f"Δ: the difference from {reference}. Paired test over {', or over '.join(over)}, "
         f"with Holm's correction within each test set: {STARS}.": tested,
+        **dict.fromkeys(_pairing_notes(experiment), True),
         "The test takes the replicates as given; ± shows how they vary.": any(
             len(entry.runs) > 1 for entry in tested
         ),

@@ -2,79 +2,129 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from statistics import fmean
 
 import numpy as np
 
-from llmmob_tui.analysis.estimators import Side
 from llmmob_tui.analysis.replicates import mean_over_users, p_between
 from llmmob_tui.analysis.scores import tally
-from llmmob_tui.analysis.shared_samples import shared_rows
+from llmmob_tui.analysis.shared_samples import NEARLY_ALL, shared_rows
 from llmmob_tui.analysis.statistics import holm
 from llmmob_tui.analysis.study import Study
-from llmmob_tui.filters.matching import caveats, select
+from llmmob_tui.filters.draws import drawn, split_draw
+from llmmob_tui.filters.matching import caveats, fields_used
 from llmmob_tui.metrics import Metric
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.problems import LlmmobError, Problem
+from llmmob_tui.model.run import Run
 from llmmob_tui.model.source import Source
 from llmmob_tui.support import progress
 from llmmob_tui.workspace.experiment import Design, Entry
 from llmmob_tui.workspace.leaderboard import Standing
+from llmmob_tui.workspace.paired_runs import BY_USER_ONLY, asks_only_for_users
+from llmmob_tui.workspace.shared_draw import leads_first, select_together
+
+
+def _having(measure: str, sides: list[tuple[Run, Ints]]) -> list[tuple[Run, Ints]]:
+    """A measure such as km is tested on the samples that have it in every run."""
+    if not measure:
+        return sides
+    known = np.all([np.isfinite(run.measures[measure][rows]) for run, rows in sides], axis=0)
+    return [(run, rows[known]) for run, rows in sides]
 
 
 class CellScorer:
     def __init__(self, open_run: Callable[[Source], Study], design: Design, where: str) -> None:
         self._open, self._design, self._where = cache(open_run), design, where
-        self._shared: dict[Source, Ints] = {}
+        self._rows: dict[Source, Ints] = {}
+        """What each run is scored on, unless that is all of it."""
         self.caveats: list[Problem] = []
 
-    def _selected(self, source: Source) -> Ints:
-        study = self._open(source)
-        if not len(rows := select(study, self._where)):
-            raise LlmmobError(f"no sample of {source.name} matches the filter")
-        self.caveats += caveats(study, self._where)
-        return rows
+    def _studies(self, runs: Sequence[Standing]) -> dict[Source, Study]:
+        found = {item.source: self._open(item.source) for item in runs}
+        return dict(sorted(found.items(), key=lambda item: leads_first(item[1])))
 
-    def _in_common(self, runs: Sequence[Standing]) -> dict[Source, Ints]:
-        largest_first = sorted(runs, key=lambda item: -item.summary.tally.samples)
-        sources = list(dict.fromkeys(item.source for item in largest_first))
-        studies = [self._open(source) for source in sources]
-        allowed = [s.mask(self._selected(s.source)) for s in studies] if self._where else None
-        return dict(zip(sources, shared_rows([s.run for s in studies], allowed), strict=True))
+    def _select(self, runs: Sequence[Standing], where: str) -> None:
+        studies = self._studies(runs)
+        selected = select_together(list(studies.values()), where)
+        self._rows = dict(zip(studies, selected.rows, strict=True))
+        self.caveats += selected.caveats
+        for source, study in studies.items():
+            if not len(self._rows[source]):
+                raise LlmmobError(f"no sample of {source.name} matches the filter")
+            self.caveats += caveats(study, self._where)
+
+    def _in_common(self, runs: Sequence[Standing]) -> tuple[dict[Source, Ints], bool]:
+        """The rows that all are scored on, and whether their order kept many from pairing."""
+        studies = self._studies(runs)
+        own = [study.run for study in studies.values()]
+        allowed = [s.mask(self._rows[key]) for key, s in studies.items()] if self._rows else None
+        certain_only = not asks_only_for_users(fields_used(self._where))
+        rows = shared_rows(own, allowed, certain_only=certain_only)
+        is_unordered = False
+        if certain_only and len(rows[0]) < NEARLY_ALL * min(map(len, self._rows.values())):
+            certain, every = (shared_rows(own, certain_only=only)[0] for only in (True, False))
+            is_unordered = len(certain) < NEARLY_ALL * len(every)
+        return dict(zip(studies, rows, strict=True)), is_unordered
+
+    def _share(self, runs: Sequence[Standing]) -> None:
+        """The draw comes last, from what all the runs have."""
+        rest, draw = split_draw(self._where)
+        if self._where:
+            self._select(runs, rest)
+        self._rows, is_unordered = self._in_common(runs)
+        leader, rows = next(iter(self._rows.items()))
+        if is_unordered:
+            raise LlmmobError(
+                f"the runs on the test set of {leader.name} cannot share the filter's samples; "
+                f"{BY_USER_ONLY}"
+            )
+        if not len(rows):
+            raise LlmmobError(f"the runs on the test set of {leader.name} have no sample in common")
+        if draw:
+            kept = np.isin(rows, drawn(self._open(leader), rows, draw))
+            self._rows = {source: own[kept] for source, own in self._rows.items()}
+
+    def _scores(self, run: Run, rows: Ints, metrics: Sequence[Metric]) -> dict[str, float]:
+        own = [metric for metric in metrics if metric.definition.measure in ("", *run.measures)]
+        over_users = self._design.over_users
+        found = mean_over_users(run, rows, own) if over_users else tally(run, rows).scores(own)
+        return {metric.name: found.get(metric.name, np.nan) for metric in metrics}
 
     def _score(self, item: Standing, metrics: Sequence[Metric]) -> tuple[int, dict[str, float]]:
-        design, counts = self._design, item.summary.tally
-        if design.over_users and not item.summary.users:
+        if self._design.over_users and not item.summary.users:
             raise LlmmobError(f"{item.source.name} names no users, so it has no mean over users")
-        if not (design.over_users or design.shared or self._where):
-            return counts.samples, counts.scores(metrics)
+        if not (self._design.over_users or self._rows):
+            return item.summary.tally.samples, item.summary.tally.scores(metrics)
         run = self._open(item.source).run
-        rows = self._shared[item.source] if design.shared else self._selected(item.source)
-        own = [metric for metric in metrics if metric.definition.measure in ("", *run.measures)]
-        found = (
-            mean_over_users(run, rows, own) if design.over_users else tally(run, rows).scores(own)
-        )
-        return len(rows), {metric.name: found.get(metric.name, np.nan) for metric in metrics}
+        rows = self._rows[item.source] if self._rows else np.arange(len(run))
+        return len(rows), self._scores(run, rows, metrics)
 
     def _test(self, entry: Entry, reference: Entry, family: int) -> None:
-        runs = [*reference.runs, *entry.runs]
-        rows = self._shared or self._in_common(runs)
-        sides: list[Side] = [(self._open(item.source).run, rows[item.source]) for item in runs]
-        own = [
-            metric for metric in self._design.metrics if entry.has(metric) and reference.has(metric)
-        ]
-        if len(rows[runs[0].source]):
-            count, over_users = len(reference.runs), self._design.over_users
-            entry.p_unadjusted = p_between(
-                sides[:count], sides[count:], own, family, over_users=over_users
+        runs, design, count = [*reference.runs, *entry.runs], self._design, len(reference.runs)
+        rows, entry.is_unordered = (self._rows, False) if design.shared else self._in_common(runs)
+        paired = [(self._open(item.source).run, rows[item.source]) for item in runs]
+        entry.paired = len(rows[runs[0].source])
+        metrics = [m for m in design.metrics if entry.has(m) and reference.has(m)]
+        for measure in dict.fromkeys(metric.definition.measure for metric in metrics):
+            own = [metric for metric in metrics if metric.definition.measure == measure]
+            sides = _having(measure, paired)
+            if not len(sides[0][1]):
+                continue
+            entry.p_unadjusted |= p_between(
+                sides[:count], sides[count:], own, family, over_users=design.over_users
             )
+            scores = [self._scores(*side, own) for side in sides]
+            for name in (metric.name for metric in own):
+                figures = [side[name] for side in scores]
+                entry.difference[name] = fmean(figures[count:]) - fmean(figures[:count])
 
     def fill(self, entries: Sequence[Entry]) -> None:
-        metrics = self._design.metrics
+        metrics, runs = self._design.metrics, [item for entry in entries for item in entry.runs]
         if self._design.shared:
-            self._shared = self._in_common([item for entry in entries for item in entry.runs])
-            if not all(map(len, self._shared.values())):
-                name = entries[0].runs[0].source.name
-                raise LlmmobError(f"the runs on the test set of {name} have no sample in common")
+            self._share(runs)
+        elif self._where:
+            self._select(runs, self._where)
         for entry in entries:
             sizes, scores = zip(*(self._score(item, metrics) for item in entry.runs), strict=True)
             entry.samples, entry.scores = min(sizes), list(scores)

@@ -47,6 +47,12 @@ class Entry:
     """The fewest that a run was scored on."""
     is_ranked: bool = True
     reference: "Entry | None" = None
+    paired: int = 0
+    """The samples that the test against the reference covers."""
+    is_unordered: bool = False
+    """Whether the order of rows kept many more from being paired under the filter."""
+    difference: dict[str, float] = field(default_factory=dict)
+    """On the paired samples."""
     p: dict[str, float] = field(default_factory=dict)
     p_unadjusted: dict[str, float] = field(default_factory=dict)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from llmmob_tui.analysis.shared_samples import shared_rows
 from llmmob_tui.analysis.study import Study
+from llmmob_tui.filters.draws import drawn, split_draw
 from llmmob_tui.filters.matching import select
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask
@@ -31,8 +32,9 @@ class Overlap:
 
     def selected(self, where: str) -> Ints:
         """The shared samples that match a filter, by their number."""
-        first = self.studies[0]
-        return np.flatnonzero(first.mask(select(first, where))[self.rows[0]])
+        first, shared, (rest, draw) = self.studies[0], self.rows[0], split_draw(where)
+        rows = shared[first.mask(select(first, rest))[shared]]
+        return np.flatnonzero(first.mask(drawn(first, rows, draw) if draw else rows)[shared])
 
 
 def pattern_name(is_right: Mask) -> str:

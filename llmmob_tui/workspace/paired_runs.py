@@ -24,6 +24,9 @@ from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.values import Choice
 from llmmob_tui.reading.columns import simplify
 from llmmob_tui.support import progress
+from llmmob_tui.workspace.shared_draw import select_together
+
+BY_USER_ONLY = "samples in another order can be filtered by user only"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,8 @@ class Comparison:
     differences: dict[str, Difference]
     unjudged: int = 0
     """Pairs left out because only their user is certain, and the filter asks for more."""
+    unresolved: int = 0
+    """Rows of B that match the filter and are in A, but cannot be set against their partner."""
 
     @property
     def complete(self) -> bool:
@@ -83,7 +88,7 @@ class Comparison:
         return replace(self, a_rows=a_rows, b_rows=b_rows, differences=found)
 
 
-def _asks_only_for_users(fields: Iterable[str]) -> bool:
+def asks_only_for_users(fields: Iterable[str]) -> bool:
     return all(simplify(name) == "user" for name in fields)
 
 
@@ -98,16 +103,22 @@ def paired(a: Study, b: Study) -> Pairing:
 
 
 def _compare(
-    a: Study, b: Study, where: str, metrics: Sequence[Metric], chosen: Sequence[Metric], family: int
+    a: Study,
+    b: Study,
+    pairing: Pairing,
+    change: Ints,
+    rows: Ints,
+    where: str,
+    metrics: Sequence[Metric],
+    chosen: Sequence[Metric],
+    family: int,
 ) -> Comparison:
-    pairing = paired(a, b)
-    change = changes(a.run, b.run, pairing)
-    b = b.supplying(change=Choice.of(CHANGES, change))
-    judged = pairing.certain | _asks_only_for_users(fields_used(where))
-    kept = b.mask(select(b, where))[pairing.b_rows] & judged
-    a_rows, b_rows = pairing.a_rows[kept], pairing.b_rows[kept]
+    """`rows` are those of B that the filter selects."""
+    judged = pairing.certain | asks_only_for_users(fields_used(where))
+    selected = b.mask(rows)[pairing.b_rows]
+    a_rows, b_rows = pairing.a_rows[selected & judged], pairing.b_rows[selected & judged]
     if not len(b_rows):
-        why = "" if judged.all() else "; samples in another order can be filtered by user only"
+        why = "" if judged.all() else f"; {BY_USER_ONLY}"
         raise LlmmobError(f"no paired sample of {b.name} matches the filter{why}")
     measures = a.run.measures.keys() & b.run.measures.keys()
     for metric in chosen:
@@ -116,7 +127,9 @@ def _compare(
     possible = [m for m in metrics if m.definition.measure in ("", *measures)]
     found = differences(a.run, b.run, a_rows, b_rows, possible, family)
     shown = [metric for metric in chosen or _shown(a, b) if metric.name in found]
-    return Comparison(a, b, pairing, change, a_rows, b_rows, shown, found, int((~judged).sum()))
+    doubtful = min(pairing.doubtful, len(rows) - int(selected.sum()))
+    left_out = int((~judged).sum()), int((selected & ~judged).sum()) + doubtful
+    return Comparison(a, b, pairing, change, a_rows, b_rows, shown, found, *left_out)
 
 
 def _shown(a: Study, b: Study) -> list[Metric]:
@@ -134,16 +147,21 @@ def compare(
     """Each of the others against `a`, with Holm's correction. The filter reads the others' rows."""
     shown = (metric for b in others for metric in (*b.metrics, *_shown(a, b)))
     metrics = list(dict.fromkeys([ACC_1, *a.metrics, *shown, *chosen]))
-    found = []
-    for done, b in enumerate(others):
+    pairings, found = [paired(a, b) for b in others], []
+    changed = [changes(a.run, b.run, own) for b, own in zip(others, pairings, strict=True)]
+    others = [
+        b.supplying(change=Choice.of(CHANGES, own)) for b, own in zip(others, changed, strict=True)
+    ]
+    sides = zip(others, pairings, changed, select_together(others, where).rows, strict=True)
+    for done, side in enumerate(sides):
         with progress.step(done, len(others)):
-            found.append(_compare(a, b, where, metrics, chosen, len(others)))
+            found.append(_compare(a, *side, where, metrics, chosen, len(others)))
     return with_holm(found)
 
 
 def groups_of(compared: Comparison, by: str, runs: int) -> tuple[Groups, list[Comparison]]:
     """The comparison within each group of B's samples, to be corrected with those of `runs`."""
-    rows = compared.b_rows if _asks_only_for_users(fields_in(by)) else compared.certain_rows
+    rows = compared.b_rows if asks_only_for_users(fields_in(by)) else compared.certain_rows
     if not len(rows):
         raise LlmmobError("samples in another order can be grouped by user only")
     groups, found = group_by(compared.b, rows, by), []

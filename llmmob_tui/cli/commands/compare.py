@@ -79,7 +79,8 @@ COMMANDS = [
             flag(
                 "--fail-if-worse",
                 f"exit {_WORSE} if the test finds B worse at Acc@1 (or at one of --metrics), "
-                "or if B has under 99%% of A's samples",
+                "on any drop with fewer than 6 users (too few to test), if B has under 99%% of "
+                "A's samples, or if over 10%% of those to compare cannot be paired",
             ),
             LIMIT,
             FORMAT,
