@@ -5,9 +5,10 @@ import io
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from llmmob_tui.output.marks import ALIASES
 from llmmob_tui.output.table import Row, Table
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
@@ -68,6 +69,12 @@ def _flatten(row: Row, prefix: str = "") -> Row:
 def extra_name(name: str, taken: Any) -> str:
     """A file's own column must not replace one of ours."""
     return f"extra_{name}" if name in taken else name
+
+
+def keys_in_use(rows: Iterable[Row]) -> set[str]:
+    """Those that the rows have in any format, and those that have a meaning of their own."""
+    used = {key for row in rows for key in (*row, *_flatten(row))}
+    return used | {"intervals", "interval", "extra", "factors", ALIASES}
 
 
 def flat_rows(table: Table) -> Iterator[list[Row]]:

@@ -21,7 +21,7 @@ from llmmob_tui.output.table import (
     stars,
     text_column,
 )
-from llmmob_tui.tables.groups import group_columns, group_rows, locate_group
+from llmmob_tui.tables.groups import group_columns, group_keys, group_rows, locate_group
 from llmmob_tui.tables.runs import too_few_note, units
 from llmmob_tui.workspace.paired_runs import Comparison, groups_of, with_holm
 
@@ -169,24 +169,22 @@ def group_differences_table(comparisons: Sequence[Comparison], by: str) -> Table
     metric = comparisons[0].shown_metrics[0]
     grouped = [groups_of(compared, by, len(comparisons)) for compared in comparisons]
     tested = with_holm([item for _, found in grouped for item in found])
+    figures = [
+        {"a": item.a.name, "b": item.b.name, "paired": len(item.b_rows)} | _results(item)
+        for item in tested
+    ]
     starts = [
         (number, row)
         for number, (groups, found) in enumerate(grouped)
-        for row in group_rows(groups, np.arange(len(found)))
+        for row in group_rows(groups, np.arange(len(found)), group_keys(groups, figures))
     ]
     rows, numbers = list[Row](), []
-    for (number, start), item in zip(starts, tested, strict=True):
+    for (number, start), own, item in zip(starts, figures, tested, strict=True):
         if found := item.differences.get(metric.name):
-            own = {"a": item.a.name, "b": item.b.name, "paired": len(item.b_rows)}
-            own |= _results(item) | {"_found": found}
-            clashing = {f"by_{key}": start[key] for key in start.keys() & own.keys()}
-            rows.append(start | clashing | own | {"_group": start})
+            rows.append(start | own | {"_found": found})
             numbers.append(number)
     is_one = len(comparisons) == 1
-    names = [
-        replace(c, render=partial(lambda c, row: c.cell(row["_group"]), c), sort_key=None)
-        for c in group_columns(grouped[0][0])
-    ]
+    names = [replace(column, sort_key=None) for column in group_columns(grouped[0][0])]
     a, b, difference, *rest = _figure_columns()
     columns = [
         *[text_column("Run B", "b", holds_names=True)] * (not is_one),
@@ -208,5 +206,5 @@ def group_differences_table(comparisons: Sequence[Comparison], by: str) -> Table
         rows,
         notes=[*dict.fromkeys(notes), *_notes(comparisons, tested, family)],
         groups=numbers,
-        locate=lambda row: locate_group(grouped[0][0], row.get("_group", {})),
+        locate=partial(locate_group, grouped[0][0]),
     )

@@ -1,7 +1,9 @@
 """Scores for each user, or for each group of one or two fields."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
+from operator import or_
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from llmmob_tui.analysis.study import Study
 from llmmob_tui.metrics import ACC_1
 from llmmob_tui.model.columnar import Floats, Ints
 from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.output.data import keys_in_use
 from llmmob_tui.output.table import (
     Cell,
     Column,
@@ -28,42 +31,51 @@ from llmmob_tui.tables.runs import TOO_FEW_USERS, intervals_note
 from llmmob_tui.tables.samples import notes_on
 
 AT_MOST = "At most"
-_OUR_KEYS = ("run", "samples", "metrics", "intervals", "complete")
 
 
 def _metric(name: str, row: Row) -> Cell:
     return Cell(score_text(row["_scores"].get(name)), interval_text(row["_intervals"].get(name)))
 
 
-def group_keys(groups: Groups) -> dict[str, str]:
-    """Each field's key in a row."""
-    return {name: f"by_{name}" if name in _OUR_KEYS else name.lstrip("_") for name in groups.labels}
+def group_keys(groups: Groups, figures: Iterable[Row]) -> dict[str, str]:
+    """Each field's key in rows that also hold these figures: by_NAME where its name is in use."""
+    taken, keys = {"", "run", *keys_in_use(figures)}, {}
+    for name in groups.labels:
+        key = name.lstrip("_")
+        while key in taken:
+            key = f"by_{key}"
+        taken.add(key)
+        keys[name] = key
+    return keys
 
 
 def group_columns(groups: Groups) -> list[Column]:
-    def label(key: str, row: Row) -> str:
-        return row[key] or "(none)"
+    def label(name: str, row: Row) -> str:
+        return row["_group"][name] or "(none)"
 
     return [
-        Column(name.capitalize(), partial(label, key), sort_key=groups.labels[name].sort_key)
-        for name, key in group_keys(groups).items()
+        Column(name.capitalize(), partial(label, name), sort_key=labels.sort_key)
+        for name, labels in groups.labels.items()
     ]
 
 
-def group_rows(groups: Groups, ids: Ints) -> list[Row]:
+def group_rows(groups: Groups, ids: Ints, keys: Mapping[str, str]) -> list[Row]:
     """The start of each group's row: its values, and the filter that selects it."""
-    keys = group_keys(groups)
     values = zip(*(groups.labels[name].export(ids).to_pylist() for name in keys), strict=True)
     return [
-        dict(zip(keys.values(), own, strict=True), _filter=partial(groups.filter, group))
+        dict(
+            zip(keys.values(), own, strict=True),
+            _group=dict(zip(keys, own, strict=True)),
+            _filter=partial(groups.filter, group),
+        )
         for group, own in zip(ids.tolist(), values, strict=True)
     ]
 
 
 def locate_group(groups: Groups, row: Row) -> int | None:
     same = np.ones(len(groups.sizes), np.bool_)
-    for name, key in group_keys(groups).items():
-        labels, value = groups.labels[name], row.get(key)
+    for name, labels in groups.labels.items():
+        value = row.get("_group", {}).get(name)
         same &= labels.codes == (-1 if value is None else labels.names.code(value))
     return next(map(int, np.flatnonzero(same)), None)
 
@@ -84,8 +96,8 @@ def _scores_table(
         with progress.step(done, len(sizes)):
             ends.append(intervals(run, rows, metrics))
 
-    def fetch(ids: Ints) -> list[Row]:
-        rows, names = group_rows(groups, ids), [metric.name for metric in study.metrics]
+    def figures_of(ids: Ints) -> list[Row]:
+        rows, names = [Row() for _ in range(len(ids))], [metric.name for metric in study.metrics]
         figures = zip(*(values[ids].tolist() for values in scores.values()), strict=True)
         for row, group, own in zip(rows, ids.tolist(), figures, strict=True):
             row["_scores"] = dict(zip(scores, own, strict=True))
@@ -97,6 +109,11 @@ def _scores_table(
                 row["intervals"] = {name: ends[group].get(name) for name in names}
             row["complete"] = run.complete
         return rows
+
+    keys = group_keys(groups, figures_of(np.arange(len(sizes))[:1]))
+
+    def fetch(ids: Ints) -> list[Row]:
+        return list(map(or_, group_rows(groups, ids, keys), figures_of(ids)))
 
     columns = [
         *group_columns(groups),
@@ -127,7 +144,7 @@ def _scores_table(
         columns,
         np.arange(len(sizes)),
         fetch,
-        [*group_keys(groups).values(), "samples", *(metric.name for metric in study.metrics)],
+        [*keys.values(), "samples", *(metric.name for metric in study.metrics)],
         notes + [TOO_FEW_USERS] * (not all(ends)),
         locate=partial(locate_group, groups),
     )
