@@ -13,6 +13,8 @@ from sklearn.metrics import cohen_kappa_score
 import llmmob_tui
 from llmmob_tui.filters.matching import select, select_in_order
 from llmmob_tui.output.formats import FORMATS
+from llmmob_tui.workspace.review_draw import Scope
+from llmmob_tui.workspace.review_round import Round
 from tests.support import open_run, write, write_run
 
 ROWS = [(n % 4 + 1, n % 3, [n % 5, 7], f"reason {n}") for n in range(120)]
@@ -181,3 +183,31 @@ def test_a_wrong_call_is_explained(run, llmmob, monkeypatch, words, message):
 def test_a_codebook_with_a_wrong_tag_is_refused_with_its_line(run, llmmob):
     write(run / "llmmob.toml", '\n[codebook]\n"two words" = "x"')
     assert "llmmob.toml:2: codebook: 'two words' is no tag" in llmmob("eval", run).err
+
+
+@pytest.mark.parametrize(
+    "where", ["tag:habit", "tag:habit sample:10", "tag:first", "is:none-fits sample:10"]
+)
+def test_what_a_filter_on_the_review_leaves_of_a_draw_is_no_draw(run, llmmob, where):
+    first, *rows = draw_of(run, "sample:10")
+    tags = {first: ["first"]} | {row: ["habit"] * (n % 2) for n, row in enumerate(rows)}
+    give(run, tags, "sample:10")
+    assert not llmmob_tui.review_summary(run, where=where)["random_draw"].any()
+    assert "Not a random draw" in llmmob("notes", "summary", run, "--where", where).out
+    assert set(llmmob_tui.review_summary(run, where="sample:4")["draw"]) == {"sample:4"}
+    assert set(llmmob_tui.review_summary(run, where="is:reviewed")["draw"]) == {"sample:10"}
+
+
+@pytest.mark.parametrize("word", ["any", "none"])
+def test_no_tag_is_given_a_word_of_the_filters_but_a_stored_one_stays(run, llmmob, word):
+    row, other = draw_of(run, "sample:2")
+    give(run, {row: [word, "habit"]})
+    assert "cannot be a tag" in llmmob("notes", "rename", "habit", word.upper()).err
+    study = open_run(run)
+    with pytest.raises(llmmob_tui.LlmmobError, match="cannot be a tag"):
+        study.review.change(other, tags=[word])
+    with pytest.raises(llmmob_tui.LlmmobError, match="cannot be a tag"):
+        Round(study, None, Scope("sample:2")).judge([word])
+    study.review.change(row, tags=[word, "far"])
+    assert llmmob("notes", "rename", word, "other").status == 0
+    assert open_run(run).review.marks[row].tags == ("far", "other")

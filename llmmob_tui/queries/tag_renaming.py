@@ -7,7 +7,7 @@ import tomlkit
 
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.formats import write_file
-from llmmob_tui.review.marks import tag_name
+from llmmob_tui.review.marks import refuse_reserved, tag_name
 from llmmob_tui.review.renaming import one_tag, replace_tag
 from llmmob_tui.review.store import Store
 from llmmob_tui.support.wording import counted, suggestion
@@ -24,6 +24,7 @@ def _rename_key(codebook: MutableMapping[str, str], old: str, new: str) -> None:
 def rename_tag(store: Store, project: Path | None, old: str, new: str) -> str:
     """Returns what was done, in words."""
     old, new = one_tag(old), one_tag(new)
+    refuse_reserved([new])
     document = tomlkit.parse(project.read_bytes().decode("utf-8-sig") if project else "")
     codebook = document.get("codebook", {})
     spelling = {tag_name(tag): tag for tag in codebook}

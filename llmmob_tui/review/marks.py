@@ -3,11 +3,14 @@
 import getpass
 import re
 import unicodedata
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.settings.options import Options
+from llmmob_tui.support.wording import reserved_tag
 
 NONE_FITS = "(none fits)"
 """Stands beside tags in tables. No tag holds a space."""
@@ -20,6 +23,13 @@ def tag_name(typed: str) -> str:
 def tags_in(text: str) -> tuple[str, ...]:
     """Tags are words in lower case, typed with spaces or commas between them."""
     return tuple(sorted(set(re.findall(r"[^\s,]+", tag_name(text)))))
+
+
+def refuse_reserved(tags: Iterable[str], stored: Collection[str] = ()) -> None:
+    """A tag that is stored already may stay, whatever its name."""
+    for tag in tags:
+        if tag not in stored and (why := reserved_tag(tag)):
+            raise LlmmobError(why)
 
 
 def codebook_of(options: Options) -> dict[str, str]:

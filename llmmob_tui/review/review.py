@@ -12,7 +12,7 @@ from llmmob_tui.model.run import Run
 from llmmob_tui.model.source import Source
 from llmmob_tui.review import hashing
 from llmmob_tui.review.answers import Answers
-from llmmob_tui.review.marks import Change, Mark, joined, now, storable
+from llmmob_tui.review.marks import Change, Mark, joined, now, refuse_reserved, storable
 from llmmob_tui.review.store import Store
 from llmmob_tui.support.wording import counted
 
@@ -104,8 +104,9 @@ class Review:
         self, row: int, *, tags: Iterable[str] | None = None, note: str | None = None
     ) -> None:
         """Set a sample's tags or note, and save at once."""
-        mark = self.mark_at(row)
-        mark = mark if tags is None else replace(mark, tags=tuple(tags), none_fits=False)
+        before = self.mark_at(row)
+        mark = before if tags is None else replace(before, tags=tuple(tags), none_fits=False)
+        refuse_reserved(mark.tags, before.tags)
         self.save(row, mark if note is None else replace(mark, note=note.strip()))
 
     def text_at(self, row: int) -> str:

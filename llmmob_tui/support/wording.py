@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+ANY_OR_NONE = ("any", "none")
+"""In a filter, these ask whether a field has a value at all."""
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -27,9 +29,15 @@ def clock(minute_of_day: int) -> str:
 
 def quoted(value: str) -> str:
     """A value as the filter language takes it."""
-    if re.fullmatch(r"\w[\w-]*", value) and value.lower() not in ("none", "any"):
+    if re.fullmatch(r"\w[\w-]*", value) and value.lower() not in ANY_OR_NONE:
         return value
     return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def reserved_tag(tag: str) -> str:
+    """Why no tag can be given this name, or else nothing."""
+    why = f"{tag!r} cannot be a tag, since the filters tag:any and tag:none use these words"
+    return why * (tag.casefold() in ANY_OR_NONE)
 
 
 def suggestion(text: str, choices: Sequence[str]) -> str:

@@ -60,8 +60,8 @@ def _tags(study: Study, marks: Iterable[Mark]) -> dict[str, int]:
 
 
 def _draw_notes(draw: Drawn | None, rows: Iterable[int]) -> tuple[bool, list[str]]:
-    """Whether the rows are a random draw, and that in words."""
-    if draw and draw.rows.issuperset(rows):
+    """Whether the rows are a random draw, and that in words. A filtered part of one is not."""
+    if draw and draw.rows == set(rows):
         size, noun, where = len(draw.rows), draw.scope.noun, draw.scope.where
         if size == draw.population:
             rest = split_draw(where)[0].strip()

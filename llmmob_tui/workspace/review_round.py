@@ -8,7 +8,7 @@ import numpy as np
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.draws import drawn, split_draw
 from llmmob_tui.model.problems import LlmmobError
-from llmmob_tui.review.marks import Mark, codebook_of
+from llmmob_tui.review.marks import Mark, codebook_of, refuse_reserved
 from llmmob_tui.workspace.paired_runs import select_beside
 from llmmob_tui.workspace.review_draw import Scope
 
@@ -84,6 +84,7 @@ class Round:
     def judge(self, tags: Iterable[str], *, none_fits: bool = False) -> None:
         before = self._current()
         after = replace(before, tags=tuple(sorted(tags)), none_fits=none_fits)
+        refuse_reserved(after.tags, before.tags)
         if self.is_draw:
             after = replace(after, draw=self.scope.where, wrong_at=self.scope.wrong_at)
         self._save(before, after)

@@ -13,8 +13,10 @@ from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.run import Lists
 from llmmob_tui.model.values import LabelLists, Texts
 from llmmob_tui.model.vocabulary import Vocabulary
+from llmmob_tui.reading.columns import simplify
 from llmmob_tui.review.agreement import disputed
 from llmmob_tui.review.review import Review
+from llmmob_tui.support.wording import ANY_OR_NONE
 
 NOTES = Need(lambda study: study.review.error and f"the notes: {study.review.error}")
 
@@ -35,6 +37,13 @@ def _having(study: Study, name: str) -> Mask:
 def properties(study: Study) -> dict[str, Callable[[], Mask]]:
     """What `is:` can ask about reviews."""
     return {name: partial(_having, study, name) for name in _PROPERTIES}
+
+
+def is_about_reviews(field: str, value: str) -> bool:
+    """Whether a filter's term may select samples by what reviewers did."""
+    if field.lower() == "is":
+        return any(name.startswith(value.lower()) for name in (*_PROPERTIES, *ANY_OR_NONE))
+    return any(own.name == simplify(field) for own in FIELDS)
 
 
 def _spread(study: Study, rows: list[int], lengths: list[int] | Ints) -> Ints:
