@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypedDict
+from typing import TypedDict, cast
 
 import pandas as pd
 
@@ -24,7 +24,9 @@ from llmmob_tui.support.wording import listed
 from llmmob_tui.workspace.core import Workspace
 
 PathLike = str | os.PathLike[str]
+Paths = PathLike | Sequence[PathLike]
 RunLike = PathLike | pd.DataFrame
+RunsLike = Paths | pd.DataFrame
 
 
 class Settings(TypedDict, total=False):
@@ -51,7 +53,19 @@ class Settings(TypedDict, total=False):
 
 
 def as_path(path: PathLike) -> Path:
+    if isinstance(path, pd.DataFrame):
+        raise LlmmobError("a path is needed here, not a DataFrame; save it with to_csv first")
+    if not isinstance(path, str | os.PathLike):
+        raise LlmmobError(f"one path is needed here, not a value of type {type(path).__name__}")
     return Path(os.path.expanduser(path))
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    if not isinstance(paths, list | tuple):
+        return [as_path(cast(PathLike, paths))]
+    if not paths:
+        raise LlmmobError("the list of paths is empty")
+    return list(map(as_path, paths))
 
 
 def as_words(words: str | Sequence[str] | None) -> str:
@@ -59,7 +73,8 @@ def as_words(words: str | Sequence[str] | None) -> str:
     return words if isinstance(words, str) else ",".join(words or ())
 
 
-def workspace_for(root: RunLike, settings: Settings) -> Workspace:
+def workspace_for(root: RunsLike, settings: Settings) -> Workspace:
+    """As on the command line, the first path's project file applies."""
     given = {}
     for name, value in settings.items():
         if name not in Settings.__annotations__:
@@ -69,7 +84,7 @@ def workspace_for(root: RunLike, settings: Settings) -> Workspace:
                 given[name] = KEYS[name].convert(value) if name in KEYS else value
         except ValueError as error:
             raise LlmmobError(f"{name}: {error}") from None
-    return Workspace(Path() if isinstance(root, pd.DataFrame) else as_path(root), **given)
+    return Workspace(Path() if isinstance(root, pd.DataFrame) else as_paths(root)[0], **given)
 
 
 def warn(problems: Sequence[Problem], failures: Sequence[str] = ()) -> None:
@@ -96,10 +111,10 @@ def open_one(
 
 
 def openers_of(
-    workspace: Workspace, runs: RunLike, *, details: bool = True
+    workspace: Workspace, runs: RunsLike, *, details: bool = True
 ) -> tuple[list[Callable[[], Study]], list[Problem]]:
     if not isinstance(runs, pd.DataFrame):
-        sources, problems = workspace.find([as_path(runs)], details=details)
+        sources, problems = workspace.find(as_paths(runs), details=details)
         return [partial(workspace.open, source, details=details) for source in sources], problems
     if "run" not in runs.columns or runs.empty:
         try:

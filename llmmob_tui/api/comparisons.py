@@ -1,22 +1,23 @@
 """Runs against each other."""
 
 from collections.abc import Sequence
-from typing import Literal, Unpack
+from typing import Literal, Unpack, cast
 
 import pandas as pd
 
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.api.common import (
-    PathLike,
+    Paths,
     RunLike,
     Settings,
     answer,
     as_path,
+    as_paths,
     as_words,
     open_one,
     workspace_for,
 )
-from llmmob_tui.model.problems import Problem
+from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.queries.comparison import comparison
 from llmmob_tui.queries.overlap import overlap_of
 from llmmob_tui.queries.paper import design_of, paper_at
@@ -24,11 +25,15 @@ from llmmob_tui.queries.slices import needs_details
 from llmmob_tui.workspace.contenders import open_contenders
 
 Words = str | Sequence[str] | None
+Runs = RunLike | Sequence[RunLike]
 
 
 def _open(
-    runs: Sequence[RunLike], settings: Settings, *, details: bool, has_reference: bool = True
+    arguments: Sequence[Runs], settings: Settings, *, details: bool, has_reference: bool = True
 ) -> tuple[list[Study], list[Problem]]:
+    lists = (item if isinstance(item, list | tuple) else [item] for item in arguments)
+    if not (runs := cast(list[RunLike], [run for own in lists for run in own])):
+        raise LlmmobError("the list of runs is empty")
     workspace = workspace_for(runs[0], settings)
     given = [
         open_one(workspace, run, f"DataFrame {number}")
@@ -40,8 +45,8 @@ def _open(
 
 
 def compare(
-    a: RunLike,
-    *others: RunLike,
+    a: Runs,
+    *others: Runs,
     where: str = "",
     by: Words = None,
     **settings: Unpack[Settings],
@@ -50,7 +55,7 @@ def compare(
 
     Args:
         a: The reference: a run, a DataFrame or a baseline's name.
-        *others: Likewise, or folders above runs.
+        *others: Likewise, or folders above runs. A list stands for its items.
         where: A filter on the rows of the other run.
         by: One or two fields of the other run, to test within each group.
         **settings: See `Settings`.
@@ -70,13 +75,13 @@ def compare(
 
 
 def overlap(
-    run: RunLike, *others: RunLike, right_at: int = 1, where: str = "", **settings: Unpack[Settings]
+    run: Runs, *others: Runs, right_at: int = 1, where: str = "", **settings: Unpack[Settings]
 ) -> pd.DataFrame:
     """Count the shared samples for each set of runs that got them right.
 
     Args:
         run: A run, a folder above runs, a DataFrame or a baseline's name.
-        *others: Likewise.
+        *others: Likewise. A list stands for its items.
         right_at: A run is right with the truth in this many guesses.
         where: A filter on the rows of the first run.
         **settings: See `Settings`.
@@ -91,7 +96,7 @@ def overlap(
 
 
 def table(
-    path: PathLike,
+    path: Paths,
     *,
     rows: Words = None,
     across: Words = None,
@@ -106,7 +111,8 @@ def table(
     """Lay runs out by their factors. Runs that differ only in other factors are replicates.
 
     Args:
-        path: A folder above runs. `factors="{dataset}/{model}"` names the parts of their paths.
+        path: A folder above runs, or a list of paths. `factors="{dataset}/{model}"` names the
+            parts of their paths.
         rows: Factors. By default, those that tell the runs of a test set apart.
         across: More factors.
         metrics: Such as "acc@1,mrr@10". By default the accuracies.
@@ -120,7 +126,8 @@ def table(
     Returns:
         One row a cell: its factors, `runs` (how many), each metric's mean and sample standard
         deviation (`acc@1`, `sd_acc@1`), `run_names`, `samples`, `test_set`, `ranked`, `complete`
-        and, with `against`, `against_acc@1_difference`, `against_acc@1_p` and so on.
+        and, with `against`, `paired` (the samples that both cells have) and on those
+        `against_acc@1_difference`, `against_acc@1_p` and so on.
     """
     workspace = workspace_for(path, settings)
     design = design_of(
@@ -133,4 +140,4 @@ def table(
         mean=mean,
         shared=shared,
     )
-    return answer(paper_at(workspace, [as_path(path)], design, where))
+    return answer(paper_at(workspace, as_paths(path), design, where))

@@ -3,7 +3,7 @@
 import pandas as pd
 import pyarrow as pa
 
-from llmmob_tui.analysis.fields.columns import numbers_in
+from llmmob_tui.analysis.fields.columns import lists_in, numbers_in
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.output.data import extra_name, flat_rows
@@ -19,9 +19,10 @@ def table_dataframe(table: Table) -> pd.DataFrame:
 
 def samples_dataframe(study: Study, rows: Ints) -> pd.DataFrame:
     columns = {"run": pa.repeat(safe_line(study.name), len(rows)), **sample_columns(study, rows)}
+    lists = lists_in(study)
     for name, texts in study.run.details.extras.items():
-        numbers = numbers_in(study, name)
-        columns[extra_name(name, columns)] = numbers.export(rows) if numbers else texts.arrow(rows)
+        values = lists.get(name) or numbers_in(study, name)
+        columns[extra_name(name, columns)] = values.export(rows) if values else texts.arrow(rows)
     series = {
         name: pd.Series(column) if isinstance(column, list) else column.to_pandas()
         for name, column in columns.items()

@@ -7,6 +7,7 @@ import pandas as pd
 
 from llmmob_tui.api.common import (
     RunLike,
+    RunsLike,
     Settings,
     answer,
     open_one,
@@ -22,7 +23,7 @@ from llmmob_tui.queries.outcome import Outcome
 from llmmob_tui.tables.fields import fields_table
 
 
-def _samples(runs: RunLike, where: str, wrong_at: int | None, settings: Settings) -> pd.DataFrame:
+def _samples(runs: RunsLike, where: str, wrong_at: int | None, settings: Settings) -> pd.DataFrame:
     openers, problems = openers_of(workspace_for(runs, settings), runs)
     frames, failures, aliased = [], [], []
     for opener in openers:
@@ -44,11 +45,12 @@ def _samples(runs: RunLike, where: str, wrong_at: int | None, settings: Settings
     return frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
 
 
-def load(path: RunLike, *, where: str = "", **settings: Unpack[Settings]) -> pd.DataFrame:
+def load(path: RunsLike, *, where: str = "", **settings: Unpack[Settings]) -> pd.DataFrame:
     """The samples of one run or several.
 
     Args:
-        path: A run, a folder above runs, or a DataFrame with a truth and a prediction.
+        path: A run, a folder above runs, a list of those, or a DataFrame with a truth and a
+            prediction.
         where: A filter, such as "user:3 rank:>5". `fields` lists what it can name.
         **settings: See `Settings`.
 
@@ -57,13 +59,13 @@ def load(path: RunLike, *, where: str = "", **settings: Unpack[Settings]) -> pd.
         (from 1, or NA), `kind`, `reason`, `file`, `line`, `tags` (a list), `note` and `complete`;
         `prompt`, `reply`, `sample`, `km`, `truth_name` and `guess_name` where they are known;
         `aliases` if any were used; and the files' other columns, as numbers where they hold
-        numbers. Ids are strings.
+        numbers, and as lists where they list earlier places. Ids are strings.
     """
     return _samples(path, where, None, settings)
 
 
 def misses(
-    path: RunLike, *, where: str = "", wrong_at: int = 1, **settings: Unpack[Settings]
+    path: RunsLike, *, where: str = "", wrong_at: int = 1, **settings: Unpack[Settings]
 ) -> pd.DataFrame:
     """The samples that are wrong, with the arguments and columns of `load`.
 

@@ -7,9 +7,10 @@ import pandas as pd
 
 from llmmob_tui.api.common import (
     RunLike,
+    RunsLike,
     Settings,
     answer,
-    as_path,
+    as_paths,
     as_words,
     open_one,
     openers_of,
@@ -21,7 +22,7 @@ from llmmob_tui.tables.groups import users_table
 
 
 def evaluate(
-    path: RunLike,
+    path: RunsLike,
     *,
     where: str = "",
     by: str | Sequence[str] | None = None,
@@ -35,7 +36,8 @@ def evaluate(
     is that of the first guess, weighted by support. An unanswered sample is a miss.
 
     Args:
-        path: A run, a folder above runs, or a DataFrame with a truth and a prediction.
+        path: A run, a folder above runs, a list of those, or a DataFrame with a truth and a
+            prediction.
         where: A filter, such as "user:3 rank:>5". Factors choose runs, as in "model:gpt".
         by: One or two fields to group by, such as "weekday,kind". Numbers are binned.
         ci: Add `acc@1_low`, `acc@1_high` and so on: 95% intervals from resampling users.
@@ -52,7 +54,7 @@ def evaluate(
         openers, problems = openers_of(workspace, path, details=needs_details(where, by))
         outcome = evaluate_slices(openers, workspace.options.k, where=where, by=by, intervals=ci)
     else:
-        sources, problems = workspace.find([as_path(path)], details=needs_details(where, by))
+        sources, problems = workspace.find(as_paths(path), details=needs_details(where, by))
         outcome = evaluate_runs(workspace, sources, where=where, by=by, intervals=ci, ranked=False)
     return answer(outcome.after(problems))
 

@@ -10,7 +10,7 @@ from llmmob_tui.analysis.fields.field import DETAILS, Field
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model import columnar
 from llmmob_tui.model.ids import clean_id
-from llmmob_tui.model.values import Labels, Numbers, Values
+from llmmob_tui.model.values import LabelLists, Labels, Numbers, Values
 from llmmob_tui.model.vocabulary import Vocabulary, cleaned
 
 # As a number, 007 or an id of 16 digits would change.
@@ -34,6 +34,12 @@ def numbers_in(study: Study, name: str) -> Numbers | None:
     is_whole = (numbers == np.floor(numbers)).all() and abs(numbers).max() < 2**53
     exact = numbers.astype(np.int64) if is_whole else numbers
     return Numbers(exact[index], None if known.all() else known[index])
+
+
+def lists_in(study: Study) -> dict[str, LabelLists]:
+    from llmmob_tui.reading.shown.columns import place_lists
+
+    return place_lists(study.run, study.options.columns)
 
 
 def labels_in(study: Study, name: str) -> Labels:

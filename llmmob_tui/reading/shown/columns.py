@@ -10,6 +10,7 @@ from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask, Strings, TextColumn
 from llmmob_tui.model.ids import clean_place
 from llmmob_tui.model.run import Lists, Run
+from llmmob_tui.model.values import LabelLists
 from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, cleaned
 from llmmob_tui.reading.answers.answer import AnswerReader
 from llmmob_tui.reading.answers.cell import Form, Prediction, of_places
@@ -23,6 +24,7 @@ _NAMES = {
     "current": CONSULTED_NAMES["current"],
 }
 _EMPTY = r"^\s*(\[\s*\]|\(\s*\)|nan|none|null)?\s*$"
+_PLAIN_LIST = rf"{_EMPTY}|^\[[^\s\[({{][^\[{{]*\]$"
 _SEPARATOR = r"->|→|[|;,]"
 _is_stays = re.compile(STAYS).fullmatch
 _NEARLY_ALL = 0.95
@@ -70,6 +72,20 @@ def _lists(column: TextColumn | None, run: Run) -> tuple[StayLists, Mask] | None
     if (stays.codes_in(run.places) == NOTHING).all():
         return None
     return stays, (stays.lists.lengths > 0) | is_empty[index]
+
+
+def place_lists(run: Run, mapped: Mapping[str, str]) -> dict[str, LabelLists]:
+    """By name, the columns of earlier stays that hold nothing but lists of places."""
+    found, columns = {}, [_column(run, role, mapped) for role in ("history", "context")]
+    for name, column in run.details.extras.items():
+        if not any(column is own for own in columns):
+            continue
+        is_plain = all(columnar.matches(part, _PLAIN_LIST).all() for part in column.chunks)
+        if is_plain and (read := _lists(column, run)) and read[1].all():
+            places, (codes,) = Vocabulary.merge([read[0].place])
+            lists = read[0].lists
+            found[name] = LabelLists(places, Lists(codes[lists.items], lists.offsets))
+    return found
 
 
 def _ending_at(stays: StayLists, places: Vocabulary, expected: Ints) -> Mask:
