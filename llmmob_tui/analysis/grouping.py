@@ -68,7 +68,8 @@ def _split_numbers(values: Numbers, rows: Ints, bins: int | None) -> _Split:
     spans = list(pairwise([distinct[0], *inner]))
     final = f"{number_text(inner[-1] if inner else distinct[0])}..{last}"
     if values.numbers.dtype.kind == "i":
-        names = [f"{number_text(a)}..{number_text(b - 1)}" for a, b in spans] + [final]
+        ends = [*((a, b - 1) for a, b in spans), ([distinct[0], *inner][-1], distinct[-1])]
+        names = ["..".join(map(number_text, dict.fromkeys(own))) for own in ends]
         terms = [f"{{0}}:{name}" for name in names]
     else:
         names = [f"{a:.6g} to under {b:.6g}" for a, b in spans]
