@@ -57,12 +57,13 @@ def test_the_certain_pairs_are_those_of_every_longest_common_subsequence(a, b):
     [
         (without(NUMBERED, 0.01), 0.93),
         (without(NUMBERED, 0.1), 0.75),
+        (without(NUMBERED, 0.9), 0.05),
         (NUMBERED[:300], 1),
         (NUMBERED[500:], 0.98),
         (without(NUMBERED[:300], 0.02), 0.9),
         (NUMBERED[:300] + NUMBERED[400:], 0.9),
     ],
-    ids=["1%", "10%", "cut", "late", "cut and omitted", "outage"],
+    ids=["1%", "10%", "sparse", "cut", "late", "cut and omitted", "outage"],
 )
 def test_rows_that_are_missing_make_no_false_pair(b, least, drop):
     found, are_true = pairs(NUMBERED, b, drop=drop)

@@ -18,6 +18,8 @@ def lacking(
     if "dataset" in needs and not (context and context.origin == "dataset"):
         return dataset
     if "times" in needs and not (context and context.has_times):
+        if context and context.origin == "dataset":
+            return "the rows in the dataset's order, to tell which sample each is"
         if context:
             return f"the target's time, which the run's {context.origin} did not give"
         return f"the target's time, from a stored prompt or {dataset}"

@@ -11,6 +11,7 @@ _WINDOW = 32
 """Long sequences are cut wherever a window of this many places stands just once in each."""
 _FEW_CELLS, _MOST_CELLS = 16_000_000, 400_000_000
 """Of the table of one piece, at a bit each."""
+SHORTEST_TELLING = 8
 _SHORTEST_CUT = 4
 """Fewer places that are missing at one end may have been omitted one by one."""
 
@@ -55,6 +56,8 @@ def _align_piece(short: list[int], long: list[int], omitted: float) -> tuple[Int
     # A job that was cut short, or began late, covers one end of the other sequence densely.
     end, start = int(early.max()) + 1, int(late[late >= 0].min())
     span = min(end, len(long) - start)
+    if omitted > 0.5 or count < SHORTEST_TELLING:
+        return early, late
     if len(long) - span < _SHORTEST_CUT + 3 * omitted * span or span > 1.25 * count + 1:
         return early, late
     start = 0 if span == end else start
@@ -98,7 +101,7 @@ def _anchors(a: Ints, b: Ints) -> tuple[Ints, Ints]:
 def align(a: Ints, b: Ints, omitted: float = 0) -> tuple[Ints, Mask]:
     """For each item of `a`, its partner in `b` or -1, and whether every best alignment agrees.
 
-    `omitted` is the share of items that either is expected to lack here and there.
+    `omitted` is how many items are expected to be missing here and there, for each that is not.
     """
     if len(a) > len(b):
         partner, certain = align(b, a, omitted)

@@ -13,7 +13,7 @@ import numpy as np
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.keys import codes_of, firsts_of, match_keys, sample_keys
-from llmmob_tui.reading.samples.alignment import align
+from llmmob_tui.reading.samples.alignment import SHORTEST_TELLING, align
 from llmmob_tui.support import progress
 
 _NEIGHBOURS = 8
@@ -106,10 +106,12 @@ class _Sequences:
     def _by_user(self, user: Ints, values: Ints | Mask) -> Ints:
         return np.bincount(user, values, self.users).astype(np.int64)
 
-    def _omitted(self, is_prefix: Mask) -> float:
-        """The share of rows that are missing here and there. Larger gaps are cuts."""
-        gaps = np.minimum(abs(self.a.counts - self.b.counts), self.possible / 5)
-        return float(gaps[~is_prefix].sum() / max(self.possible.sum(), 1))
+    def _omitted(self, is_cut: Mask) -> float:
+        """The rows that are missing here and there, for each that is present; 1 at most."""
+        gaps = np.minimum(abs(self.a.counts - self.b.counts), self.possible)
+        # A few rows are the start or the end of any sequence by chance.
+        telling = ~is_cut | (self.possible >= SHORTEST_TELLING)
+        return float(gaps[~is_cut].sum() / max(self.possible[telling].sum(), 1))
 
     def _align(self, users: Ints, omitted: float) -> None:
         for done, user in enumerate(users.tolist()):
@@ -167,16 +169,19 @@ class _Sequences:
         agrees = (facing < a.offsets[b.user + 1]) & (a.truth.take(facing, mode="clip") == b.truth)
         is_prefix = self._by_user(b.user, agrees) == self.possible
         is_equal = is_prefix & is_as_long
+        from_the_end = np.arange(len(b.user)) + (a.offsets - b.offsets)[b.user + 1]
+        ends = (from_the_end >= a.offsets[b.user]) & (
+            a.truth.take(from_the_end, mode="clip") == b.truth
+        )
+        is_cut = is_prefix | (self._by_user(b.user, ends) == self.possible)
         rows = np.flatnonzero(is_equal[b.user])
         self.partner[rows], self.kind[rows] = facing[rows], Match.CERTAIN
         is_permuted = ~is_equal & is_as_long & (self.shared == b.counts)
         aligned = ~is_equal & ~is_permuted
-        self._align(np.flatnonzero(aligned & (self.shared > 0)), self._omitted(is_prefix))
+        self._align(np.flatnonzero(aligned & (self.shared > 0)), self._omitted(is_cut))
         in_order = self._by_user(b.user, self.partner >= 0)
         self._fill_gaps(aligned & (self.possible > 0))
-        is_mixed = is_permuted | (10 * (self.shared - in_order) > self.shared)
-        is_varied = self._by_user(self.visitor, self.b_count > 0) > 1
-        mostly_mixed = 3 * self.shared[is_mixed].sum() > self.shared[is_varied & ~is_mixed].sum()
+        mostly_mixed = self._is_mostly_mixed(is_permuted, (self.shared - in_order) * aligned)
         by_counts = self.possible > 0 if mostly_mixed and self._asks_the_same() else is_permuted
         if by_counts.any():
             self._match_by_counts(by_counts)
@@ -186,6 +191,14 @@ class _Sequences:
         partner[b.order] = np.where(has_partner, a.order[self.partner], -1)
         conflicts = int((self.possible - np.where(by_counts, self.shared, in_order)).sum())
         return Matching(kind, partner, conflicts, is_shifted)
+
+    def _is_mostly_mixed(self, is_permuted: Mask, out_of_order: Ints) -> bool:
+        """Omissions cost the order little more than they cost the counts. Swaps cost it alone."""
+        lacking = self.possible - self.shared
+        has_swaps = out_of_order.sum() > max(self.shared.sum() / 50, 5 * lacking.sum(), 2)
+        is_mixed = is_permuted | (out_of_order > (0 if has_swaps else self.shared / 10))
+        is_varied = self._by_user(self.visitor, self.b_count > 0) > 1
+        return bool(3 * self.shared[is_mixed].sum() > self.shared[is_varied & ~is_mixed].sum())
 
     def _asks_the_same(self) -> bool:
         """In any order. Another period of the same users would differ in its rare places."""
