@@ -262,6 +262,6 @@ async def test_a_run_that_is_open_is_scored_again_with_the_columns_picked(tmp_pa
 def test_a_row_for_each_guess_gets_no_score(tmp_path, llmmob):
     rows = [(n // 9, n % 7, (n + slot) % 11, "") for n in range(40) for slot in range(5)]
     result = llmmob("eval", write(tmp_path / "a.csv", csv_text(rows)))
-    assert (result.status, "5 rows, one for each guess" in result.err) == (2, True)
+    assert (result.status, "seems to have 5 rows" in result.err) == (2, True)
     steady = [(user, truth, truth + user % 2, "") for user, truth, *_ in rows]
     assert llmmob("eval", write(tmp_path / "b.csv", csv_text(steady))).status == 0

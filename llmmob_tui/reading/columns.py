@@ -208,11 +208,11 @@ def _find_roles(header: _Header, schema: Schema) -> tuple[dict[str, int], dict[s
         return roles, {}
     own = {role: roles.pop(role) for role in _CONSULTED if role in roles}
     for role, words in (CONSULTED_NAMES | {"run": RUN_NAMES}).items():
-        if role in mapped:
-            found = [own[role]] if role in own else []
-        else:
-            found = header.candidates(words.split(), nested=False)
-            found = [index for index in found if index not in roles.values()]
+        found = [own[role]] if role in own else []
+        # A column that the user names tells runs apart together with the usual ones.
+        if role not in mapped or (role == "run" and found):
+            usual = header.candidates(words.split(), nested=False)
+            found = [index for index in usual if index not in roles.values()] + found
         if role == "run":
             consulted |= {RUN_PREFIX + header.names[index]: index for index in found}
         elif found:

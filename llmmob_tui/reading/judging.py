@@ -9,6 +9,7 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.column_listing import UnknownColumnsError
+from llmmob_tui.model.keys import codes_of
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import NOTHING
@@ -26,7 +27,6 @@ from llmmob_tui.reading.parts import Part, Piece
 from llmmob_tui.support.wording import counted, excerpt
 
 FEWEST_SAMPLES_TO_REFUSE = 20
-_SHORTEST_LIST = 3
 # A column of something else, such as hours, equals the first guess only by chance.
 _CLEAR_LEAD, _LEAD_OF_A_CLEAR_NAME = 20, 2
 
@@ -150,23 +150,27 @@ def refuse_false_zero(run: Run) -> None:
     )
 
 
-def refuse_a_row_for_each_guess(run: Run) -> None:
-    """Blocks of equal size, each with one truth and different single guesses, are lists."""
-    if run.depth != 1:
-        return
+def refuse_several_rows_a_sample(run: Run) -> None:
+    """Truths that come in blocks of one size, with different answers, are each one sample."""
     goes_on = (run.truth[1:] == run.truth[:-1]) & (run.user[1:] == run.user[:-1])
-    if 2 * goes_on.sum() < len(run):
+    if run.answer is None or 2 * goes_on.sum() + 1 < 0.9 * len(run):
         return
-    sizes = np.diff(np.flatnonzero(np.r_[True, ~goes_on, True]))
+    starts = np.flatnonzero(np.append(True, ~goes_on))
+    sizes = np.diff(starts, append=len(run))
     usual = int(np.bincount(sizes).argmax())
     if (
-        usual >= _SHORTEST_LIST
-        and len(sizes) >= FEWEST_SAMPLES_TO_REFUSE
-        and (sizes % usual == 0).mean() > 0.8
-        and (run.first[1:] == run.first[:-1])[goes_on].mean() < 0.05
+        usual < 2
+        or len(sizes) < max(FEWEST_SAMPLES_TO_REFUSE, 2 * len(run.users))
+        or (sizes % usual == 0).mean() < 0.9
     ):
+        return
+    differing = (run.answer[1:] != run.answer[:-1])[goes_on].mean()
+    truths = run.truth[starts]
+    is_routine = codes_of(truths[1:], truths[:-1]).max() <= codes_of(truths[1:]).max() + 1
+    if differing > (0.95 if is_routine else 0.1) and not (is_routine and usual == 2):
         path, line = run.location(0)
         raise LlmmobError(
-            f"{path}:{line}: no score, since each sample seems to have {usual} rows, one for each "
-            "guess. Save a sample's guesses as one list, as groupby(...).agg(list) does"
+            f"{path}:{line}: no score, since each sample seems to have {usual} rows. If they are "
+            "of several runs, name the column that tells them apart with --columns run=NAME; if "
+            "each is one guess, save them as one list"
         )

@@ -49,7 +49,9 @@ CONSULTED_NAMES = {
     "finish": "finish_reason stop_reason",
 }
 RUN_NAMES = (
-    "model model_name model_id llm run run_id run_name seed method experiment variant filter"
+    "dataset model model_name model_id llm llm_name engine method experiment variant strategy "
+    "condition setting prompt_type prompt_name prompt_version template temperature filter "
+    "run run_id run_name seed trial repeat repetition"
 )
 VAGUE_TRUTH_NAMES = frozenset({"actual", "target", "targets", "label", "labels"})
 # Inside a nested object, these are as often counts of tokens or the ids of other things.

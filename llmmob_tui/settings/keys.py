@@ -54,7 +54,9 @@ def _codebook(value: Any) -> dict[str, str]:
 
 def _columns(value: Any) -> dict[str, str]:
     if isinstance(value, str):
-        value = dict(pair.partition("=")[::2] for pair in value.split(","))
+        pairs = [pair.partition("=")[::2] for pair in value.split(",")]
+        if len(value := dict(pairs)) < len(pairs):
+            raise ValueError("names a role twice; each has one column")
     columns = {role.strip().lower(): name.strip() for role, name in _table(value).items()}
     if not all(columns.values()):
         raise ValueError("write it as truth=NAME,prediction=NAME")
