@@ -50,6 +50,7 @@ def scored(tmp_path, llmmob):
     def call(*options, path=tmp_path, **files):
         save(tmp_path, **files)
         result = llmmob("eval", path, "--format", "json", *options)
+        result = result._replace(out=result.out or "[]")
         found = {r["run"]: (r["samples"], round(r["metrics"]["acc@1"], 9)) for r in result.json}
         return result.status, list(found.values()), list(found), result.err
 
@@ -93,6 +94,9 @@ def of_user(rows, user):
         {"a": A[350:], "b": A[:400]},
         {"a": failing(A[:300], 2) + A},
         {"a": failing(A, 20) + A[::20]},
+        {"a": failing(A, 9), "b": failing(A[::9], 3), "c": A[::27]},
+        {f"u{u}": failing(of_user(A, u), 9) + of_user(A, u)[::9] for u in range(1, 13)},
+        {"a": [own for n, row in enumerate(A) for own in [(*row[:2], []), row][n % 9 > 0 :]]},
         {"a": A[:420] + [row for user in range(1, 13) for row in shuffled(of_user(A, user))]},
     ],
     ids=lambda files: "+".join(f"{name}{len(rows)}" for name, rows in files.items()),
@@ -117,6 +121,47 @@ def test_each_of_two_runs_keeps_its_copies_and_retries(scored, tmp_path):
     _, found, names, _ = scored(gpt=failing(A, 9), again=A[::9], llama=B, wrong=wrong)
     assert (found, names) == ([scores(A), scores(B)], ["gpt", "llama"])
     assert scored(path=tmp_path / "gpt")[1] == [scores(A)]
+
+
+def test_a_retry_goes_to_the_run_whose_failures_it_asks(scored):
+    found = scored(gpt=failing(A, 7), llama=failing(B, 9), again=B[::9])[1]
+    assert found == [scores(failing(A, 7)), scores(B)]
+
+
+def test_a_run_that_stands_twice_user_by_user(scored):
+    rows = [*A, (20, 1, [1]), (21, 2, [1]), (21, 2, [2])]
+    assert scored(a=sorted(rows + rows, key=lambda row: row[0]))[:2] == (0, [scores(rows)])
+
+
+def test_two_runs_that_each_lack_rows(scored):
+    a, b = without(A, 0.12, 1), without(B, 0.12, 2)
+    assert scored(gpt=a, llama=b)[1] == [scores(a), scores(b)]
+
+
+def test_the_same_truths_in_order_are_the_same_samples_whatever_the_prompts(scored, tmp_path):
+    a, b = ([(1, n % 7, [n * k % 7], f"{k}: {n}") for n in range(30)] for k in (1, 2))
+    save(tmp_path, HEADER[:-1] + ",prompt\n", plain=a, steps=b)
+    assert scored()[2] == ["plain.csv", "steps.csv"]
+
+
+def test_shards_and_their_merge_among_few_places(scored):
+    rng = random.Random(0)
+    rows = [("", rng.randrange(6), [rng.randrange(6)]) for _ in range(3000)]
+    assert scored(all=rows, **{f"r{n}": rows[n::4] for n in range(4)})[1] == [scores(rows)]
+
+
+def test_samples_asked_twice_in_turn_need_their_column_named(scored, tmp_path):
+    rows = [(*row, side) for both in zip(A, B, strict=True) for side, row in enumerate(both)]
+    save(tmp_path, HEADER[:-1] + ",arm\n", a=rows)
+    assert "--columns run=NAME" in scored()[3]
+    assert scored("--columns", "run=arm")[1] == [scores(A), scores(B)]
+
+
+def test_failed_rows_without_a_model_leave_every_run_incomplete(scored, tmp_path):
+    rows = [(*r, m if r[2] else "") for m, own in (("a", A), ("b", B)) for r in failing(own, 9)]
+    save(tmp_path, HEADER[:-1] + ",model\n", a=rows)
+    status, _, names, message = scored()
+    assert (status, names, "188 rows without an answer" in message) == (1, ["a", "b"], True)
 
 
 def test_a_file_for_each_model_and_user(scored):

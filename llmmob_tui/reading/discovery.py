@@ -80,7 +80,13 @@ class _Folder:
             and entry.name.lower() not in _NEVER_RESULTS
         ]
         self.below.sort(key=lambda entry: natural_key(entry.name))
-        self.partitions = [entry for entry in self.below if _is_users_partition(entry.name)]
+        is_inside = any(map(_is_users_partition, Path(path).parts[-3:]))
+        self.partitions = [
+            entry
+            for entry in self.below
+            if not entry.is_symlink()
+            and (_is_users_partition(entry.name) or (is_inside and "=" in entry.name))
+        ]
 
     def _real(self, name: str) -> str:
         return os.path.realpath(os.path.join(self.path, name))
@@ -98,10 +104,8 @@ class _Folder:
     def files(self) -> list[File]:
         names = sorted([*self.tables, *self.documents], key=natural_key)
         files = [self.file(name) for name in names]
-        is_partition = _is_users_partition(os.path.basename(self.path))
-        for entry in self.below if is_partition else self.partitions:
-            if not entry.is_symlink():
-                files += _Folder(entry.path, self._schema).files()
+        for entry in self.partitions:
+            files += _Folder(entry.path, self._schema).files()
         return files
 
     def is_run(self) -> bool:
@@ -137,8 +141,9 @@ def walk(root: Path, schema: Schema) -> Iterator[Discovered | Problem]:
             continue
         if holds_run or dataset_files(folder.tables):
             yield Discovered("run" if holds_run else "dataset", Path(path))
+        own = {entry.path for entry in folder.partitions}
         for entry in folder.below:
-            if holds_run and (entry.name.lower() in _ASIDE or _is_users_partition(entry.name)):
+            if holds_run and (entry.name.lower() in _ASIDE or entry.path in own):
                 continue
             if not entry.is_symlink():
                 folders.append(entry.path)

@@ -14,13 +14,13 @@ from llmmob_tui.model.problems import LlmmobError, Problem, SeveralRunsError
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import Vocabulary, cleaned
 from llmmob_tui.reading.assembly import assemble, numbers_of, run_labels, shared_metadata
-from llmmob_tui.reading.columns import Schema
+from llmmob_tui.reading.columns import Schema, simplify
 from llmmob_tui.reading.parts import Piece
 from llmmob_tui.reading.samples.counting import counted_once
 from llmmob_tui.reading.samples.repeats import find_repeats
 from llmmob_tui.reading.samples.rows import Rows
 from llmmob_tui.reading.samples.splitting import Label, Share, shares_of
-from llmmob_tui.support.wording import listed
+from llmmob_tui.support.wording import counted, listed
 
 
 class Contents:
@@ -41,13 +41,15 @@ class Contents:
         return len(self._shares) > 1
 
     def _read_labels(self) -> list[Label]:
-        labels, is_chosen = [], "run" in dict(self._schema.mapped)
+        labels, chosen = [], {"dataset", simplify(dict(self._schema.mapped).get("run", "dataset"))}
         for name, column in run_labels(self._pieces).items():
             spellings, index = column.distinct()
             texts, of_spelling = cleaned(spellings, clean_id)
             values, (codes,) = Vocabulary.merge([texts])
             own = (codes + 1)[of_spelling][index]
-            labels.append(Label(name, ["", *values.array.to_pylist()], own, is_chosen))
+            labels.append(
+                Label(name, ["", *values.array.to_pylist()], own, simplify(name) in chosen)
+            )
         return labels
 
     def _are_equal(self, a: int, b: int) -> bool:
@@ -119,6 +121,9 @@ class Contents:
                     f"as one run; --columns run={label.name} scores them apart"
                 )
                 remarks.append(Problem(self._path, None, cause, left_out=False))
+        for name, rows in share.strays.items():
+            cause = f"{counted(len(rows), 'row')} without an answer may be this run's: no {name}"
+            remarks.append(Problem(*self._all.location(int(rows[0])), cause))
         return replace(run, metadata=metadata, problems=(*run.problems, *remarks))
 
     def _with_unanswered(

@@ -41,7 +41,8 @@ def _remarks(run: Run, rows: Rows, counting: Ints) -> Iterator[Problem]:
         where = f" of {here}" * (here != basename(run.location(own[0])[0]))
         other = "other rows" if is_within else there
         choose = (
-            "delete the rows that should not count"
+            "delete the rows that should not count or, if a column tells two runs apart, name "
+            "it with --columns run=NAME"
             if is_within
             else "name one file, or list the other under ignore in llmmob.toml"
         )

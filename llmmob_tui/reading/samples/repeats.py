@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.keys import codes_of
 from llmmob_tui.reading.samples.keyed import keyed_repeats
-from llmmob_tui.reading.samples.overlaps import AreEqual, overlapping
+from llmmob_tui.reading.samples.overlaps import merged, overlapping
+from llmmob_tui.reading.samples.pool import AreEqual
+from llmmob_tui.reading.samples.retries import retried_within
 from llmmob_tui.reading.samples.rows import Rows
 from llmmob_tui.reading.samples.stretches import stepped_back
 
@@ -68,16 +72,27 @@ class _Search:
         return self.step(find)
 
 
+def _other_answers(rows: Rows, *, is_keyed: bool, by_question: bool) -> Ints | None:
+    """A question that is too short to name a sample still makes its truth more telling."""
+    if by_question and rows.question is not None:
+        rows = replace(rows, truth=codes_of(rows.truth, rows.question))
+    return overlapping(rows, None, is_keyed=is_keyed)
+
+
 def _find(rows: Rows, are_equal: AreEqual) -> Ints | None:
     search = _Search(rows)
-    # What a file has twice is explained first, or its ids and questions would not look unique.
     is_named = search.by_key("name")
-    is_keyed = is_named or rows.question is not None
-    search.step(lambda rows: overlapping(rows, are_equal, is_keyed=is_keyed))
+    search.by_key("id")
+    has_questions = search.by_key("question")
+    search.step(merged)
+    search.step(partial(overlapping, are_equal=are_equal, is_keyed=is_named or has_questions))
     if not (is_named and rows.name is not None and rows.name.all()):
         search.step(stepped_back)
-    is_keyed = any([search.by_key("id"), search.by_key("question"), is_named])
-    search.step(lambda rows: overlapping(rows, None, is_keyed=is_keyed))
+        if not has_questions:
+            search.step(retried_within)
+    if rows.question is not None and not has_questions:
+        search.step(partial(_other_answers, is_keyed=is_named, by_question=True))
+    search.step(partial(_other_answers, is_keyed=is_named, by_question=False))
     return search.original
 
 

@@ -1,22 +1,22 @@
 """Tells apart the runs that share a folder or a file."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from os.path import basename
 
 import numpy as np
 
-from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.columnar import Ints, Mask, offsets_of
 from llmmob_tui.model.keys import codes_of, distinct_of, firsts_of
 from llmmob_tui.reading.files import split_name
-from llmmob_tui.reading.samples.overlaps import AreEqual
+from llmmob_tui.reading.samples.pool import AreEqual
 from llmmob_tui.reading.samples.repeats import find_repeats
 from llmmob_tui.reading.samples.rows import Rows
 
 _MOST_RUNS = 500
 """A column with more values than this belongs to the samples, as a seed for each request does."""
-_FEWEST_FILES_A_SERIES = 3
 _ID = re.compile(r".*\d.*|True|False")
 
 
@@ -28,7 +28,7 @@ class Label:
     values: list[str]
     codes: Ints
     is_chosen: bool = False
-    """The user said that it does."""
+    """It does so even over different samples: it is the dataset, or the user named it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,8 @@ class Share:
 
     rows: Ints
     names: tuple[str, ...] = ()
-    labels: Mapping[str, str] = field(default_factory=dict)
+    strays: Mapping[str, Ints] = field(default_factory=dict)
+    """Failed rows that may be this run's, by the column that does not say whose they are."""
 
 
 def _shared(sample: Ints, group: Ints, among: Mask) -> Mask:
@@ -79,50 +80,78 @@ def by_label(rows: Rows, labels: Sequence[Label], share: Share) -> list[Share]:
         if not 1 < len(values) <= _MOST_RUNS:
             continue
         is_named = np.array(list(map(bool, values)))[group]
-        if label.is_chosen or (
-            sum(map(bool, values)) > 1 and _tells_runs_apart(rows.take(share.rows), group, is_named)
+        if sum(map(bool, values)) > 1 and (
+            label.is_chosen or _tells_runs_apart(rows.take(share.rows), group, is_named)
         ):
-            parts = (
-                Share(share.rows[group == n], (*share.names, v), {**share.labels, label.name: v})
-                for n, v in enumerate(values)
-            )
+            is_stray = not values[0] and not rows.answered[share.rows[group == 0]].any()
+            strays = {**share.strays, **({label.name: share.rows[group == 0]} if is_stray else {})}
+            parts = [
+                Share(share.rows[group == n], (*share.names, value), strays)
+                for n, value in enumerate(values)
+            ][is_stray:]
             return [found for part in parts for found in by_label(rows, labels, part)]
     return [share]
 
 
-def _hosts(rows: Rows, original: Ints) -> Ints:
-    """For each file, the one that it only copies or retries, or else itself."""
-    files, precedence = np.argsort(rows.precedence), rows.precedence[rows.file]
+def _adds_nothing(rows: Rows, original: Ints, unit: Ints) -> Mask:
+    """Which units, of files, only copy or retry larger ones."""
+    precedence = np.argsort(np.argsort(-np.bincount(unit), kind="stable"))[unit]
 
     def foremost(token: Ints, among: Mask | slice = slice(None)) -> Ints:
-        best = np.full(len(rows), len(files))
+        best = np.full(len(rows), len(rows))
         np.minimum.at(best, token[among], precedence[among])
         return best[token]
 
     alike = foremost(codes_of(original, rows.answer))
     other = np.where(rows.answered, foremost(original, ~rows.answered), foremost(original))
-    hosts = np.arange(len(files))
-    is_own = np.bincount(rows.file, np.minimum(alike, other) >= precedence) > 0
-    edges = rows.file.searchsorted(np.arange(len(files) + 1))
-    for file in files[~is_own[files] & (np.diff(edges) > 0)[files]].tolist():
-        # Two models agree on many answers, so it is the file that covers the most rows.
-        own = slice(edges[file], edges[file + 1])
-        covering = np.r_[alike[own], other[own]]
-        hosts[file] = hosts[files[np.bincount(covering[covering < rows.precedence[file]]).argmax()]]
+    found: Mask = np.bincount(unit, np.minimum(alike, other) >= precedence) == 0
+    return found
+
+
+def _hosts(rows: Rows, unit: Ints, is_guest: Mask) -> Ints:
+    """For each unit, itself or, for a guest, the one whose answers and failures fit it best."""
+    hosts, best = np.arange(len(is_guest)), np.full(len(is_guest), -1.0)
+    if not len(guests := np.flatnonzero(is_guest[unit])):
+        return hosts
+    visit = codes_of(rows.visits)
+    answer, order = codes_of(visit, rows.answer), np.argsort(unit, kind="stable")
+    edges = offsets_of(np.bincount(unit))
+    for host in np.flatnonzero(~is_guest).tolist():
+        own = order[edges[host] : edges[host + 1]]
+        failed = visit[own[~rows.answered[own]]]
+        kinds = np.isin(answer[guests], answer[own]), np.isin(visit[guests], failed)
+        copied, retried, either = (
+            np.bincount(unit[guests], fits, len(hosts)) for fits in (*kinds, kinds[0] | kinds[1])
+        )
+        # A guest is mostly one or the other, and two models agree on much by chance.
+        fit = np.maximum(copied, retried) + either
+        hosts[is_guest & (fit > best)], best = host, np.maximum(best, fit)
     return hosts
 
 
 def _series(stems: Sequence[str]) -> Iterator[list[str]]:
-    """The names without their ids, as `gpt` for `gpt_07`: at their end, or else at their start."""
+    """The names without their ids, as `gpt` for `gpt_07`: at either end, or else anywhere."""
     words = [re.split(r"(?<=[ _-])", stem) for stem in stems]
-    for side in (slice(None), slice(None, None, -1)):
-        for count in range(4, 0, -1):
-            kept = []
-            for own in (own[side] for own in words):
-                ids = next((n for n, w in enumerate(own[::-1]) if not _ID.fullmatch(w)), len(own))
-                kept.append("".join(own[: len(own) - min(ids, count)][side]).strip(" _-"))
-            if all(kept) and 1 < len(set(kept)) <= len(stems) // _FEWEST_FILES_A_SERIES:
-                yield kept
+
+    def without_ids(own: list[str], side: slice, most: int) -> list[str]:
+        ids = next((n for n, w in enumerate(own[side][::-1]) if not _ID.fullmatch(w)), len(own))
+        return own[side][: len(own) - min(ids, most)][side]
+
+    ways: list[Callable[[list[str]], list[str]]] = [
+        *(partial(without_ids, side=slice(None), most=most) for most in range(4, 0, -1)),
+        *(partial(without_ids, side=slice(None, None, -1), most=most) for most in range(4, 0, -1)),
+        lambda own: [word for word in own if not word.strip(" _-").isdecimal()],
+    ]
+    for way in ways:
+        kept = ["".join(way(own)).strip(" _-") for own in words]
+        if all(kept) and 1 < len(set(kept)) <= min((len(stems) + 1) // 2, _MOST_RUNS):
+            yield kept
+
+
+def _disputed(rows: Rows, original: Ints, group: Ints, among: Mask) -> Mask:
+    """Answers to a sample that another group answers otherwise."""
+    among = among & rows.answered
+    return _shared(original, rows.answer, among) & _shared(original, group, among)
 
 
 def by_file(rows: Rows, original: Ints, paths: Sequence[str], share: Share) -> list[Share]:
@@ -130,28 +159,28 @@ def by_file(rows: Rows, original: Ints, paths: Sequence[str], share: Share) -> l
 
     `rows` are those of the share. Names only gather the files that content has told apart.
     """
-    hosts = _hosts(rows, original)
-    leading = (hosts == np.arange(len(hosts)))[rows.file]
-    answered = leading & rows.answered
-    answer = codes_of(original, rows.answer)
-    disputed = _shared(original, answer, answered) & _shared(original, rows.file, answered)
-    if not disputed.any():
+    if not _disputed(rows, original, rows.file, rows.answered).any():
         return [share]
-    files = distinct_of(rows.file[leading])
-    names = [basename(paths[file]) for file in files.tolist()]
+    files, file = np.unique(rows.file, return_inverse=True)
+    names = [basename(paths[own]) for own in files.tolist()]
     stems = [split_name(name)[0] for name in names]
-    each = stems if len(set(stems)) == len(stems) else names
-    is_tables = len(files) < int(leading.sum()) and len(files) <= _MOST_RUNS
-    for labels in (*_series(stems), *[each] * is_tables):
+    each = stems if len(set(stems)) == len(stems) else [paths[own] for own in files.tolist()]
+    for labels in (*_series(stems), *[each] * (len(files) < len(rows))):
         numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
-        of_file = np.zeros(len(hosts), np.int32)
-        of_file[files] = [numbers[label] for label in labels]
-        group = of_file[hosts[rows.file]]
-        has_strife = _shared(codes_of(original, group), rows.file, disputed).any()
-        if not has_strife and _mostly(_shared(original, group, leading), group, leading).all():
+        unit = np.array([numbers[label] for label in labels])[file]
+        is_guest = _adds_nothing(rows, original, unit)
+        leading = ~is_guest[unit]
+        if (
+            np.count_nonzero(~is_guest) <= _MOST_RUNS
+            and _disputed(rows, original, unit, leading).any()
+            and not _disputed(rows, codes_of(original, unit), file, leading).any()
+            and _mostly(_shared(original, unit, leading), unit, leading).all()
+        ):
+            group = _hosts(rows, unit, is_guest)[unit]
             return [
-                replace(share, rows=share.rows[group == number], names=(*share.names, label))
-                for label, number in numbers.items()
+                replace(share, rows=share.rows[group == n], names=(*share.names, basename(label)))
+                for label, n in numbers.items()
+                if not is_guest[n]
             ]
     return [share]
 

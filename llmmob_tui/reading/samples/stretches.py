@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints
-from llmmob_tui.model.keys import distinct_of, mixed, window_hashes
+from llmmob_tui.model.keys import distinct_of, mixed, sample_keys, window_hashes
 from llmmob_tui.reading.samples.alignment import align, breaks_routine
 from llmmob_tui.reading.samples.rows import Rows
 
@@ -202,24 +203,47 @@ def _steps_back(rows: Rows, copy: Ints, source: Ints) -> bool:
     )
 
 
+def _asks_anew(rows: Rows, stretch: Stretch) -> bool:
+    """Within a file, other questions are other samples. Another file may only word them anew."""
+    if rows.question is None or rows.file[stretch.start] != rows.file[stretch.source]:
+        return False
+    return bool((rows.question[stretch.rows] != rows.question[stretch.earlier]).mean() > 0.5)
+
+
 def stepped_back(rows: Rows) -> Ints | None:
     """For each row, the one that it repeats after a step back, or else itself."""
     if len(rows) < 2 * WIDTH:
         return None
-    tokens = visits = rows.visits
-    if rows.question is not None:
-        tokens = mixed(visits).view(np.int64) + rows.question
-    stretches, floor, scanned = Stretches(tokens, WIDTH), 0, 0
+    visits = rows.visits
+    stretches, floor, scanned = Stretches(visits, WIDTH), 0, 0
     original, linked = None, set[tuple[int, int]]()
     while stretch := stretches.first_from(scanned):
         scanned = stretch.stop
-        if stretch.stop - stretch.start < WIDTH or not is_beyond_chance(rows, visits, stretch):
+        if (
+            stretch.stop - stretch.start < WIDTH
+            or not is_beyond_chance(rows, visits, stretch)
+            or _asks_anew(rows, stretch)
+        ):
             continue
-        copy, source = _widened(rows, tokens, stretch, floor)
+        copy, source = _widened(rows, visits, stretch, floor)
         scanned, files = int(copy[-1]) + 1, (int(rows.file[copy[0]]), int(rows.file[source[0]]))
         # Once one file has repeated another, a gap in either does not make the rest a replay.
         if files in linked or _steps_back(rows, copy, source):
             original = np.arange(len(rows)) if original is None else original
             original[copy], floor = original[source], scanned
             linked |= {files} if files[0] != files[1] else set()
+    return None if original is None else _with_short_doubles(rows, original)
+
+
+def _with_short_doubles(rows: Rows, original: Ints) -> Ints:
+    """Where most users' rows stand twice in a row, so do those of users too short to show it."""
+    starts = np.flatnonzero(np.diff(sample_keys(rows.file, rows.user), prepend=-2))
+    halves, is_odd = np.divmod(np.diff(starts, append=len(rows)), 2)
+    starts, halves = starts[is_odd == 0], halves[is_odd == 0]
+    first, block = columnar.ranges(starts, halves), np.repeat(np.arange(len(halves)), halves)
+    second = first + halves[block]
+    is_double = (np.bincount(block, rows.truth[first] != rows.truth[second]) == 0)[block]
+    if 4 * np.count_nonzero(is_double & (original[second] == first)) > len(rows):
+        is_new = is_double & (original[second] == second)
+        original[second[is_new]] = original[first[is_new]]
     return original

@@ -1,0 +1,229 @@
+"""Judges whether a file's rows are samples of the files before it, user by user.
+
+A fresh row is in the pool by chance about as often as the pool's own rows repeat (Good and
+Turing's estimate), so a commuter's agreement weighs nothing and a wanderer's much.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from math import log2
+
+import numpy as np
+
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Floats, Ints, Mask
+from llmmob_tui.model.keys import codes_of, distinct_of, match_keys, sample_keys
+from llmmob_tui.model.vocabulary import NOTHING, recode
+from llmmob_tui.reading.samples.matching import Samples, match
+from llmmob_tui.reading.samples.rows import Rows
+
+# The evidence that is needed, in bits. More is needed the more files share the same users.
+_BITS_FOR_A_COPY, _BITS_FOR_OTHER_ANSWERS, _BITS_FOR_A_PART, _BITS_AGAINST_KEYS = 3, 10, 24, 40
+_LEAST_CHANCE = 0.1
+MOST_CONFLICTS = 0.08
+"""Two runs that each lack some rows do not quite contain one another."""
+_SMALLEST_SHARE_OF_OTHER_ANSWERS = 0.25
+_FEWEST_KINDS_A_USER, _FEW_FILES = 10, 3
+_SHORTEST_SEQUENCE, _FEWEST_PLACES = 5, 3
+AreEqual = Callable[[int, int], bool]
+"""Whether two files have the same bytes."""
+
+
+def is_varied(tokens: Ints, users: Ints) -> bool:
+    """Whether users have more kinds of row than a routine would give them."""
+    return len(distinct_of(tokens)) >= _FEWEST_KINDS_A_USER * len(distinct_of(users))
+
+
+class _Tally:
+    """How often each token is in the pool."""
+
+    def __init__(self, token: Ints, user: Ints) -> None:
+        self.token, self._user = token, user
+        self.counts = np.zeros(token.max() + 1, np.int32)
+        self.example = np.full(len(self.counts), NOTHING)
+        """A row of the pool with each token."""
+        self._sizes, self._singles = np.zeros((2, user.max() + 1), np.int64)
+        self._rows = self._repeats = self._users = 0
+
+    def add(self, rows: Ints) -> None:
+        tokens, first, added = np.unique(self.token[rows], return_index=True, return_counts=True)
+        before = self.counts[tokens]
+        singles = (before + added == 1).astype(np.int64) - (before == 1)
+        self._users += int((self._sizes[distinct_of(self._user[rows])] == 0).sum())
+        self._rows += len(rows)
+        self._repeats += len(rows) - int(singles.sum())
+        self.counts[tokens] += added
+        self.example[tokens[before == 0]] = rows[first[before == 0]]
+        np.add.at(self._singles, self._user[rows[first]], singles)
+        np.add.at(self._sizes, self._user[rows], 1)
+
+    def sizes(self, users: Ints) -> Ints:
+        found: Ints = self._sizes[users]
+        return found
+
+    def holds(self, rows: Ints) -> Mask:
+        found: Mask = columnar.occurrence(self.token[rows]) < self.counts[self.token[rows]]
+        return found
+
+    def equals(self, rows: Ints) -> bool:
+        """Whether the rows have each of many tokens exactly as often as the pool."""
+        tokens, counts = np.unique(self.token[rows], return_counts=True)
+        is_equal = bool((counts == self.counts[tokens]).all())
+        return is_equal and is_varied(tokens, self._user[rows])
+
+    def chance(self, rows: Ints) -> Floats:
+        """That a fresh row of each row's user is in the pool. Few rows lean on all users' rate."""
+        usual = min((self._repeats + 1) / (self._rows - self._users + 2), 1)
+        sizes, singles = self._sizes[self._user[rows]], self._singles[self._user[rows]]
+        found: Floats = np.maximum((sizes - singles + 2 * usual) / (sizes + 2), _LEAST_CHANCE)
+        return found
+
+
+class Pool:
+    def __init__(self, rows: Rows, user: Ints, *, is_keyed: bool) -> None:
+        self._rows, self._user, self._is_keyed = rows, user, is_keyed
+        visit = codes_of(user, rows.truth)
+        self._visits = _Tally(visit, user)
+        self._answers = _Tally(codes_of(visit, rows.answer), user)
+        self._failures = np.zeros(visit.max() + 1, np.int32)
+        self._kept, self._open = np.zeros(len(rows), np.bool_), np.zeros(0, np.int64)
+        """Which rows are in the pool, and those of them that still have no answer."""
+        self._files_of_user = np.bincount(distinct_of(sample_keys(user, rows.file)) >> 32)
+        self._waiting: list[Ints] = []
+
+    def add(self, rows: Ints) -> None:
+        self._waiting.append(rows)
+
+    def comparable(self, rows: Ints) -> Ints:
+        """The first question about a file. What was added since the last is counted in one step."""
+        added, self._waiting = np.concatenate([rows[:0], *self._waiting]), []
+        self._kept[added] = True
+        self._visits.add(added)
+        self._answers.add(added)
+        failed = added[~self._rows.answered[added]]
+        self._open = np.sort(np.append(self._open, failed))
+        np.add.at(self._failures, self._visits.token[failed], 1)
+        return rows[self._visits.sizes(self._user[rows]) > 0]
+
+    def _conflicts(self, rows: Ints, held: Mask) -> int:
+        """Rows that the pool lacks, other than by having fewer of their user."""
+        users, index, sizes = np.unique(self._user[rows], return_inverse=True, return_counts=True)
+        possible = np.minimum(sizes, self._visits.sizes(users))
+        return int(np.maximum(possible - np.bincount(index, held), 0).sum())
+
+    def _needed(self, rows: Ints, bits: int) -> float:
+        rivals = int(self._files_of_user[self._user[rows]].max())
+        return max(bits + 2 * log2(rivals), _BITS_AGAINST_KEYS * self._is_keyed)
+
+    def _in_order(self, rows: Ints, offered: Ints) -> Ints:
+        """Each row's partner among the offered ones: the nth of a truth gets the nth."""
+        tokens = (self._visits.token[own] for own in (rows, offered))
+        found = match_keys(*(sample_keys(own, columnar.occurrence(own)) for own in tokens))
+        return recode(found, offered)
+
+    def _retry(self, rows: Ints) -> Ints:
+        partner = self._in_order(rows, self._open)
+        closed = partner[(partner >= 0) & self._rows.answered[rows]]
+        self._open = np.setdiff1d(self._open, closed, assume_unique=True)
+        np.subtract.at(self._failures, self._visits.token[closed], 1)
+        return partner
+
+    def _have_failed(self, rows: Ints) -> Mask:
+        visits = self._visits.token[rows]
+        found: Mask = columnar.occurrence(visits) < self._failures[visits]
+        return found
+
+    def same_answers(self, rows: Ints, *, is_whole: bool, are_equal: AreEqual) -> Ints | None:
+        """Partners for rows that repeat the pool's answers, or that have one where it has none."""
+        visits, answers, answered = self._visits, self._answers, self._rows.answered
+        same, held = answers.holds(rows), visits.holds(rows)
+        # A file of nothing but the failed samples is a retry, though some answers are old ones.
+        is_retry = self._have_failed(rows).all() and not (
+            same.all() and len(rows) < len(self._open)
+        )
+        if is_retry:
+            same &= ~answered[rows]
+        retried = np.flatnonzero(~same & answered[rows])
+        retried = retried[self._have_failed(rows[retried])]
+        explained = same | (held & ~answered[rows])
+        explained[retried] = True
+        if self._conflicts(rows, held) or self._conflicts(rows, explained):
+            return None
+        chance = np.where(same, answers.chance(rows), visits.chance(rows))
+        if len(retried):
+            failures = visits.counts[self._failures > 0].sum() / len(self._rows)
+            chance[retried] = np.minimum(chance[retried], failures)
+        is_whole &= bool(explained.all())
+        needed = self._needed(rows, _BITS_FOR_A_COPY if is_whole else _BITS_FOR_A_PART)
+        # A row that adds nothing may stand with any that is like it.
+        partner = np.where(same, answers.example[answers.token[rows]], NOTHING)
+        # A routine repeats itself within the file too, so each kind of row counts once.
+        is_new = columnar.occurrence(answers.token[rows]) == 0
+        if -np.log2(chance[explained & is_new]).sum() < needed:
+            is_copy = is_whole and same.all() and self._is_copy(rows, partner[0], are_equal)
+            return partner if is_copy else None
+        blank = ~same & held & ~answered[rows]
+        partner[blank] = visits.example[visits.token[rows[blank]]]
+        if len(retried := np.arange(len(rows)) if is_retry else retried):
+            partner[retried] = self._retry(rows[retried])
+        return partner
+
+    def _is_copy(self, rows: Ints, other: int, are_equal: AreEqual) -> bool:
+        if self._answers.equals(rows):
+            return True
+        if not self._has_few_rivals(rows):
+            return False
+        file, token = self._rows.file, self._answers.token
+        head = token[file.searchsorted(file[other]) :][: len(rows)]
+        is_telling = len(rows) >= _SHORTEST_SEQUENCE and len(distinct_of(head)) >= _FEWEST_PLACES
+        is_snapshot = is_telling and np.array_equal(head, token[rows])
+        return is_snapshot or are_equal(int(file[rows[0]]), int(file[other]))
+
+    def _has_few_rivals(self, rows: Ints) -> bool:
+        """Among many files of the same users, such as one a day, some agree by chance."""
+        return bool(self._files_of_user[self._user[rows]].max() <= _FEW_FILES)
+
+    def _samples(self, rows: Ints) -> Samples:
+        user = self._user[rows]
+        return Samples(user, self._rows.truth[rows], columnar.occurrence(user))
+
+    def _has_the_sequence(self, rows: Ints, pooled: Ints) -> bool:
+        """Whether all the truths are those of the pool, in order. Two periods never are."""
+        truths, users = self._rows.truth[rows], distinct_of(self._user[rows])
+        return (
+            len(rows) >= _SHORTEST_SEQUENCE * (1 if self._has_few_rivals(rows) else len(users))
+            and len(distinct_of(truths)) >= _FEWEST_PLACES
+            and np.array_equal(self._visits.token[rows], self._visits.token[pooled])
+        )
+
+    def other_answers(self, rows: Ints, *, is_whole: bool) -> Ints | None:
+        held, users = self._visits.holds(rows), distinct_of(self._user[rows])
+        conflicts = self._conflicts(rows, held)
+        is_small = len(rows) < _SMALLEST_SHARE_OF_OTHER_ANSWERS * self._visits.sizes(users).sum()
+        if conflicts > MOST_CONFLICTS * len(rows) * (not is_small):
+            return None
+        if is_small and not self._has_few_rivals(rows):
+            return None
+        pooled = self._of_users(users)
+        chance, is_whole = self._visits.chance(rows[held]), is_whole and bool(held.all())
+        if is_whole and (self._visits.equals(rows) or self._has_the_sequence(rows, pooled)):
+            return self._in_order(rows, pooled)
+        needed = self._needed(rows, _BITS_FOR_OTHER_ANSWERS if is_whole else _BITS_FOR_A_PART)
+        expected = (1 - chance).sum()
+        if 2 * conflicts > expected or -np.log2(chance).sum() < needed:
+            return None
+        if 4 * conflicts > expected or 3 * conflicts > MOST_CONFLICTS * len(rows):
+            # The counts leave doubt, so the order has to agree as well.
+            found = match(self._samples(pooled), self._samples(rows))
+            if found.is_chance or found.conflicts > 2 * MOST_CONFLICTS * len(rows):
+                return None
+        return self._in_order(rows, pooled)
+
+    def _of_users(self, users: Ints) -> Ints:
+        order, offsets = self._by_user
+        found = order[columnar.ranges(offsets[users], offsets[users + 1] - offsets[users])]
+        return np.sort(found[self._kept[found]])
+
+    @cached_property
+    def _by_user(self) -> tuple[Ints, Ints]:
+        return np.argsort(self._user, kind="stable"), columnar.offsets_of(np.bincount(self._user))

@@ -1,0 +1,56 @@
+"""Failed rows that a job asked again in the same file: at once, or after its other rows."""
+
+import numpy as np
+
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.keys import codes_of
+from llmmob_tui.reading.samples.rows import Rows
+
+# A job that retries does so for all its failures. Any one of them may agree by chance.
+_LEAST_SHARE, _LEAST_BITS = 0.9, 12
+
+
+def _at_once(rows: Rows) -> tuple[Ints, Ints]:
+    failed = np.flatnonzero(~rows.answered[:-1] & (rows.file[:-1] == rows.file[1:]))
+    return failed, failed + 1
+
+
+def _at_the_end(rows: Rows, block: Ints) -> tuple[Ints, Ints]:
+    """In each block, the rows from where as many remain as have failed before."""
+    starts = np.flatnonzero(np.diff(block, prepend=-1))
+    ends, failures = np.append(starts[1:], len(rows)), columnar.offsets_of(~rows.answered)
+    # A row's number plus the failures before it only rises, so each block has one such row at most.
+    reach = np.arange(len(failures)) + failures
+    tails = reach.searchsorted(ends + failures[starts])
+    counts = failures[tails] - failures[starts]
+    fits = tails + counts == ends
+    failed = np.flatnonzero(~rows.answered)[columnar.ranges(failures[starts][fits], counts[fits])]
+    return failed, columnar.ranges(tails[fits], counts[fits])
+
+
+def _bits(rows: Rows, again: Ints) -> float:
+    """How unlikely it is that a user's other rows would have these truths."""
+    visit, user = codes_of(rows.visits), rows.user + 1
+    return float(-np.log2(np.bincount(visit)[visit[again]] / np.bincount(user)[user[again]]).sum())
+
+
+def retried_within(rows: Rows) -> Ints | None:
+    """For each row, the failed one that it asks again, or else itself."""
+    if rows.answered.all():
+        return None
+    changes: Mask = np.diff(rows.file, prepend=0) != 0
+    by_user = np.cumsum(changes | (np.diff(rows.user, prepend=0) != 0))
+    for failed, again in (_at_the_end(rows, rows.file), _at_the_end(rows, by_user), _at_once(rows)):
+        fits = (rows.truth[failed] == rows.truth[again]) & (rows.user[failed] == rows.user[again])
+        failed, again = failed[fits], again[fits]
+        unexplained = int((~rows.answered).sum() - (~rows.answered[again]).sum())
+        if (
+            len(again) >= max(_LEAST_SHARE * max(len(fits), unexplained), 1)
+            and rows.answered[again].any()
+            and _bits(rows, again) >= _LEAST_BITS
+        ):
+            original = np.arange(len(rows))
+            original[again] = failed
+            return original
+    return None
