@@ -1,5 +1,6 @@
 import builtins
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -124,6 +125,16 @@ def test_a_broken_file_is_waited_for_longer_but_not_for_ever(tmp_path, monkeypat
     assert (run.poll(), run.poll()) == (None, None)
     monkeypatch.setattr(rewrites, "PATIENCE_SECONDS", 0)
     assert run.poll().run.problems[0].file.endswith("02.csv")
+
+
+def test_a_job_that_starts_afresh_is_shown_in_the_end_but_never_empty(tmp_path, monkeypatch):
+    path, now = write(tmp_path / "all.csv", as_csv(9)), [0.0]
+    run, shown = follow(path), []
+    monkeypatch.setattr(rewrites, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    for now[0], text in ((0, as_csv(1)), (30, as_csv(2)), (61, ""), (62, as_csv(3))):
+        write(path, text)
+        shown.append((study := run.poll()) and len(study.run))
+    assert shown == [None, None, None, 3]
 
 
 def test_a_run_that_stays_empty_is_reported(tmp_path, monkeypatch):

@@ -1,7 +1,6 @@
 """Follows a run on disk. It polls, since network file systems send no change events."""
 
 import time
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from llmmob_tui.reading.loader import Loader
 from llmmob_tui.settings.options import Options
 from llmmob_tui.workspace import rewrites
 from llmmob_tui.workspace.core import Workspace
+from llmmob_tui.workspace.rewrites import Rest
 from llmmob_tui.workspace.settings_state import SettingsState
 
 _MOST_ROWS_KEPT_TWICE = 200_000
@@ -25,11 +25,13 @@ def _samples_by_file(run: Run) -> dict[str, int]:
     return dict(zip(run.files, np.diff(run.file_offsets).tolist(), strict=True))
 
 
-def _breaks_off(run: Run, paths: Iterable[str]) -> bool:
-    """Whether one of the files has no sample, or a problem in or after its last one."""
+def _rest(run: Run, paths: set[str]) -> Rest:
+    """A problem in or after a file's last sample shows that it breaks off."""
     last = dict(zip(run.files, run.line[run.file_offsets[1:] - 1].tolist(), strict=True))
-    unread = {p.file for p in run.problems if p.line and p.line >= last.get(p.file, 0)}
-    return any(path in unread or path not in last for path in paths)
+    if paths - last.keys():
+        return Rest.NOTHING
+    breaks_off = any(p.file in paths and (p.line or 0) >= last[p.file] for p in run.problems)
+    return Rest.BROKEN_OFF if breaks_off else Rest.WHOLE_ROWS
 
 
 class LiveRun:
@@ -43,7 +45,7 @@ class LiveRun:
         self._shown: dict[File, int] = {}
         """The number of samples in each file of the last run that `poll` gave."""
         self._wait = rewrites.Wait()
-        self._awaited: tuple[object, bool] = None, False
+        self._awaited: tuple[object, Rest] = None, Rest.NOTHING
 
     @property
     def is_growing(self) -> bool:
@@ -90,9 +92,9 @@ class LiveRun:
             self._loader = None
         return study
 
-    def _waits_for(self, state: object, broken: bool) -> bool:
-        self._awaited = state, broken
-        if not self._wait.goes_on(state, broken=broken):
+    def _waits_for(self, state: object, rest: Rest) -> bool:
+        self._awaited = state, rest
+        if not self._wait.goes_on(state, rest):
             self._shown = {}
         return self._wait.is_on
 
@@ -107,7 +109,8 @@ class LiveRun:
             study = self._open(listing, options, self._growing)
         except LlmmobError as error:
             may_pass = self._shown and not isinstance(error, SeveralRunsError)
-            if may_pass and self._waits_for(listing, any(file.inode for file in listing.files)):
+            exists = any(file.inode for file in listing.files)
+            if may_pass and self._waits_for(listing, Rest.NOTHING if exists else Rest.WHOLE_ROWS):
                 return None
             self._shown = {}
             self._wait.end()
@@ -118,10 +121,10 @@ class LiveRun:
             files = [file for file in listing.files if file.path in lost]
             try:
                 strictly = self._open(listing, options, self._growing - lost).run
-                broken = _breaks_off(strictly, (file.path for file in files if file.inode))
+                rest = _rest(strictly, {file.path for file in files if file.inode})
             except LlmmobError:
-                broken = True
-            if self._waits_for(files, broken):
+                rest = Rest.NOTHING
+            if self._waits_for(files, rest):
                 return None
         self._shown = {file: samples.get(file.path, 0) for file in listing.files}
         self._wait.end()

@@ -11,7 +11,7 @@ from llmmob_tui.model.problems import LlmmobError, SeveralRunsError
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Summary
 from llmmob_tui.workspace.core import Workspace
-from llmmob_tui.workspace.rewrites import Wait
+from llmmob_tui.workspace.rewrites import Rest, Wait
 from llmmob_tui.workspace.settings_state import SettingsState
 from llmmob_tui.workspace.sources import parts_of, sources_under
 
@@ -77,7 +77,9 @@ class Survey:
         for source in self._for_runs.keys() - found:
             # A folder that now has runs below it was not emptied.
             exists = os.path.exists(source.path) and source.path not in paths
-            if not self._for_runs[source].goes_on(None, broken=exists):
+            if not self._for_runs[source].goes_on(
+                None, Rest.NOTHING if exists else Rest.WHOLE_ROWS
+            ):
                 del self._for_runs[source]
         return [source for source in self._for_runs if source not in found]
 
@@ -88,15 +90,15 @@ class Survey:
     def _runs_in(self, source: Source) -> list[Source]:
         if (before := self._several.get(source)) is None:
             return [source]
-        parts, broken, listing = [], False, None
+        parts, rest, listing = [], Rest.WHOLE_ROWS, None
         try:
             listing = self._workspace.listing(source)
-            broken = bool(self._workspace.summary(source, listing).problems)
+            rest = Rest.BROKEN_OFF if self._workspace.summary(source, listing).problems else rest
         except SeveralRunsError as error:
             parts = parts_of(source, error.parts)
         except LlmmobError:
-            broken = True
-        if len(parts) < len(before) and self._for_parts[source].goes_on(listing, broken=broken):
+            rest = Rest.NOTHING
+        if len(parts) < len(before) and self._for_parts[source].goes_on(listing, rest):
             return before
         self._for_parts.pop(source, None)
         if parts:
@@ -110,10 +112,13 @@ class Survey:
         before = self._scores.get(source)
         if before is None or isinstance(result, SeveralRunsError):
             return False
-        if isinstance(result, Summary) and result.tally.samples >= before.tally.samples:
-            return False
-        broken = isinstance(result, LlmmobError) or len(result.problems) > len(before.problems)
-        return self._for_scores[source].goes_on(state, broken=broken)
+        rest = Rest.NOTHING
+        if isinstance(result, Summary):
+            if result.tally.samples >= before.tally.samples:
+                return False
+            breaks_off = len(result.problems) > len(before.problems)
+            rest = Rest.BROKEN_OFF if breaks_off else Rest.WHOLE_ROWS
+        return self._for_scores[source].goes_on(state, rest)
 
     def score(self, sources: Iterable[Source]) -> Iterator[Scored]:
         """Scores those of the runs whose files or settings changed since they were last scored."""
