@@ -10,13 +10,13 @@ from llmmob_tui.tui.app import LlmmobApp
 from llmmob_tui.workspace.core import Workspace
 
 PROJECT = Path(__file__).parents[1]
-STEPS = [["G", "k"], ["2"], ["slash", *"claim:recent", "enter"], ["j", "j"]]
+STEPS = [["G", "k", "k"], ["enter"]]
 
 
 async def main():
     app = LlmmobApp(Workspace(), PROJECT / "sample_results")
     app.theme = "textual-dark"
-    async with app.run_test(size=(132, 31)) as pilot:
+    async with app.run_test(size=(132, 33)) as pilot:
         for keys in STEPS:
             await pilot.pause(4)
             await pilot.press(*keys)
@@ -25,6 +25,8 @@ async def main():
         picture = re.sub(
             r"@font-face \{.*?\}", "", app.export_screenshot(simplify=True), flags=re.S
         )
+    # Some viewers would drop the spaces at the start of a text.
+    picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)
     (PROJECT / "docs" / "screenshot.svg").write_text(picture, encoding="utf-8")
 
 
