@@ -7,15 +7,16 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
-from benchmarks import app, commands
+from benchmarks import app, commands, goals, peers, shapes
 from benchmarks.inputs import Inputs
 
 PROJECT = Path(__file__).parents[1]
 PARTS = {
     part.__name__: part
     for part in (
-        *(commands.real, commands.million, commands.shapes, commands.ten_million),
-        *(commands.other_commands, commands.compare, app.first_frame, app.keys, app.walk),
+        *(peers.fast_peers, peers.slow_peers, goals.goals),
+        *(shapes.shapes, shapes.ten_million, shapes.pairing, commands.commands),
+        *(app.first_frame, app.keys, app.walk),
     )
 }
 
@@ -25,7 +26,7 @@ parser.add_argument(
     "--reference", type=Path, default=PROJECT.parent / "shared", help="holds data/ and bench/"
 )
 parser.add_argument(
-    "--work", type=Path, default=PROJECT / "build" / "bench", help="for 9 GB of inputs"
+    "--work", type=Path, default=PROJECT / "build" / "bench", help="for 14 GB of inputs"
 )
 given = parser.parse_args()
 if unknown := set(given.parts) - set(PARTS):

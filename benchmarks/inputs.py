@@ -20,6 +20,13 @@ MESSY_FORMS = [
     lambda ids: "[" + " ".join(map(str, ids)) + "]",
     lambda ids: "[" + ", ".join(f"np.int64({place})" for place in ids) + "]",
 ]
+MESSY_NAME_FORMS = [
+    str,
+    json.dumps,
+    lambda names: [names],
+    lambda names: [*names, None],
+    lambda names: [*names, None, {"name": "x"}],
+]
 
 
 def ids_in(prediction):
@@ -38,11 +45,19 @@ def write_rows(path, rows, header=HEADER):
         writer.writerows(rows)
 
 
-def named(row, rng):
-    def name(place):
-        return NAME_FORMS[place % len(NAME_FORMS)].format(place)
+def name_of(place):
+    return NAME_FORMS[place % len(NAME_FORMS)].format(place)
 
-    return [row[0], name(int(row[1])), str([name(place) for place in ids_in(row[2])]), row[3]]
+
+def named(row, rng):
+    return [row[0], name_of(int(row[1])), str(list(map(name_of, ids_in(row[2])))), row[3]]
+
+
+def named_and_messy(record, rng):
+    names = list(map(name_of, record["prediction"]))
+    if rng.random() < 0.05 and names:
+        names = rng.choice(MESSY_NAME_FORMS)(names)
+    return record | {"ground_truth": name_of(record["ground_truth"]), "prediction": names}
 
 
 def messy(row, rng):
@@ -106,12 +121,14 @@ class Inputs:
                 zip(HEADER, [int(user), int(truth), ids_in(prediction), reason], strict=True)
             )
 
-    def json_lines(self):
+    def json_lines(self, *, is_messy=False):
         def make(out):
+            rng = random.Random(0)
+            records = (named_and_messy(r, rng) if is_messy else r for r in self._records())
             with (out / "all.jsonl").open("w") as file:
-                file.writelines(json.dumps(record) + "\n" for record in self._records())
+                file.writelines(json.dumps(record) + "\n" for record in records)
 
-        return self.made("jsonl", make)
+        return self.made("jsonl_messy" if is_messy else "jsonl", make)
 
     def parquet(self):
         # In a process of its own, whose memory the measured ones do not inherit.
