@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 from rich.text import Text
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
@@ -35,6 +36,7 @@ from llmmob_tui.tui.panes.sample_pane import SamplePane
 from llmmob_tui.tui.selection import Selection
 from llmmob_tui.tui.tabs import Tab
 from llmmob_tui.tui.widgets.canvas import Lines, rule, styled
+from llmmob_tui.tui.widgets.reader import wrapped
 from llmmob_tui.tui.widgets.row_table import RowTable
 from llmmob_tui.workspace.paired_runs import Comparison, compare
 
@@ -56,13 +58,13 @@ def _headline(compared: Comparison) -> list[Text]:
     notes += ["No users are known, so the test is over samples."] * (not compared.has_users)
     return [
         Text.assemble(
-            " B (this run) at rank 1: ",
+            "B (this run) at rank 1: ",
             (first.verdict, role),
             f" (too few {unit} to test)" * (not compared.is_testable),
             (incomplete, "fault"),
             safe_line(f" · A: {compared.a.name}"),
         ),
-        *(styled(f" {note}", "muted") for note in notes),
+        *(styled(note, "muted") for note in notes),
     ]
 
 
@@ -144,7 +146,7 @@ class ComparePane(SamplePane):
 
         def update() -> None:
             self._study, self._compared = selection.study, compared
-            self._headline.show(*_headline(compared))
+            self._show_headline()
             self._metrics.styles.height = len(built[-1]) + 1
             for table, rows in zip(self.tables, prepared, strict=True):
                 table.show(rows, why_none if table is self._users else in_order)
@@ -153,6 +155,15 @@ class ComparePane(SamplePane):
                 self._show_groups(bool(selection.by) or self._on_groups)
 
         yield update
+
+    def _show_headline(self) -> None:
+        """What was left out of the pairing is never cut off."""
+        lines = _headline(self._compared) if self._compared else []
+        notes = wrapped(lines[1:], max(self.size.width, 40) - 1)
+        self._headline.show(*(Text.assemble(" ", line) for line in (*lines[:1], *notes)))
+
+    def on_resize(self, event: events.Resize) -> None:
+        self._show_headline()
 
     def _current(self) -> tuple[Study, int] | None:
         return None if self._on_groups else super()._current()

@@ -90,7 +90,7 @@ class MissesPane(SamplePane):
     def offered_keys(self) -> dict[str, str]:
         if not self._samples.row_count:
             return {"w": "wrong@k" * bool(self._study)}
-        return {"enter": "read", "w": "wrong@k", "a": "tag", "d": "days", "R": "review"}
+        return super().offered_keys() | {"w": "wrong@k", "R": "review"}
 
     def action_wrong_at(self) -> None:
         if study := self._study:

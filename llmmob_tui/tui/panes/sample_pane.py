@@ -65,7 +65,8 @@ class SamplePane(Pane):
     def offered_keys(self) -> dict[str, str]:
         if self._current() is None:
             return super().offered_keys()
-        return {"enter": "read", "a": "tag", "d": "days"}
+        is_reading = self._left.has_focus or self._right.has_focus
+        return ({"escape": "back"} if is_reading else {"enter": "read"}) | {"a": "tag", "d": "days"}
 
     def _current(self) -> tuple[Study, int] | None:
         row = self._samples.current_id
