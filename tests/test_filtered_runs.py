@@ -205,3 +205,25 @@ def test_a_history_loads_as_lists_and_reads_back(tmp_path):
     again = api.load(save(tmp_path, b=loaded) / "b" / "run.csv")
     assert again[["history", "kind"]].equals(loaded[["history", "kind"]])
     assert api.load(loaded)["history"].equals(loaded["history"])
+
+
+@pytest.mark.parametrize("name", ["places", "truth"])
+def test_a_setting_of_the_wrong_kind_is_explained(runs, name):
+    with pytest.raises(LlmmobError, match=f"{name}: has to be a path.*to_csv"):
+        api.evaluate(runs, **{name: answers(1, 0.5)})
+    with pytest.raises(LlmmobError, match="reviewer: cannot be empty"):
+        api.evaluate(runs, reviewer="")
+
+
+def test_a_codebook_cannot_hold_a_word_of_the_filters(runs):
+    (runs / "llmmob.toml").write_text('[codebook]\nNone = "No fault"\n')
+    with pytest.raises(LlmmobError, match="'None' cannot be a tag"):
+        api.evaluate(runs)
+
+
+def test_the_aliases_that_a_false_zero_points_to_mend_it(tmp_path):
+    save(tmp_path, a=answers(1, 0))
+    with pytest.raises(LlmmobError, match=r"no guess in 600 samples.*\[aliases\]"):
+        api.evaluate(tmp_path)
+    (tmp_path / "llmmob.toml").write_text('[aliases]\n7 = "100"\n')
+    assert api.evaluate(tmp_path)["acc@1"][0] > 0.1

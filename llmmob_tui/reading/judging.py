@@ -146,7 +146,8 @@ def refuse_false_zero(run: Run) -> None:
     raise UnknownColumnsError(
         f"{path}:{line}: no score, since no guess in {counted(len(run), 'sample')} is any sample's "
         f"true place. Here the truth was read as {excerpt(run.places[run.truth[row]], 60)}, and "
-        f"{as_read}. --columns names other columns, and --extract finds places in a reply"
+        f"{as_read}. --columns names other columns, --extract finds places in a reply, and "
+        "[aliases] in llmmob.toml gives other spellings of places"
     )
 
 

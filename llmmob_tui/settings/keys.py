@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from llmmob_tui.support.wording import reserved_tag
+
 MAPPABLE_COLUMNS = (
     *("user", "truth", "prediction", "reason", "sample", "prompt", "reply"),
     *("history", "current", "run"),
@@ -29,8 +31,10 @@ def _cutoffs(value: Any) -> tuple[int, ...]:
 
 
 def _text(value: Any) -> str:
-    if not isinstance(value, str) or not value:
-        raise ValueError("is a text in quotes")
+    if not isinstance(value, str):
+        raise ValueError(f"has to be a text in quotes, not a value of type {type(value).__name__}")
+    if not value:
+        raise ValueError("cannot be empty")
     return value
 
 
@@ -49,6 +53,8 @@ def _codebook(value: Any) -> dict[str, str]:
     for tag in codebook:
         if "," in tag or tag.split() != [tag]:
             raise ValueError(f"{tag!r} is no tag: a tag is one word, such as wrong-time")
+        if why := reserved_tag(tag):
+            raise ValueError(why)
     return codebook
 
 
@@ -67,6 +73,9 @@ def _columns(value: Any) -> dict[str, str]:
 
 
 def _path(value: Any) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        hint = "; save it with to_csv first" * hasattr(value, "to_csv")
+        raise ValueError(f"has to be a path, not a value of type {type(value).__name__}{hint}")
     return Path(os.path.expanduser(value if isinstance(value, os.PathLike) else _text(value)))
 
 
