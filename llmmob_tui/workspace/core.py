@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from llmmob_tui.model.run import Run
     from llmmob_tui.reading.loader import Loader
 
-_MOST_ROWS_READ_AHEAD = 1_000_000
+_MOST_ROWS_READ_AHEAD, _MOST_TEXTS_READ_AHEAD = 4_000_000, 1_000_000
 
 
 class Workspace:
@@ -92,7 +92,8 @@ class Workspace:
 
     def _runs_in(self, source: Source, details: bool) -> Sequence[Source | Problem]:
         def read() -> "Run":
-            has_room = self._rows_read_ahead < _MOST_ROWS_READ_AHEAD
+            most = _MOST_TEXTS_READ_AHEAD if details else _MOST_ROWS_READ_AHEAD
+            has_room = self._rows_read_ahead < most
             run = self.load(source, details=details and has_room, listing=listing)
             if has_room:
                 self._rows_read_ahead += len(run)
