@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 
+_M_ARENA_MAX = -8
+
 
 def tune_for_start_up() -> None:
     # Starting OpenBLAS's threads, and collecting garbage during imports, take a tenth of a call.
@@ -14,6 +16,12 @@ def tune_for_start_up() -> None:
     # glibc returns each freed block to the system, at a page fault per 4 KiB to get it back,
     # until it has seen a larger one freed. These pages are never touched.
     bytes(30 << 20)
+    if sys.platform == "linux":
+        import ctypes
+
+        # With one heap for all threads, what the readers have freed serves the scoring.
+        if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
+            set_option(_M_ARENA_MAX, 1)
 
 
 def tune_for_the_app() -> None:
