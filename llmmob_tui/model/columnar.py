@@ -27,7 +27,6 @@ Rows: TypeAlias = Ints | slice
 EVERY_ROW = slice(None)
 
 _WORD_BYTES = 8
-_LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(_WORD_BYTES)], np.uint64)
 
 
 def call(kernel: str, *arrays: Any, options: Any = None) -> Any:
@@ -44,7 +43,19 @@ def offsets_of(lengths: Ints | Mask) -> Ints:
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """`arange(start, start + length)` for each pair, end to end."""
     offsets = offsets_of(lengths)
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    found: Ints = np.repeat(starts - offsets[:-1], lengths)
+    found += np.arange(offsets[-1])
+    return found
+
+
+def few_nonzero(mask: Mask) -> Ints:
+    """`flatnonzero` of a contiguous mask that is nearly all false, which it skips by words."""
+    whole = len(mask) // _WORD_BYTES * _WORD_BYTES
+    words = mask[:whole].view(np.uint64)
+    (filled,) = (words != 0).nonzero()
+    (within,) = words.take(filled).view(np.bool_).nonzero()
+    found: Ints = filled.take(within >> 3) << 3 | within & 7
+    return np.append(found, mask[whole:].nonzero()[0] + whole) if whole < len(mask) else found
 
 
 def occurrence(codes: Ints) -> Ints:
@@ -94,12 +105,14 @@ def distinct_slices(data: Bytes, starts: Ints, ends: Ints) -> tuple[Strings, Int
         return distinct(slices(data, starts, ends))
     # Short ids are hashed as one machine word each, with no copy of their text.
     words = np.ndarray(len(data) - _WORD_BYTES + 1, "<u8", data, strides=1)[starts]
-    words &= _LOW_BYTES.take(lengths)
-    words.view(np.uint8)[_WORD_BYTES - 1 :: _WORD_BYTES] = lengths
+    # The shift drops what follows the text, and makes room for its length.
+    sizes = lengths.astype(np.uint8)
+    words <<= 8 * (_WORD_BYTES - sizes)
+    words |= sizes
     found, index = distinct(to_arrow(words))
     packed = to_numpy(found).view(np.uint8)
-    first = np.arange(0, len(packed), _WORD_BYTES)
-    return slices(packed, first, first + packed[_WORD_BYTES - 1 :: _WORD_BYTES]), index
+    last = np.arange(_WORD_BYTES, len(packed) + 1, _WORD_BYTES)
+    return slices(packed, last - packed[::_WORD_BYTES], last), index
 
 
 def is_one_of(characters: Bytes, *allowed: int) -> Mask:

@@ -9,6 +9,7 @@ import numpy as np
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask, Strings
 from llmmob_tui.model.ids import NO_USER, clean_id, is_rounded_number
+from llmmob_tui.model.keys import firsts_of
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.run import Lists
 from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, cleaned, recode
@@ -86,13 +87,16 @@ def _with_chosen_truth(cells: Cells, schema: Schema, details: bool) -> Cells:
     return replace(cells, roles={**cells.roles, "truth": truth}, extras=extras)
 
 
-def _evidence(cells: Cells, parsed: ParsedColumn, reader: AnswerReader) -> Evidence:
+def _evidence(
+    cells: Cells, truth_index: Ints, parsed: ParsedColumn, reader: AnswerReader
+) -> Evidence:
     found = evidence.of_guesses(cells.roles["prediction"], parsed.form == Form.EXTRACTED)
     if rivals := _with_prefix(cells, TRUTH_PREFIX):
         places = {name: columnar.take(*true_places(own, reader)) for name, own in rivals.items()}
         found.truths = evidence.of_rivals(rivals, places, parsed)
     else:
-        found.truths[""] = evidence.of_truths(cells.roles["truth"])
+        spellings = columnar.take(cells.roles["truth"], firsts_of(truth_index))
+        found.truths[""] = evidence.of_truths(spellings, truth_index)
     return found
 
 
@@ -217,7 +221,7 @@ def make_pieces(cells: Cells, details: bool, schema: Schema) -> list[Piece | Pro
         extras,
         cells.metadata,
         run_labels,
-        _evidence(cells, parsed, reader),
+        _evidence(cells, truth_index, parsed, reader),
     )
     spans = zip(cells.paths, edges[:-1].tolist(), edges[1:].tolist(), strict=True)
     return found + [Piece(path, part, a, b, cells.checkpoint) for path, a, b in spans]

@@ -140,10 +140,12 @@ def _read_pieces(cells: Strings, form: Ints, reader: AnswerReader) -> tuple[Pars
     labels, kinds = judge_pieces(spellings, reader)
     if not kinds.any():
         return ParsedColumn(labels, lists, form), np.empty(0, np.int64)
-    worst = np.maximum.reduceat(kinds.take(lists.items), lists.offsets[:-1])
+    first = lists.items.take(lists.offsets[:-1])
+    # Among numbers and quoted names, only a cell of one piece needs to know which it has.
+    worst, odd = kinds.take(first), np.flatnonzero((kinds > Kind.QUOTED_NAME).take(lists.items))
+    np.maximum.at(worst, lists.rows_of(odd), kinds.take(lists.items.take(odd)))
     form = np.maximum(form, worst == Kind.REPAIRED)
     # A list may have no usable place, and its only item may be a list or a reply as text.
-    first = lists.items[lists.offsets[:-1]]
     is_worded = (lists.lengths == 1) & (~columnar.is_decimal(labels) & (kinds > Kind.QUOTED_NAME))[
         first
     ]

@@ -57,12 +57,13 @@ def _list_pattern(separator: str) -> str:
 
 def _count(texts: Strings, rows: Ints, patterns: Mapping[tuple[str, str | int], str]) -> Counts:
     """`rows` says how often each of the distinct `texts` occurs."""
-    is_number = columnar.is_decimal(texts)
+    is_number, lengths = columnar.is_decimal(texts), kernels.lengths(texts)
     counts: Counts = Counter()
-    counts["rows"] = int(rows[kernels.lengths(texts) > 0].sum())
-    counts["numbers"] = int(rows[is_number].sum())
-    counts["long numbers"] = int(rows[is_number & (kernels.lengths(texts) > 3)].sum())
-    others = np.flatnonzero(~is_number & (kernels.lengths(texts) > 0))
+    counts["rows"] = int(rows @ (lengths > 0))
+    counts["numbers"] = int(rows @ is_number)
+    counts["long numbers"] = int(rows @ (is_number & (lengths > 3)))
+    if not len(others := np.flatnonzero(~is_number & (lengths > 0))):
+        return counts
     texts, rows = columnar.take(texts, others), rows[others]
     # Compiling a pattern costs more than looking for its mark.
     written = columnar.buffers_of(texts)[1].tobytes()
@@ -91,11 +92,9 @@ def _distinct(cells: Strings) -> tuple[Strings, Ints]:
     return texts, np.bincount(index, minlength=len(texts))
 
 
-def of_truths(cells: Strings) -> Counts:
-    # Plain numbers are counted without a pattern, so their repeats cost nothing.
-    if columnar.is_decimal(cells).all():
-        return _count(cells, np.ones(len(cells), np.int32), _TRUTH_FORMS)
-    return _count(*_distinct(cells), _TRUTH_FORMS)
+def of_truths(spellings: Strings, index: Ints) -> Counts:
+    """Of a column, given as its distinct cells and each row's index among them."""
+    return _count(spellings, np.bincount(index, minlength=len(spellings)), _TRUTH_FORMS)
 
 
 def of_rivals(
@@ -115,7 +114,8 @@ def of_rivals(
             "not a flag": ~is_flag[own],
             "differs from the first": own != codes[0],
         }
-        found[name] = of_truths(cells) + Counter({key: int(m.sum()) for key, m in marked.items()})
+        counts = Counter({key: int(mask.sum()) for key, mask in marked.items()})
+        found[name] = of_truths(*columnar.distinct(cells)) + counts
     return found
 
 

@@ -71,7 +71,7 @@ def quotes_and_line_ends(data: Bytes) -> tuple[Ints, Ints]:
         stretch = data[start : start + STRETCH]
         # Quote and LF differ in two bits, so one test finds both, and little else.
         masked = np.bitwise_or(stretch, _QUOTE ^ _LF, out=scratch[: len(stretch)])
-        (candidates,) = np.equal(masked, _QUOTE | _LF, out=masked.view(np.bool_)).nonzero()
+        candidates = columnar.few_nonzero(np.equal(masked, _QUOTE | _LF, out=masked.view(np.bool_)))
         characters.append(stretch.take(candidates))
         found.append(candidates + start)
     positions, character = np.concatenate(found), np.concatenate(characters)

@@ -12,6 +12,7 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Bytes, Ints, Mask, Strings, is_one_of
+from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.reading.answers import kernels
 from llmmob_tui.reading.csv.scanning import STRETCH, quotes_and_line_ends
 from llmmob_tui.reading.limits import MAX_CELL
@@ -37,7 +38,7 @@ def _escapes(data: Bytes) -> Ints:
     # Stretches stay in the processor's cache.
     stretches = range(0, len(data) + 1, STRETCH)
     found = np.concatenate(
-        [(data[a : a + STRETCH] == _BACKSLASH).nonzero()[0] + a for a in stretches]
+        [columnar.few_nonzero(data[a : a + STRETCH] == _BACKSLASH) + a for a in stretches]
     )
     starts = np.flatnonzero(np.diff(found, prepend=-2) > 1)
     if len(starts) == len(found):
@@ -50,7 +51,7 @@ def _unescaped(texts: Strings) -> Strings:
     edges, data = columnar.buffers_of(texts)
     if not len(escapes := _escapes(data)):
         return texts
-    coded = np.unique(edges.searchsorted(escapes[data[escapes + 1] == _U], "right") - 1)
+    coded = distinct_of(edges.searchsorted(escapes[data[escapes + 1] == _U], "right") - 1)
     plain = data.copy()
     plain[escapes + 1] = _UNESCAPED[data[escapes + 1]]
     found = columnar.from_offsets(edges - escapes.searchsorted(edges), np.delete(plain, escapes))

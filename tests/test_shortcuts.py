@@ -1,0 +1,77 @@
+"""Each shortcut gives what the plain way does, and spares the work that it is there to spare."""
+
+import shutil
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from llmmob_tui.model import columnar, keys
+from llmmob_tui.model.ids import clean_id, clean_place
+from llmmob_tui.model.vocabulary import cleaned
+from llmmob_tui.reading import fingerprints
+from llmmob_tui.reading.content import continued, read_blocks
+from llmmob_tui.reading.csv import stays
+from llmmob_tui.reading.files import File
+from tests.support import RUNS, write
+
+
+@given(st.lists(st.booleans(), max_size=40))
+def test_few_nonzero_is_flatnonzero(flags):
+    mask = np.array(flags, np.bool_)
+    assert columnar.few_nonzero(mask).tolist() == np.flatnonzero(mask).tolist()
+
+
+@given(st.lists(st.text("\0a1", max_size=8), min_size=1))
+def test_short_ids_stay_apart_as_machine_words(texts):
+    edges, data = columnar.buffers_of(columnar.strings(texts))
+    padded = np.append(data, np.full(8, 255, np.uint8))
+    found, index = columnar.distinct_slices(padded, edges[:-1], edges[1:])
+    assert found.to_pylist() == list(dict.fromkeys(texts))
+    assert columnar.take(found, index).to_pylist() == texts
+
+
+@pytest.mark.parametrize("clean", [clean_id, clean_place])
+@given(st.lists(st.text("01e+.-_/:na' \n\u212a１", max_size=5)))
+def test_plain_ids_need_no_cleaning(clean, texts):
+    texts = [*texts, "nan", "-", "1\u212a", "1\n", *(f"s{number}" for number in range(30))]
+    found = columnar.take(*cleaned(columnar.strings(texts), clean))
+    assert found.to_pylist() == list(map(clean, texts))
+
+
+@given(st.lists(st.text("ab1", max_size=6), min_size=1))
+def test_a_fingerprint_does_not_depend_on_its_neighbours(texts):
+    alone = [fingerprints.of_texts(columnar.strings([text]))[0] for text in texts]
+    assert fingerprints.of_texts(columnar.strings(texts)).tolist() == alone
+    assert len(set(alone)) == len(set(texts))
+
+
+def test_window_hashes_run_on_across_stretches(monkeypatch):
+    items = np.random.default_rng(0).integers(0, 9, 100)
+    whole = keys.window_hashes(items, 16).tolist()
+    monkeypatch.setattr(keys, "_STRETCH", 7)
+    assert keys.window_hashes(items, 16).tolist() == whole
+
+
+def test_the_rest_of_a_block_leads_the_next(tmp_path):
+    content = bytes(range(100))
+    blocks = read_blocks(File.at(str(write(tmp_path / "a.csv", content))), size=30)
+    seen = [next(blocks)]
+    while block := continued(seen[-1][-5:], blocks):
+        seen.append(block)
+    assert all(a[-5:] == b[:5] for a, b in pairwise(seen))
+    assert seen[0] + b"".join(block[5:] for block in seen[1:]) == content
+
+
+def test_only_an_unfinished_run_needs_more_than_the_test_file(samples, llmmob, monkeypatch):
+    read, read_cells = [], stays._read_cells
+    monkeypatch.setattr(
+        stays, "_read_cells", lambda file, **how: read.append(file.name) or read_cells(file, **how)
+    )
+    run = shutil.copytree(RUNS / "top10", samples / "results" / "synthetic" / "copy")
+    assert not llmmob("eval", run, "--format", "json").json[0]["unfinished"]
+    assert read == ["synthetic_test.csv"]
+    (run / "20.csv").unlink()
+    assert llmmob("eval", run, "--format", "json").json[0]["unfinished"]
