@@ -259,6 +259,29 @@ def test_chance_agreement_is_no_repeat(scored, files):
     assert (status, found, remarks) == (0, [scores([r for own in files.values() for r in own])], "")
 
 
+@pytest.mark.parametrize("hours_a_file", [1, 10, 40])
+def test_people_who_stay_put_from_hour_to_hour_are_no_repeats(scored, hours_a_file):
+    rng, places, files = random.Random(1), dict.fromkeys(range(1, 121), 0), {}
+    for hour in range(40):
+        for user, last in places.items():
+            places[user] = last if rng.random() < 0.85 else rng.randrange(22)
+            files.setdefault(f"h{hour // hours_a_file}", []).append((user, places[user], [last]))
+    status, found, _, remarks = scored(**files)
+    assert (status, found[0][0], remarks) == (0, 40 * 120, "")
+
+
+def test_days_with_failed_calls_are_no_retries_of_each_other(scored):
+    rng = random.Random(0)
+
+    def row(user):
+        guess = [] if rng.random() < 0.05 else rng.sample(range(6), 3)
+        return user, min(int(rng.expovariate(1)), 5), guess
+
+    days = {f"day{n}": [row(u) for u in range(1, 5) for _ in range(40)] for n in range(120)}
+    status, found, _, remarks = scored(**days)
+    assert (status, found[0][0], remarks) == (0, 120 * 160, "")
+
+
 def test_a_commuters_short_history_is_no_name(scored, tmp_path):
     save(tmp_path, HEADER[:-1] + ",history\n", a=[(*row, [1 - row[1]]) for row in COMMUTERS])
     assert scored()[:2] == (0, [scores(COMMUTERS)])

@@ -48,17 +48,23 @@ def _held_earlier(token: Ints, turn: Ints, turns: int) -> Ints:
     return np.bincount(packed & (1 << bits) - 1, np.minimum(sizes, earlier), turns)
 
 
-def _suspects(rows: Rows, user: Ints, files: Ints, most_conflicts: float) -> Mask:
-    """Which files, taken in this order, `Pool` would not refuse for their conflicts alone.
+def _agreement(rows: Rows, user: Ints, files: Ints, token: Ints) -> tuple[Ints, Ints]:
+    """For the files in this order: the rows that could be in earlier ones, and those that are.
 
     This holds as long as every row is kept. It spares healthy shards the pool, file by file.
     """
     turn_of = np.zeros(len(rows.file_sizes), np.int32)
     turn_of[files] = np.arange(len(files))
-    turn, visit = turn_of[rows.file], user * np.int64(rows.truth.max() + 1) + rows.truth
-    possible, held = (_held_earlier(token, turn, len(files)) for token in (user, visit))
-    found: Mask = (possible > 0) & (possible - held <= most_conflicts * rows.file_sizes[files])
-    return found
+    turn = turn_of[rows.file]
+    return _held_earlier(user, turn, len(files)), _held_earlier(token, turn, len(files))
+
+
+def _background(possible: Ints, held: Ints) -> float:
+    """How well files agree that are plainly no copies. The days of a routine agree well."""
+    differing = held < possible
+    if 2 * differing.sum() < max(np.count_nonzero(possible), 4):
+        return 0
+    return float(np.quantile(held[possible > 0] / possible[possible > 0], 0.5, method="lower"))
 
 
 def overlapping(rows: Rows, are_equal: AreEqual | None, *, is_keyed: bool) -> Ints | None:
@@ -77,10 +83,17 @@ def overlapping(rows: Rows, are_equal: AreEqual | None, *, is_keyed: bool) -> In
         own = rows if len(index) == len(rows) else rows.take(index)
         files = np.flatnonzero(own.file_sizes)
         files = files[np.lexsort((rows.precedence[files], judged[files]))]
-        suspects = _suspects(own, user[index], files, 0 if are_equal else MOST_CONFLICTS)
+        visit = user[index] * np.int64(own.truth.max() + 1) + own.truth
+        possible, held = _agreement(own, user[index], files, visit)
+        allowed = 0 if are_equal else MOST_CONFLICTS * own.file_sizes[files]
+        suspects = (possible > 0) & (possible - held <= allowed)
         if not (suspects & judged[files]).any():
             continue
         pool = Pool(own, user[index], is_keyed=is_keyed)
+        pool.visits.background = _background(possible, held)
+        if pool.visits.background:
+            answered = _agreement(own, user[index], files, pool.answers.token)
+            pool.answers.background = _background(*answered)
         edges, has_all = columnar.offsets_of(own.file_sizes), True
         for file, is_suspect in zip(files.tolist(), suspects.tolist(), strict=True):
             new = np.arange(edges[file], edges[file + 1])

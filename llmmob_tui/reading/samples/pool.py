@@ -43,6 +43,7 @@ class _Tally:
         self.example = np.full(len(self.counts), NOTHING)
         """A row of the pool with each token."""
         self._sizes, self._singles = np.zeros((2, user.max() + 1), np.int64)
+        self.background = 0.0
         self._rows = self._repeats = self._users = 0
 
     def add(self, rows: Ints) -> None:
@@ -75,7 +76,8 @@ class _Tally:
         """That a fresh row of each row's user is in the pool. Few rows lean on all users' rate."""
         usual = min((self._repeats + 1) / (self._rows - self._users + 2), 1)
         sizes, singles = self._sizes[self._user[rows]], self._singles[self._user[rows]]
-        found: Floats = np.maximum((sizes - singles + 2 * usual) / (sizes + 2), _LEAST_CHANCE)
+        least = max(self.background, _LEAST_CHANCE)
+        found: Floats = np.maximum((sizes - singles + 2 * usual) / (sizes + 2), least)
         return found
 
 
@@ -83,8 +85,8 @@ class Pool:
     def __init__(self, rows: Rows, user: Ints, *, is_keyed: bool) -> None:
         self._rows, self._user, self._is_keyed = rows, user, is_keyed
         visit = codes_of(user, rows.truth)
-        self._visits = _Tally(visit, user)
-        self._answers = _Tally(codes_of(visit, rows.answer), user)
+        self.visits = _Tally(visit, user)
+        self.answers = _Tally(codes_of(visit, rows.answer), user)
         self._failures = np.zeros(visit.max() + 1, np.int32)
         self._kept, self._open = np.zeros(len(rows), np.bool_), np.zeros(0, np.int64)
         """Which rows are in the pool, and those of them that still have no answer."""
@@ -98,18 +100,27 @@ class Pool:
         """The first question about a file. What was added since the last is counted in one step."""
         added, self._waiting = np.concatenate([rows[:0], *self._waiting]), []
         self._kept[added] = True
-        self._visits.add(added)
-        self._answers.add(added)
+        self.visits.add(added)
+        self.answers.add(added)
         failed = added[~self._rows.answered[added]]
         self._open = np.sort(np.append(self._open, failed))
-        np.add.at(self._failures, self._visits.token[failed], 1)
-        return rows[self._visits.sizes(self._user[rows]) > 0]
+        np.add.at(self._failures, self.visits.token[failed], 1)
+        return rows[self.visits.sizes(self._user[rows]) > 0]
+
+    def _conflicts_by_user(self, rows: Ints, held: Mask) -> tuple[Ints, Ints]:
+        """Rows that the pool lacks other than by having fewer, and the difference in rows."""
+        users, index, sizes = np.unique(self._user[rows], return_inverse=True, return_counts=True)
+        pooled = self.visits.sizes(users)
+        lacking = np.minimum(sizes, pooled) - np.bincount(index, held).astype(np.int64)
+        return np.maximum(lacking, 0), abs(sizes - pooled)
 
     def _conflicts(self, rows: Ints, held: Mask) -> int:
-        """Rows that the pool lacks, other than by having fewer of their user."""
-        users, index, sizes = np.unique(self._user[rows], return_inverse=True, return_counts=True)
-        possible = np.minimum(sizes, self._visits.sizes(users))
-        return int(np.maximum(possible - np.bincount(index, held), 0).sum())
+        return int(self._conflicts_by_user(rows, held)[0].sum())
+
+    def _went_elsewhere(self, rows: Ints, held: Mask) -> bool:
+        """Users with as many rows but other truths. Omissions would change the number too."""
+        conflicts, gaps = self._conflicts_by_user(rows, held)
+        return bool(np.count_nonzero(conflicts) > 1 and (gaps > 1).mean() < 0.1)
 
     def _needed(self, rows: Ints, bits: int) -> float:
         rivals = int(self._files_of_user[self._user[rows]].max())
@@ -117,7 +128,7 @@ class Pool:
 
     def _in_order(self, rows: Ints, offered: Ints) -> Ints:
         """Each row's partner among the offered ones: the nth of a truth gets the nth."""
-        tokens = (self._visits.token[own] for own in (rows, offered))
+        tokens = (self.visits.token[own] for own in (rows, offered))
         found = match_keys(*(sample_keys(own, columnar.occurrence(own)) for own in tokens))
         return recode(found, offered)
 
@@ -125,17 +136,17 @@ class Pool:
         partner = self._in_order(rows, self._open)
         closed = partner[(partner >= 0) & self._rows.answered[rows]]
         self._open = np.setdiff1d(self._open, closed, assume_unique=True)
-        np.subtract.at(self._failures, self._visits.token[closed], 1)
+        np.subtract.at(self._failures, self.visits.token[closed], 1)
         return partner
 
     def _have_failed(self, rows: Ints) -> Mask:
-        visits = self._visits.token[rows]
+        visits = self.visits.token[rows]
         found: Mask = columnar.occurrence(visits) < self._failures[visits]
         return found
 
     def same_answers(self, rows: Ints, *, is_whole: bool, are_equal: AreEqual) -> Ints | None:
         """Partners for rows that repeat the pool's answers, or that have one where it has none."""
-        visits, answers, answered = self._visits, self._answers, self._rows.answered
+        visits, answers, answered = self.visits, self.answers, self._rows.answered
         same, held = answers.holds(rows), visits.holds(rows)
         # A file of nothing but the failed samples is a retry, though some answers are old ones.
         is_retry = self._have_failed(rows).all() and not (
@@ -151,8 +162,10 @@ class Pool:
             return None
         chance = np.where(same, answers.chance(rows), visits.chance(rows))
         if len(retried):
-            failures = visits.counts[self._failures > 0].sum() / len(self._rows)
-            chance[retried] = np.minimum(chance[retried], failures)
+            # In a large pool, most truths have failed at some time, and would explain any row.
+            has_failed = visits.counts[self._failures > 0].sum() / visits.counts.sum()
+            chance[retried] = has_failed
+            chance[same] += (1 - chance[same]) * has_failed
         is_whole &= bool(explained.all())
         needed = self._needed(rows, _BITS_FOR_A_COPY if is_whole else _BITS_FOR_A_PART)
         # A row that adds nothing may stand with any that is like it.
@@ -169,11 +182,11 @@ class Pool:
         return partner
 
     def _is_copy(self, rows: Ints, other: int, are_equal: AreEqual) -> bool:
-        if self._answers.equals(rows):
+        if self.answers.equals(rows):
             return True
         if not self._has_few_rivals(rows):
             return False
-        file, token = self._rows.file, self._answers.token
+        file, token = self._rows.file, self.answers.token
         head = token[file.searchsorted(file[other]) :][: len(rows)]
         is_telling = len(rows) >= _SHORTEST_SEQUENCE and len(distinct_of(head)) >= _FEWEST_PLACES
         is_snapshot = is_telling and np.array_equal(head, token[rows])
@@ -193,20 +206,20 @@ class Pool:
         return (
             len(rows) >= _SHORTEST_SEQUENCE * (1 if self._has_few_rivals(rows) else len(users))
             and len(distinct_of(truths)) >= _FEWEST_PLACES
-            and np.array_equal(self._visits.token[rows], self._visits.token[pooled])
+            and np.array_equal(self.visits.token[rows], self.visits.token[pooled])
         )
 
     def other_answers(self, rows: Ints, *, is_whole: bool) -> Ints | None:
-        held, users = self._visits.holds(rows), distinct_of(self._user[rows])
+        held, users = self.visits.holds(rows), distinct_of(self._user[rows])
         conflicts = self._conflicts(rows, held)
-        is_small = len(rows) < _SMALLEST_SHARE_OF_OTHER_ANSWERS * self._visits.sizes(users).sum()
+        is_small = len(rows) < _SMALLEST_SHARE_OF_OTHER_ANSWERS * self.visits.sizes(users).sum()
         if conflicts > MOST_CONFLICTS * len(rows) * (not is_small):
             return None
-        if is_small and not self._has_few_rivals(rows):
+        if (is_small and not self._has_few_rivals(rows)) or self._went_elsewhere(rows, held):
             return None
         pooled = self._of_users(users)
-        chance, is_whole = self._visits.chance(rows[held]), is_whole and bool(held.all())
-        if is_whole and (self._visits.equals(rows) or self._has_the_sequence(rows, pooled)):
+        chance, is_whole = self.visits.chance(rows[held]), is_whole and bool(held.all())
+        if is_whole and (self.visits.equals(rows) or self._has_the_sequence(rows, pooled)):
             return self._in_order(rows, pooled)
         needed = self._needed(rows, _BITS_FOR_OTHER_ANSWERS if is_whole else _BITS_FOR_A_PART)
         expected = (1 - chance).sum()
@@ -214,6 +227,8 @@ class Pool:
             return None
         if 4 * conflicts > expected or 3 * conflicts > MOST_CONFLICTS * len(rows):
             # The counts leave doubt, so the order has to agree as well.
+            if len(pooled) > 1.5 * len(rows):
+                return None
             found = match(self._samples(pooled), self._samples(rows))
             if found.is_chance or found.conflicts > 2 * MOST_CONFLICTS * len(rows):
                 return None

@@ -12,7 +12,12 @@ _LEAST_SHARE, _LEAST_BITS = 0.9, 12
 
 
 def _at_once(rows: Rows) -> tuple[Ints, Ints]:
+    """Nothing where people stay put so often that the next row has the same truth anyway."""
     failed = np.flatnonzero(~rows.answered[:-1] & (rows.file[:-1] == rows.file[1:]))
+    stays = (rows.truth[1:] == rows.truth[:-1])[rows.answered[:-1]]
+    chance = (stays.sum() + 1) / (len(stays) + 2)
+    if chance > 0.6 or len(failed) * -np.log2(chance) < _LEAST_BITS:
+        failed = failed[:0]
     return failed, failed + 1
 
 

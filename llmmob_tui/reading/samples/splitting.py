@@ -17,7 +17,7 @@ from llmmob_tui.reading.samples.rows import Rows
 
 _MOST_RUNS = 500
 """A column with more values than this belongs to the samples, as a seed for each request does."""
-_ID = re.compile(r".*\d.*|True|False")
+_ID, _NUMBER = re.compile(r".*\d.*|(True|False).?"), re.compile(r"(\d+|True|False)[ _-]?")
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ def _series(stems: Sequence[str]) -> Iterator[list[str]]:
     ways: list[Callable[[list[str]], list[str]]] = [
         *(partial(without_ids, side=slice(None), most=most) for most in range(4, 0, -1)),
         *(partial(without_ids, side=slice(None, None, -1), most=most) for most in range(4, 0, -1)),
-        lambda own: [word for word in own if not word.strip(" _-").isdecimal()],
+        lambda own: [word for word in own if not _NUMBER.fullmatch(word)],
     ]
     for way in ways:
         kept = ["".join(way(own)).strip(" _-") for own in words]

@@ -1,6 +1,7 @@
 """Stretches of rows that repeat earlier ones in order, as after a restart or a resume."""
 
 from collections.abc import Iterator
+from math import log2
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ WIDTH = 16
 _VARIETY_OF_TRUTHS, _VARIETY_WITH_ANSWERS = 20, 12
 # What recurs a third time is taken for a weekly routine, unless it is this varied and this rare.
 _VARIETY_BEYOND_ROUTINE, _MOST_RESTARTS = 40, 8
+_BITS_TO_STAND_OUT = 28
 _ROWS_JUDGED = 2000
 _LONGEST_SKIP = 3
 _BLOCK = 48
@@ -96,7 +98,28 @@ def _variety(tokens: Ints, width: int = 4) -> int:
     return len(distinct_of(window_hashes(tokens[:_ROWS_JUDGED], width)))
 
 
+def _stands_out(rows: Rows, visits: Ints, stretch: Stretch) -> bool:
+    """From how well the rows around it agree at the same distance, as hour after hour does."""
+    lag = stretch.start - stretch.source
+    before = np.arange(max(stretch.start - _ROWS_JUDGED, lag), stretch.start)
+    around = np.r_[before, stretch.stop : min(stretch.stop + _ROWS_JUDGED, len(rows))]
+    around = around[rows.user[around] == rows.user[around - lag]]
+    agrees = visits[around] == visits[around - lag]
+    if (rows.answer[stretch.rows] == rows.answer[stretch.earlier]).all():
+        agrees &= rows.answer[around] == rows.answer[around - lag]
+    # Other stretches of its size are repeats too, and no part of the background.
+    size = min(stretch.stop - stretch.start, _ROWS_JUDGED)
+    runs = np.diff(np.flatnonzero(np.r_[True, ~agrees, True])) - 1
+    agreeing = runs[runs < 0.9 * min(size, lag)].sum()
+    chance = (agreeing + 1) / (agreeing + len(runs) + 7)
+    return bool((stretch.stop - stretch.start) * -log2(chance) >= _BITS_TO_STAND_OUT)
+
+
 def is_beyond_chance(rows: Rows, visits: Ints, stretch: Stretch) -> bool:
+    return _is_varied(rows, visits, stretch) and _stands_out(rows, visits, stretch)
+
+
+def _is_varied(rows: Rows, visits: Ints, stretch: Stretch) -> bool:
     own, answers = visits[stretch.rows], rows.answer[stretch.rows]
     if stretch.times > 2:
         truths = rows.truth[stretch.rows]
