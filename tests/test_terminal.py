@@ -59,3 +59,15 @@ def test_the_app_shows_with_standard_error_redirected(run):
         terminal.wait_for(b"0.5000", 30)
         terminal.send("q")
         assert terminal.wait_for_exit() == 0
+
+
+@pytest.mark.parametrize(("key", "text"), [("d", b"Sample #"), ("?", b"Filters"), ("c", b"holds")])
+def test_a_screen_over_the_tabs_sends_nothing_when_idle(run, key, text):
+    """The tabs go on polling beneath it."""
+    with Terminal([*COMMAND, run]) as terminal:
+        terminal.wait_for(b"0.5000")
+        terminal.send("2")
+        terminal.wait_for(b"01.csv:2")
+        terminal.send(key)
+        terminal.wait_for(text)
+        assert any(not terminal.read(2.5) for _ in range(30))

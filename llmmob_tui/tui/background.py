@@ -34,6 +34,7 @@ class Job:
     def __init__(self, owner: Widget, *, quiet: bool = False) -> None:
         self._owner, self._quiet = owner, quiet
         self._worker: Worker[None] | None = None
+        self._has_reported = False
 
     @property
     def is_running(self) -> bool:
@@ -46,8 +47,13 @@ class Job:
 
     def _end(self) -> None:
         self._worker = None
-        if not self._quiet:
-            self._owner.post_message(Busy(self, ""))
+        # Any message to a covered screen has Textual redraw the one above it, so polls send none.
+        if self._has_reported:
+            self._report("")
+
+    def _report(self, text: str) -> None:
+        self._has_reported = bool(text)
+        self._owner.post_message(Busy(self, text))
 
     def start(
         self,
@@ -82,7 +88,7 @@ class Job:
                     raise progress.CancelledError
                 if not self._quiet and time.monotonic() > due:
                     due = time.monotonic() + _REPORT_SECONDS
-                    on_loop(lambda: owner.post_message(Busy(self, f"{activity} {share:.0%}")))
+                    on_loop(partial(self._report, f"{activity} {share:.0%}"))
 
             def tidy() -> None:
                 """Only long work leaves much behind, and giving it back takes milliseconds."""
