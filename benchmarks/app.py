@@ -3,10 +3,13 @@
 import re
 import statistics
 import sys
+import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.measure import LLMMOB, print_table
+from benchmarks.inputs import rival
+from benchmarks.measure import LLMMOB, print_table, run_once
 from benchmarks.terminal import Terminal
 
 BARE_APP = """
@@ -23,6 +26,25 @@ Bare().run()
 PAGE_DOWN, ESCAPE = "\x1b[6~", "\x1b"
 LINK_BYTES_A_SECOND = 125_000
 KEY_REPEAT_SECONDS = 1 / 30
+BACK = {"j": "k", "l": "h"}
+# In a folder of two runs: each screen, the keys that lead on to it, a text that it shows once it
+# is ready, and the key that moves its cursor. The last of the keys is timed.
+TOUR = [
+    ("Leaderboard", ["\r"], "pick", "j"),
+    ("Table for a paper", ["p"], "second best", "j"),
+    ("Overlap", [ESCAPE, "g", "x", "j", "x", "o"], "Share", "j"),
+    ("Overlap's samples", ["g", "\r"], "Guesses", "j"),
+    ("Overview", [ESCAPE, ESCAPE, "t", "j", "m", "j", "1"], "baseline", "j"),
+    ("Misses", ["2"], "Guesses", "j"),
+    ("A user's days", ["d"], "Sample #", "j"),
+    ("Review mode", [ESCAPE, "R", "\r"], "Guesses", "l"),
+    ("Users", [ESCAPE, "3"], "At most", "j"),
+    ("Places", ["4"], "Precision", "j"),
+    ("Compare", ["5"], "paired", "j"),
+    ("Groups", ["3", "b", "guess", "\r"], "By guess", "j"),
+    ("Columns", ["c"], "ground_truth", "j"),
+    ("Help", ["q", "?"], "Compare runs", "j"),
+]
 
 
 def megabytes(terminal, field):
@@ -35,7 +57,6 @@ def first_frame(inputs):
         "A bare Tree and Footer": ([sys.executable, "-c", BARE_APP], b"first-frame"),
         "First frame": ([LLMMOB, inputs.real], b"top10_wot"),
         "Scores on screen, 12k rows": ([LLMMOB, inputs.real], b"0.2323"),
-        "Scores on screen, 1M rows": ([LLMMOB, inputs.large()], b"0.2326"),
     }
     times = {name: [] for name in commands}
     for _ in range(7):
@@ -73,7 +94,7 @@ def held_key(terminal, key, seconds=3):
             released = terminal.send(key)
         if chunk := terminal.read(0.002):
             link_free = max(link_free, time.perf_counter()) + len(chunk) / LINK_BYTES_A_SECOND
-    return 1000 * (link_free - released)
+    return 1000 * max(link_free - released, 0)
 
 
 def exercise(run):
@@ -115,6 +136,70 @@ def keys(inputs):
         for name in small
     ]
     print_table("Keys on the Misses tab", ["", "12k rows", "1M rows", "1M ÷ 12k"], rows)
+
+
+@contextmanager
+def folder_of(*runs):
+    with tempfile.TemporaryDirectory() as folder:
+        for name, run in zip("ab", runs, strict=True):
+            Path(folder, name).symlink_to(run.resolve())
+        yield folder
+
+
+def tour(folder, *options):
+    with Terminal([LLMMOB, folder, *options]) as terminal:
+        terminal.wait_for(b"Intervals are", 600)
+        for name, (*before, last), ready, move in TOUR:
+            press(terminal, before or [""], quiet=0.5)
+            terminal.settle(2)
+            sent = terminal.send(last)
+            opened = 1000 * (terminal.wait_for(ready.encode()) - sent)
+            terminal.settle(2)
+            keys = move * 20 + BACK[move] * 5 + move * 5
+            moves = [(ms, size) for ms, size in zip(*press(terminal, keys), strict=True) if size]
+            times, sizes = zip(*moves or [(0, 0)], strict=True)
+            held, idle = held_key(terminal, BACK[move], 1), len(terminal.settle(2.5)[0])
+            yield name, [opened, statistics.median(times), max(sizes), held, idle]
+
+
+def screens(inputs):
+    header = ["Opens, ms", "Move, ms", "Move, most bytes", "Held key, ms to settle", "Idle bytes"]
+    fsq = inputs.real.parent
+    pairs = {"12k": (fsq / "top1", inputs.real), "1M": (inputs.changed(rival), inputs.large())}
+    options = {"12k": ["--data", inputs.results.parent / "data" / "fsq"], "1M": []}
+    for size, runs in pairs.items():
+        with folder_of(*runs) as folder:
+            rows = [
+                [name, *(f"{n:,.0f}" for n in figures)]
+                for name, figures in tour(folder, *options[size])
+            ]
+        print_table(f"Every screen, {size} rows", ["", *header], rows)
+
+
+def open_large(run, reference):
+    """Seconds of a first `eval` and to the scores; MB after all tabs, and with a reference."""
+    evaluated = run_once([LLMMOB, "eval", run, "--no-cache", "--format", "json"]).seconds
+    with Terminal([LLMMOB, run, "--no-cache"]) as terminal:
+        shown = terminal.wait_for(b"0.2326") - terminal.started
+        press(terminal, ["", *"234"], quiet=3)
+        alone = megabytes(terminal, "VmHWM")
+    with folder_of(reference, run) as folder, Terminal([LLMMOB, folder]) as terminal:
+        terminal.wait_for(b"Intervals are")
+        press(terminal, "jmj", quiet=3)
+        until(terminal, "5", "paired")
+        return evaluated, shown, alone, megabytes(terminal, "VmHWM")
+
+
+def large(inputs):
+    rows = []
+    for name, run in (("2,000 files", inputs.large()), ("One file", inputs.single_file())):
+        rounds = zip(*(open_large(run, inputs.changed(rival)) for _ in range(3)), strict=True)
+        evaluated, shown, alone, compared = map(statistics.median, rounds)
+        rows.append(
+            [name, f"{shown:.2f}", f"{shown / evaluated:.2f}", f"{alone:.0f}", f"{compared:.0f}"]
+        )
+    header = ["", "Seconds to scores", "÷ first `eval`", "Peak MB", "With a reference, MB"]
+    print_table("The app at 1M rows", header, rows)
 
 
 def walk(inputs):

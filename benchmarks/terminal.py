@@ -62,10 +62,13 @@ class Terminal:
             seen = seen[-2000:] + self.read(0.1)
         return time.perf_counter()
 
-    def settle(self, quiet=0.3):
+    def settle(self, quiet=0.3, seconds=120):
         """Read until nothing comes for `quiet` seconds. Returns the bytes, and when they ended."""
         output, last = b"", time.perf_counter()
+        deadline = last + seconds
         while chunk := self.read(quiet):
+            if last > deadline:
+                raise TimeoutError(f"the output never stopped: {chunk[:200]!r}")
             output, last = output + chunk, time.perf_counter()
         return output, last
 
