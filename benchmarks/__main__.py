@@ -16,7 +16,7 @@ PARTS = {
     for part in (
         *(peers.fast_peers, peers.slow_peers, goals.goals),
         *(shapes.shapes, shapes.ten_million, shapes.pairing, commands.commands),
-        *(app.first_frame, app.keys, app.walk),
+        *(app.first_frame, app.large, app.keys, app.screens, app.walk),
     )
 }
 
