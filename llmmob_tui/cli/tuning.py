@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def tune_for_start_up() -> None:
@@ -13,14 +13,14 @@ def tune_for_start_up() -> None:
     # Arrow's own allocator holds on to more memory, and is no faster here.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.set_threshold(200_000)
-    # glibc returns each freed block to the system, at a page fault per 4 KiB to get it back,
-    # until it has seen a larger one freed. These pages are never touched.
-    bytes(30 << 20)
     if sys.platform == "linux":
         import ctypes
 
-        # With one heap for all threads, what the readers have freed serves the scoring.
         if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
+            # glibc would return each freed array, at a page fault per 4 KiB to get it back.
+            set_option(_M_MMAP_THRESHOLD, 32 << 20)
+            set_option(_M_TRIM_THRESHOLD, 256 << 20)
+            # With one heap for all threads, what the readers have freed serves the scoring.
             set_option(_M_ARENA_MAX, 1)
 
 
