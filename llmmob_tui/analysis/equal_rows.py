@@ -3,7 +3,7 @@
 import numpy as np
 
 from llmmob_tui.model.columnar import Ints
-from llmmob_tui.model.keys import codes_of, firsts_of
+from llmmob_tui.model.keys import codes_of, distinct_of, firsts_of, mixed
 from llmmob_tui.model.run import Run
 
 
@@ -13,9 +13,14 @@ def equal_rows(run: Run) -> Ints:
     if run.answer is None:
         return first
     # The cheap columns leave few rows whose text has to be compared.
-    rough = codes_of(run.user, run.truth, run.answer, reasons.lengths())
-    if len(rows := np.flatnonzero(np.bincount(rough)[rough] > 1)):
+    rough = run.user
+    for column in (run.truth, run.answer, reasons.lengths()):
+        rough = mixed(rough).view(np.int64) + column
+    order = np.argsort(rough)
+    rough.sort()
+    again = np.flatnonzero(rough[1:] == rough[:-1])
+    if len(rows := distinct_of(order[np.r_[again, again + 1]])):
         texts = [own.take(rows).distinct()[1] for own in (reasons, run.names) if own]
-        group = codes_of(rough[rows], *texts)
+        group = codes_of(run.user[rows], run.truth[rows], run.answer[rows], *texts)
         first[rows] = rows[firsts_of(group)[group]]
     return first

@@ -7,6 +7,7 @@ from os.path import basename
 import numpy as np
 
 from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.run import Run
 from llmmob_tui.reading.samples.rows import Rows
@@ -30,7 +31,7 @@ def _remarks(run: Run, rows: Rows, counting: Ints) -> Iterator[Problem]:
     failed = ~same & ~rows.answered[aside]
 
     def names(chosen: Ints) -> str:
-        files = np.unique(run.file_of(chosen)).tolist()
+        files = distinct_of(run.file_of(chosen)).tolist()
         return listed((basename(run.files[file]) for file in files), 3)
 
     for chosen, kind in ((same, "same"), (failed, "retried"), (~same & ~failed, "other")):
@@ -62,11 +63,11 @@ def counted_once(run: Run, rows: Rows, original: Ints) -> Run:
     kept = np.flatnonzero(counting == np.arange(len(run)))
     remarks = list(_remarks(run, rows, counting))
     # Nothing is lost with a damaged row of a file that only repeats another.
-    copies = set(run.files) - {run.files[file] for file in np.unique(run.file_of(kept)).tolist()}
+    copies = set(run.files) - {run.files[file] for file in distinct_of(run.file_of(kept)).tolist()}
     copies -= {remark.file for remark in remarks if remark.left_out}
     problems = [problem for problem in run.problems if problem.file not in copies]
     position = run.given_position
     if position is None and (original[kept] != kept).any():
-        samples = np.unique(original)
+        samples = distinct_of(original)
         position = run.take(samples).position[samples.searchsorted(original)]
     return replace(run, given_position=position, problems=(*problems, *remarks)).take(kept)

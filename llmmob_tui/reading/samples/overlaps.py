@@ -40,12 +40,17 @@ def _passes(rows: Rows) -> Iterator[tuple[Ints, Mask]]:
 def _held_earlier(token: Ints, turn: Ints, turns: int) -> Ints:
     """For each turn, how many of its tokens can each be given an equal one of an earlier turn."""
     bits = turns.bit_length()
-    packed = np.sort(token.astype(np.int64) << bits | turn)
-    starts = np.flatnonzero(np.append(True, packed[1:] != packed[:-1]))
-    sizes, packed = np.diff(starts, append=len(packed)), packed[starts]
-    is_first = np.append(True, (packed[1:] ^ packed[:-1]) >> bits != 0)
-    earlier = starts - np.maximum.accumulate(starts * is_first)
-    return np.bincount(packed & (1 << bits) - 1, np.minimum(sizes, earlier), turns)
+    packed = np.left_shift(token, bits, dtype=np.int64)
+    packed |= turn
+    packed.sort()
+    # The rows of one token in one turn start at `starts`.
+    starts = np.flatnonzero(np.append(True, packed[1:] != packed[:-1])).astype(np.int32)
+    packed = packed[starts]
+    turn = (packed & (1 << bits) - 1).astype(np.int32)
+    packed >>= bits
+    earlier = starts - np.maximum.accumulate(starts * np.append(True, packed[1:] != packed[:-1]))
+    del packed
+    return np.bincount(turn, np.minimum(np.diff(starts, append=len(token)), earlier), turns)
 
 
 def _agreement(rows: Rows, user: Ints, files: Ints, token: Ints) -> tuple[Ints, Ints]:

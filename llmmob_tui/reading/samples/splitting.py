@@ -9,7 +9,7 @@ from os.path import basename
 import numpy as np
 
 from llmmob_tui.model.columnar import Ints, Mask, offsets_of
-from llmmob_tui.model.keys import codes_of, distinct_of, firsts_of
+from llmmob_tui.model.keys import codes_of, distinct_of
 from llmmob_tui.reading.files import split_name
 from llmmob_tui.reading.samples.pool import AreEqual
 from llmmob_tui.reading.samples.repeats import find_repeats
@@ -43,9 +43,11 @@ class Share:
 
 def _shared(sample: Ints, group: Ints, among: Mask) -> Mask:
     """Which of the rows have their sample in such a row of another group."""
-    pairs = firsts_of(codes_of(sample[among], group[among]))
-    groups = np.bincount(sample[among][pairs], minlength=len(sample))
-    return among & (groups[sample] > 1)
+    sample_of, group_of = sample[among], group[among]
+    one_group, has_several = np.empty(len(sample), group.dtype), np.zeros(len(sample), np.bool_)
+    one_group[sample_of] = group_of
+    has_several[sample_of[one_group[sample_of] != group_of]] = True
+    return among & has_several[sample]
 
 
 def _mostly(marked: Mask, group: Ints, among: Mask) -> Mask:
