@@ -14,7 +14,7 @@ from textual.binding import Binding, BindingType
 from textual.command import CommandPalette
 from textual.screen import Screen
 
-from llmmob_tui.tui import memory, settings
+from llmmob_tui.tui import settings
 from llmmob_tui.tui.browser import Browser
 from llmmob_tui.workspace.core import Workspace
 
@@ -90,7 +90,6 @@ def _drawing_on_the_terminal() -> Iterator[None]:
 
 
 def run_app(workspace: Workspace, root: Path) -> int:
-    memory.share_one_heap()
     # With a loop of our own, quitting does not wait for a worker that is fitting a model.
     loop = asyncio.new_event_loop()
     loop.set_default_executor(ThreadPoolExecutor(_WORKER_THREADS))

@@ -122,6 +122,7 @@ class Delay:
     def __init__(self, owner: Widget, seconds: float) -> None:
         self._owner, self._seconds = owner, seconds
         self._timer: Timer | None = None
+        self._last_paced = 0.0
 
     def cancel(self) -> None:
         if self._timer:
@@ -130,6 +131,15 @@ class Delay:
     def start(self, action: Callable[[], object]) -> None:
         self.cancel()
         self._timer = self._owner.set_timer(self._seconds, action)
+
+    def pace(self, action: Callable[[], object]) -> None:
+        """At once, unless a key is held: a slow link would then fall behind by seconds."""
+        if time.monotonic() - self._last_paced < self._seconds:
+            self.start(action)
+        else:
+            self.cancel()
+            action()
+        self._last_paced = time.monotonic()
 
 
 def tell(widget: Widget, message: str) -> None:

@@ -4,13 +4,6 @@ import ctypes
 import sys
 
 _LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
-_M_ARENA_MAX = -8
-
-
-def share_one_heap() -> None:
-    """Otherwise glibc gives each thread its own, and what one worker freed no other can use."""
-    if set_option := getattr(_LIBC, "mallopt", None):
-        set_option(_M_ARENA_MAX, 1)
 
 
 def give_back() -> None:

@@ -14,7 +14,7 @@ from llmmob_tui.tui.widgets.reader import Reader
 
 
 class TextScreen(ModalScreen[None]):
-    DEFAULT_CSS = "TextScreen { background: $background; }"
+    DEFAULT_CSS = "TextScreen { background: $background; Reader { max-width: 96; } }"
     BINDINGS: ClassVar[list[BindingType]] = [
         key("escape,q,question_mark,enter", "close", "Close", "close"),
     ]

@@ -28,7 +28,7 @@ from llmmob_tui.tui.widgets.row_table import RowTable
 from llmmob_tui.tui.widgets.week import WeekPicture
 
 _ROOM_FOR_THE_WEEK, _ROOM_FOR_A_WIDE_WEEK = 70, 130
-_SETTLE_SECONDS = 0.05
+_SETTLE_SECONDS = 0.07
 
 
 def _heading(study: Study, timeline: Timeline) -> tuple[Text, Text]:
@@ -99,8 +99,7 @@ class TimelineScreen(ModalScreen[None]):
         self._week.styles.width = WeekPicture.WIDE if is_wide else WeekPicture.NARROW
 
     def on_row_table_moved(self) -> None:
-        """While a key is held the rest waits, or a slow link would fall behind."""
-        self._settling.start(self._follow_cursor)
+        self._settling.pace(self._follow_cursor)
 
     def _follow_cursor(self) -> None:
         if self._timeline is None:

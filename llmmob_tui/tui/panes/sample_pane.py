@@ -1,6 +1,5 @@
 """A table of samples above a detail that follows its cursor, and the keys of a review."""
 
-import time
 from dataclasses import replace
 from typing import ClassVar
 
@@ -22,7 +21,6 @@ from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question, completing_wo
 from llmmob_tui.tui.widgets.reader import Reader
 from llmmob_tui.tui.widgets.row_table import RowTable
 
-# While a key is held the detail waits, or a slow link would fall behind by seconds.
 _SETTLE_SECONDS = 0.07
 
 
@@ -48,7 +46,7 @@ class SamplePane(Pane):
         self._samples, self._left, self._right = RowTable(), Reader(id="left"), Reader(id="right")
         self._study: Study | None = None
         """The run of the rows in the table, which lags behind `selection` while a worker runs."""
-        self._last_move, self._last_tags = 0.0, ""
+        self._last_tags = ""
         self._settling = Delay(self, _SETTLE_SECONDS)
 
     def show_detail(self, study: Study, row: int) -> None:
@@ -81,13 +79,7 @@ class SamplePane(Pane):
             self._right.show([])
 
     def on_row_table_moved(self) -> None:
-        held = time.monotonic() - self._last_move < _SETTLE_SECONDS
-        if held:
-            self._settling.start(self._follow_cursor)
-        else:
-            self._settling.cancel()
-            self._follow_cursor()
-        self._last_move = time.monotonic()
+        self._settling.pace(self._follow_cursor)
 
     def on_resize(self, event: events.Resize) -> None:
         self._follow_cursor()
