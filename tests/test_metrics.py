@@ -9,6 +9,7 @@ from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 import llmmob_tui
 from llmmob_tui.metrics import reachable_metrics
+from llmmob_tui.model.run import Lists
 
 PLACE = st.integers(0, 6)
 SAMPLES = st.lists(
@@ -78,3 +79,12 @@ def test_places_score_as_scikit_learn_does(samples):
 )
 def test_people_see_only_cutoffs_that_the_run_reaches(depth, names):
     assert [metric.name for metric in reachable_metrics((1, 5, 10), depth)] == names.split()
+
+
+def test_ranks_of_many_rows_are_found_in_parts(monkeypatch):
+    rng = np.random.default_rng(0)
+    offsets = np.append(0, np.cumsum(rng.integers(0, 5, 99)))
+    lists, truth = Lists(rng.integers(0, 4, offsets[-1]), offsets), rng.integers(0, 4, 99)
+    whole = lists.rank_of(truth)
+    monkeypatch.setattr("llmmob_tui.model.run._ROWS_AT_ONCE", 7)
+    assert lists.rank_of(truth).tolist() == whole.tolist() and whole.any()

@@ -17,6 +17,7 @@ from llmmob_tui.model.run import Lists
 from llmmob_tui.support import progress
 
 SAME_TIME_MINUTES = 120
+_ROWS_AT_ONCE = 50_000
 _MINUTES_A_DAY = 24 * 60
 
 
@@ -90,7 +91,12 @@ def joined(parts: Sequence[Lists]) -> Lists:
 
 def gathered(lists: Lists, rows: Ints) -> Lists:
     """`lists.take(rows)`, whose indices would take several times the room of its result."""
-    return joined([lists.take(part) for part in np.array_split(rows, len(rows) // 50_000 + 1)])
+    offsets = columnar.offsets_of(lists.lengths[rows])
+    items = np.empty(offsets[-1], lists.items.dtype)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        part = lists.take(rows[start : start + _ROWS_AT_ONCE]).items
+        items[offsets[start] :][: len(part)] = part
+    return Lists(items, offsets)
 
 
 def rank_by(score: Callable[[Candidates], Floats], prompts: Prompts, lengths: Lengths) -> Lists:

@@ -107,26 +107,42 @@ def _rank_fold(prompts: Prompts, start: Ints, counts: _Counts, depth: int) -> Li
     return prompts.shortlist(ranked, depth)
 
 
-def _rank(prompts: Prompts, lengths: Lengths, *, from_last_place: bool) -> Lists:
-    truth, last_place = prompts.truth, prompts.last_place
-    start = (last_place.astype(np.int64) - NOTHING) * from_last_place
-    kind = _kind(truth, last_place, prompts.truth_in_prompt)
-    fold = np.unique(prompts.dataset.user[prompts.target], return_inverse=True)[1] % FOLDS
-    # The samples of a fold that were shown nothing all get the ranking of the first of them.
-    blank = np.flatnonzero(prompts.lengths == 0) if prompts.offered is None else fold[:0]
-    _, first, same = np.unique(fold[blank], return_index=True, return_inverse=True)
-    stand_in = np.arange(len(prompts))
-    stand_in[blank] = blank[first][same]
-    asked = np.flatnonzero(stand_in == np.arange(len(prompts)))
-    ranked, slot = [], np.zeros(len(prompts), np.int64)
-    slot[asked[np.argsort(fold[asked], kind="stable")]] = np.arange(len(asked))
+def _asked(prompts: Prompts, fold: Ints) -> tuple[Ints, Ints]:
+    """The samples to rank, fold by fold, and for each sample the one of them that it goes by.
+
+    The samples of a fold that were shown nothing all get the ranking of the first of them.
+    """
+    is_blank = (prompts.lengths == 0) & (prompts.offered is None)
+    stand_in = np.arange(len(prompts), dtype=np.int32)
+    for own in range(FOLDS):
+        blank = is_blank & (fold == own)
+        stand_in[blank] = blank.argmax()
+    asked = np.flatnonzero(stand_in == np.arange(len(prompts), dtype=np.int32))
+    asked = asked[np.argsort(fold[asked], kind="stable")]
+    slot = np.zeros(len(prompts), np.int32)
+    slot[asked] = np.arange(len(asked))
+    return asked, slot[stand_in]
+
+
+def _rank_asked(prompts: Prompts, asked: Ints, fold: Ints, start: Ints, depth: int) -> Lists:
+    truth, ranked = prompts.truth, []
+    kind = _kind(truth, prompts.last_place, prompts.truth_in_prompt).astype(np.int8)
     for own in range(int(fold.max()) + 1):
         rest = fold != own
         counts = _count(start[rest], truth[rest], kind[rest], prompts.dataset.places)
         for samples in prompts.batches(asked[fold[asked] == own]):
             progress.report("Counting over other users", own / FOLDS)
-            ranked.append(_rank_fold(prompts.take(samples), start[samples], counts, lengths.depth))
-    return gathered(joined(ranked), slot[stand_in])
+            starts = start[samples].astype(np.int64)
+            ranked.append(_rank_fold(prompts.take(samples), starts, counts, depth))
+    return joined(ranked)
+
+
+def _rank(prompts: Prompts, lengths: Lengths, *, from_last_place: bool) -> Lists:
+    user = prompts.dataset.user[prompts.target]
+    fold = ((np.cumsum(np.bincount(user) > 0) - 1) % FOLDS).astype(np.int8)[user]
+    start = (prompts.last_place.astype(np.int32) - NOTHING) * from_last_place
+    asked, slot = _asked(prompts, fold)
+    return gathered(_rank_asked(prompts, asked, fold, start, lengths.depth), slot)
 
 
 popular = partial(_rank, from_last_place=False)

@@ -15,6 +15,8 @@ from llmmob_tui.model.ids import NO_USER
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.vocabulary import Vocabulary
 
+_ROWS_AT_ONCE = 200_000
+
 
 @dataclass(frozen=True)
 class Lists:
@@ -49,6 +51,12 @@ class Lists:
 
     def rank_of(self, truth: Ints) -> Ints:
         """The first slot, from 1, that holds each list's true place, or 0."""
+        if len(truth) > _ROWS_AT_ONCE:
+            # The comparison takes as much room as the items.
+            half, cut = len(truth) // 2, self.offsets[len(truth) // 2]
+            first = Lists(self.items[:cut], self.offsets[: half + 1]).rank_of(truth[:half])
+            second = Lists(self.items[cut:], self.offsets[half:] - cut).rank_of(truth[half:])
+            return np.append(first, second)
         slots = np.flatnonzero(self.items == np.repeat(truth, self.lengths))
         rows = self.rows_of(slots)
         earliest = np.diff(rows, prepend=-1) > 0
