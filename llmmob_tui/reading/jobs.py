@@ -97,5 +97,5 @@ class Pass:
 def block_size_for(files: Sequence[File], details: bool) -> int:
     """Larger blocks spread the fixed cost of each step, but take many times their size at work."""
     return max(
-        BLOCK_SIZE, min(sum(file.size for file in files) // 32, (6 if details else 10) * MIB)
+        BLOCK_SIZE, min(sum(file.size for file in files) // 32, (6 if details else 16) * MIB)
     )
