@@ -119,16 +119,25 @@ def is_beyond_chance(rows: Rows, visits: Ints, stretch: Stretch) -> bool:
     return _is_varied(rows, visits, stretch) and _stands_out(rows, visits, stretch)
 
 
+def _starts_over(rows: Rows, visits: Ints, stretch: Stretch) -> bool:
+    """Whether it is the file's first rows again, and the job then gets further with that user."""
+    first, stop = int(rows.file.searchsorted(rows.file[stretch.start])), stretch.stop
+    goes_on = stop < len(rows) and rows.user[stop] == rows.user[stop - 1]
+    return goes_on and _common_start(visits[stretch.rows], visits[first : stretch.start]) >= WIDTH
+
+
 def _is_varied(rows: Rows, visits: Ints, stretch: Stretch) -> bool:
     own, answers = visits[stretch.rows], rows.answer[stretch.rows]
+    has_same_answers = bool((answers == rows.answer[stretch.earlier]).all())
     if stretch.times > 2:
         truths = rows.truth[stretch.rows]
+        is_restart = has_same_answers and _starts_over(rows, visits, stretch)
         return (
             stretch.times <= _MOST_RESTARTS
-            and _variety(own) >= _VARIETY_BEYOND_ROUTINE
+            and _variety(own) >= (_VARIETY_WITH_ANSWERS if is_restart else _VARIETY_BEYOND_ROUTINE)
             and _variety(truths, 2) > _variety(truths, 1)
         )
-    if (answers == rows.answer[stretch.earlier]).all():
+    if has_same_answers:
         return _variety((mixed(own[:_ROWS_JUDGED]).view(np.int64)) + answers[:_ROWS_JUDGED]) >= (
             _VARIETY_WITH_ANSWERS
         )
