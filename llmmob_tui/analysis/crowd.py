@@ -14,7 +14,7 @@ from llmmob_tui.analysis.baselines import Candidates, Lengths, gathered, joined
 from llmmob_tui.analysis.prompts import Prompts
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Floats, Ints, Mask
-from llmmob_tui.model.keys import match_keys, sample_keys
+from llmmob_tui.model.keys import distinct_of, match_keys, sample_keys
 from llmmob_tui.model.run import Lists
 from llmmob_tui.model.vocabulary import NOTHING, Vocabulary
 from llmmob_tui.support import progress
@@ -23,12 +23,6 @@ FOLDS = 10
 _STAYS, _RETURNS, _EXPLORES = range(3)
 # Popularity counts as this many moves out of every place, so it decides where moves are few.
 _PRIOR_MOVES = 5
-
-
-def _union(keys: list[Ints]) -> Ints:
-    """Several times as fast as `np.unique`, which hashes."""
-    merged = np.sort(np.concatenate(keys))
-    return merged[np.diff(merged, prepend=-1) > 0]
 
 
 class _Counts(NamedTuple):
@@ -64,7 +58,7 @@ class _Counts(NamedTuple):
         ]
         most = np.minimum(most, len(common))
         fallback = sample_keys(np.repeat(starts, most), common[columnar.ranges(most * 0, most)])
-        keys = _union([self.moves, fallback])
+        keys = distinct_of(np.concatenate([self.moves, fallback]))
         owner, place = keys >> 32, keys & 0xFFFFFFFF
         place = place[np.lexsort((self.name_order[place], -self.weight(owner, place), owner))]
         first, last = owner.searchsorted(start), owner.searchsorted(start, "right")
@@ -89,7 +83,7 @@ def _rank_fold(prompts: Prompts, start: Ints, counts: _Counts, depth: int) -> Li
     pools = [visited]
     for lists in filter(None, (others, prompts.offered)):
         pools.append(sample_keys(np.repeat(everyone, lists.lengths), lists.items))
-    keys = _union(pools)
+    keys = distinct_of(np.concatenate(pools))
     sample, place = keys >> 32, keys & 0xFFFFFFFF
     stays = np.zeros(len(keys))
     stays[keys.searchsorted(visited)] = own.total()

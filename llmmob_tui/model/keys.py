@@ -74,3 +74,8 @@ def window_hashes(items: NDArray[Any], width: int) -> NDArray[np.uint64]:
             hashes, step = hashes[:-step] * factor + hashes[step:], 2 * step
         found[start : start + _STRETCH] = hashes
     return found
+
+
+def match_in_order(tokens: Ints, among: Ints) -> Ints:
+    """The nth of equal tokens gets the index of the nth such in `among`, or -1."""
+    return match_keys(*(sample_keys(own, columnar.occurrence(own)) for own in (tokens, among)))

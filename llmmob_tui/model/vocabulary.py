@@ -9,6 +9,7 @@ import numpy as np
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Strings
 from llmmob_tui.model.ids import clean_id, natural_key
+from llmmob_tui.model.keys import firsts_of
 
 NOTHING = -1
 """The code of a slot that holds no place."""
@@ -58,8 +59,7 @@ class Vocabulary:
         keys, codes = columnar.distinct(folded)
         spellings = keys
         if folded is not labels:
-            first = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
-            spellings = columnar.take(labels, first)
+            spellings = columnar.take(labels, firsts_of(codes))
         named = np.diff(columnar.buffers_of(keys)[0]) > 0
         if not named.all():
             codes = np.where(named, np.cumsum(named) - 1, NOTHING).astype(np.int32)[codes]

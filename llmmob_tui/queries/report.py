@@ -28,7 +28,7 @@ from llmmob_tui.tables.samples import samples_table
 from llmmob_tui.version import __version__
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.experiment import Design
-from llmmob_tui.workspace.leaderboard import Leaderboard, Standing
+from llmmob_tui.workspace.leaderboard import Leaderboard, Standing, by_test_set
 from llmmob_tui.workspace.paired_runs import compare
 from llmmob_tui.workspace.snapshot import Snapshot
 
@@ -41,8 +41,7 @@ def _fitness_as_reference(item: Standing) -> tuple[bool, bool, float]:
 
 
 def _comparisons(workspace: Workspace, standings: Sequence[Standing]) -> Iterator[str]:
-    for number in dict.fromkeys(item.test_set for item in standings):
-        rivals = [item for item in standings if item.test_set == number]
+    for rivals in by_test_set(standings).values():
         if len(rivals) > 1:
             best = max(rivals, key=_fitness_as_reference)
             others = [

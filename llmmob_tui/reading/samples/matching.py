@@ -12,7 +12,7 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask
-from llmmob_tui.model.keys import codes_of, firsts_of, match_keys, sample_keys
+from llmmob_tui.model.keys import codes_of, firsts_of, match_in_order, match_keys, sample_keys
 from llmmob_tui.reading.samples.alignment import SHORTEST_TELLING, align
 from llmmob_tui.support import progress
 
@@ -154,8 +154,7 @@ class _Sequences:
 
     def _match_by_counts(self, users: Mask) -> None:
         """Where order says nothing, a user's rows of one truth pair if they are equally many."""
-        keys = (sample_keys(v, columnar.occurrence(v)) for v in (self.b_visit, self.a_visit))
-        partner, rows = match_keys(*keys), users[self.b.user]
+        partner, rows = match_in_order(self.b_visit, self.a_visit), users[self.b.user]
         is_even = (self.a_count == self.b_count)[self.b_visit]
         has_repeats = self._by_user(self.visitor, np.maximum(self.a_count, self.b_count) > 1) > 0
         paired = np.where(has_repeats[self.b.user], Match.IN_SUMS, Match.CERTAIN)

@@ -12,7 +12,7 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Floats, Ints, Mask
-from llmmob_tui.model.keys import codes_of, distinct_of, match_keys, sample_keys
+from llmmob_tui.model.keys import codes_of, distinct_of, match_in_order, sample_keys
 from llmmob_tui.model.vocabulary import NOTHING, recode
 from llmmob_tui.reading.samples.matching import Samples, match
 from llmmob_tui.reading.samples.rows import Rows
@@ -122,15 +122,16 @@ class Pool:
         conflicts, gaps = self._conflicts_by_user(rows, held)
         return bool(np.count_nonzero(conflicts) > 1 and (gaps > 1).mean() < 0.1)
 
+    def _rivals(self, rows: Ints) -> int:
+        """The most files that any of these users is in."""
+        return int(self._files_of_user[self._user[rows]].max())
+
     def _needed(self, rows: Ints, bits: int) -> float:
-        rivals = int(self._files_of_user[self._user[rows]].max())
-        return max(bits + 2 * log2(rivals), _BITS_AGAINST_KEYS * self._is_keyed)
+        return max(bits + 2 * log2(self._rivals(rows)), _BITS_AGAINST_KEYS * self._is_keyed)
 
     def _in_order(self, rows: Ints, offered: Ints) -> Ints:
         """Each row's partner among the offered ones: the nth of a truth gets the nth."""
-        tokens = (self.visits.token[own] for own in (rows, offered))
-        found = match_keys(*(sample_keys(own, columnar.occurrence(own)) for own in tokens))
-        return recode(found, offered)
+        return recode(match_in_order(self.visits.token[rows], self.visits.token[offered]), offered)
 
     def _retry(self, rows: Ints) -> Ints:
         partner = self._in_order(rows, self._open)
@@ -194,7 +195,7 @@ class Pool:
 
     def _has_few_rivals(self, rows: Ints) -> bool:
         """Among many files of the same users, such as one a day, some agree by chance."""
-        return bool(self._files_of_user[self._user[rows]].max() <= _FEW_FILES)
+        return self._rivals(rows) <= _FEW_FILES
 
     def _samples(self, rows: Ints) -> Samples:
         user = self._user[rows]

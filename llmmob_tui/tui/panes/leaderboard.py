@@ -23,7 +23,7 @@ from llmmob_tui.tui.panes.overlap import OverlapPane
 from llmmob_tui.tui.panes.pane import Pane, Update
 from llmmob_tui.tui.panes.paper import PaperPane
 from llmmob_tui.tui.widgets.canvas import Lines
-from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question
+from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question, completed
 from llmmob_tui.tui.widgets.row_table import Order, RowTable
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.run_filter import RUN, naming_runs
@@ -137,9 +137,7 @@ class LeaderboardPane(Pane):
 
     def ask_filter(self) -> None:
         def complete(text: str) -> str | None:
-            word = text.rpartition(" ")[2].lstrip("-")
-            fitting = (term for term in self._terms if word and term.startswith(word))
-            return next((text + term[len(word) :] for term in fitting), None)
+            return completed(text, text.rpartition(" ")[2].lstrip("-"), self._terms)
 
         examples = {term.partition(":")[0]: term for term in reversed(self._terms)}
         hint = "  ".join([f"{RUN}:word", *reversed(examples.values()), "or samples: user:3"])

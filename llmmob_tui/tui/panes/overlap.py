@@ -64,7 +64,7 @@ class OverlapPane(SamplePane):
 
     @property
     def main(self) -> Widget:
-        return self._samples if self.has_class("-samples") else self._patterns
+        return self._focused_table()
 
     def _focused_table(self) -> RowTable:
         return self._samples if self.has_class("-samples") else self._patterns

@@ -18,7 +18,7 @@ from llmmob_tui.support.wording import listed, suggestion
 from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.panes.pane import Pane, Update
 from llmmob_tui.tui.widgets.canvas import Lines
-from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question
+from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question, completed
 from llmmob_tui.tui.widgets.row_table import RowTable
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.experiment import Design
@@ -117,10 +117,8 @@ class PaperPane(Pane):
             self._start()
 
         def complete(text: str) -> str | None:
-            word = re.split("[, ]", text)[-1]
             names = _SWITCHES if choice == "options" else self._factors
-            fitting = (name for name in names if word and name.startswith(word))
-            return next((text + name[len(word) :] for name in fitting), None)
+            return completed(text, re.split("[, ]", text)[-1], names)
 
         hint = _HINTS[choice].format(factors=listed(self._factors), example=self._sources[0].name)
         question = Question(

@@ -1,7 +1,7 @@
 """One line at the bottom that asks for a filter, a tag, a note or a file name."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -33,12 +33,13 @@ class Question:
     cancel: Callable[[], object] = lambda: None
 
 
-def completing_words(words: Sequence[str]) -> Callable[[str], str | None]:
-    def complete(text: str) -> str | None:
-        last = text.rpartition(" ")[2]
-        return next((text + w[len(last) :] for w in words if last and w.startswith(last)), None)
+def completed(text: str, word: str, words: Iterable[str]) -> str | None:
+    """`text`, which ends in `word`, with the rest of the first of `words` that starts so."""
+    return next((text + own[len(word) :] for own in words if word and own.startswith(word)), None)
 
-    return complete
+
+def completing_words(words: Sequence[str]) -> Callable[[str], str | None]:
+    return lambda text: completed(text, text.rpartition(" ")[2], words)
 
 
 class _Completer(Suggester):
