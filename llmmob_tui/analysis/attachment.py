@@ -17,7 +17,6 @@ class Attachment:
     matching: Matching
     agrees: Mask
     """The rows that are certainly their `sample`. Only these get a prompt."""
-    place_in_dataset: Ints
 
     @classmethod
     def of(cls, run: Run, prompts: Prompts) -> "Attachment":
@@ -33,9 +32,7 @@ class Attachment:
         found = match(
             theirs, samples_of(run, user[run.user], truth[run.truth], by_user=run.has_users)
         )
-        return cls(
-            prompts, found, found.kind == Match.CERTAIN, dataset.places.translate(run.places)
-        )
+        return cls(prompts, found, found.kind == Match.CERTAIN)
 
     @property
     def sample(self) -> Ints:

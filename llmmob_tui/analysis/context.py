@@ -82,13 +82,6 @@ class Context:
         return Lists(self.own_codes(items), columnar.offsets_of(lengths))
 
     @cached_property
-    def stays(self) -> Lists:
-        """The places of each prompt's stays, oldest first."""
-        prompts = self.prompts
-        places = prompts.dataset.place[prompts.stays[0]]
-        return self._lists_per_row(Lists(places, columnar.offsets_of(prompts.lengths)))
-
-    @cached_property
     def offered(self) -> Lists | None:
         """The candidates that the model had to choose from. None if no prompt has any."""
         offered = self.prompts.offered
@@ -118,12 +111,6 @@ class Context:
         samples = self.sample[rows]
         asked = np.where(samples >= 0, recode(places, self._in_prompts), NOTHING)
         return self.prompts.holds(samples, asked)
-
-    @cached_property
-    def truth_in_prompt(self) -> Mask:
-        """Whether the truth is among the prompt's stays."""
-        found: Mask = self.per_row(self.prompts.truth_in_prompt) == 1
-        return found
 
     @cached_property
     def truth_seen_before(self) -> Mask:

@@ -12,7 +12,7 @@ from llmmob_tui.analysis.scores import usual_length
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.columnar import Mask
 from llmmob_tui.model.vocabulary import NOTHING
-from llmmob_tui.reading.columns import simplify
+from llmmob_tui.reading.names import simplify
 from llmmob_tui.reading.samples.matching import Match
 
 _ROWS_AT_ONCE = 20_000

@@ -14,7 +14,7 @@ from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.output.table import Row, Table, text_column
 from llmmob_tui.queries.outcome import Outcome, require_any
-from llmmob_tui.reading.columns import simplify
+from llmmob_tui.reading.names import simplify
 from llmmob_tui.support import progress
 from llmmob_tui.tables.groups import grouped_table
 from llmmob_tui.tables.runs import runs_table

@@ -24,8 +24,8 @@ from llmmob_tui.reading.names import (
     STAY_NAMES,
     TOP_LEVEL_NAMES,
     VAGUE_TRUTH_NAMES,
+    simplify,
 )
-from llmmob_tui.reading.names import simplify as simplify
 from llmmob_tui.settings.options import Options
 from llmmob_tui.support.wording import listed
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from llmmob_tui.model.problems import LlmmobError, Problem, describe
 from llmmob_tui.reading.content import decode
-from llmmob_tui.reading.json.records import parse_json
+from llmmob_tui.reading.json.parsing import parse_json
 from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.review import format1
 from llmmob_tui.review.marks import Change, Mark, from_json, joined, storable, to_json

@@ -22,7 +22,7 @@ from llmmob_tui.metrics import ACC_1, Metric, reachable_metrics
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.values import Choice
-from llmmob_tui.reading.columns import simplify
+from llmmob_tui.reading.names import simplify
 from llmmob_tui.support import progress
 from llmmob_tui.workspace.shared_draw import select_together
 

@@ -11,7 +11,7 @@ from llmmob_tui.analysis.flags import FLAGS, flagged
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.values import Flags, Values
-from llmmob_tui.reading.columns import simplify
+from llmmob_tui.reading.names import simplify
 from llmmob_tui.support.wording import suggestion
 
 

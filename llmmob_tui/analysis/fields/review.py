@@ -13,7 +13,7 @@ from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.run import Lists
 from llmmob_tui.model.values import LabelLists, Texts
 from llmmob_tui.model.vocabulary import Vocabulary
-from llmmob_tui.reading.columns import simplify
+from llmmob_tui.reading.names import simplify
 from llmmob_tui.review.agreement import disputed
 from llmmob_tui.review.review import Review
 from llmmob_tui.support.wording import ANY_OR_NONE

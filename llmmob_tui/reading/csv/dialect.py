@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from llmmob_tui.reading.columns import Layout, Schema, simplify
+from llmmob_tui.reading.columns import Layout, Schema
+from llmmob_tui.reading.names import simplify
 
 _LIST_OR_NUMBER = re.compile(r"\s*(\[|\(\d|-?\d+(\.\d*)?\s*$)")
 _PLAIN_ID = re.compile(r"\s*[\w.-]{1,64}\s*")

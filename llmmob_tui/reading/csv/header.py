@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import islice
 
-from llmmob_tui.reading.columns import Layout, Schema, layout_of, names_columns, simplify
+from llmmob_tui.reading.columns import Layout, Schema, layout_of, names_columns
 from llmmob_tui.reading.content import head_of, split_lines
 from llmmob_tui.reading.csv.dialect import Dialect, is_list_or_number
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import NotResultsError, UnreadableError
+from llmmob_tui.reading.names import simplify
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 50

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.reading.cells import ROWS_PER_BLOCK, Cells
-from llmmob_tui.reading.columns import simplify
 from llmmob_tui.reading.csv.dialect import Dialect
 from llmmob_tui.reading.csv.header import dialect_of_header
 from llmmob_tui.reading.csv.ragged import LeftOutError, RaggedRows, is_closed_list
 from llmmob_tui.reading.csv.scanning import LONGEST_FIRST_CELL
 from llmmob_tui.reading.limits import CELL_TOO_LARGE, FREE_CELLS, MAX_CELL
+from llmmob_tui.reading.names import simplify
 from llmmob_tui.support.wording import counted
 
 _NOT_DATA = re.compile(r"\s*(#\s|```|sep=.\s*$)")

@@ -13,8 +13,7 @@ from llmmob_tui.reading.answers.keyed import as_reason
 from llmmob_tui.reading.cells import ROWS_PER_BLOCK, Cells, Request
 from llmmob_tui.reading.columns import layout_of
 from llmmob_tui.reading.json.flattening import flatten
-from llmmob_tui.reading.json.parsing import cell_text
-from llmmob_tui.reading.json.parsing import parse_json as parse_json
+from llmmob_tui.reading.json.parsing import cell_text, parse_json
 from llmmob_tui.reading.limits import (
     CELL_TOO_LARGE,
     MAX_CELL,

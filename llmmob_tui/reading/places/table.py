@@ -14,8 +14,9 @@ from llmmob_tui.model.gazetteer import Gazetteer, great_circle_km
 from llmmob_tui.model.ids import clean_place
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, cleaned, recode
-from llmmob_tui.reading.columns import Schema, simplify
+from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.files import File
+from llmmob_tui.reading.names import simplify
 from llmmob_tui.reading.places.coordinates import NotDegreesError, faults, points_of
 from llmmob_tui.reading.places.headings import WORDS, columns_for, names_a_place, role_of
 from llmmob_tui.reading.places.key import Ids, find_key

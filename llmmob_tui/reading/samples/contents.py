@@ -14,7 +14,8 @@ from llmmob_tui.model.problems import LlmmobError, Problem, SeveralRunsError
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import Vocabulary, cleaned
 from llmmob_tui.reading.assembly import assemble, numbers_of, run_labels, shared_metadata
-from llmmob_tui.reading.columns import Schema, simplify
+from llmmob_tui.reading.columns import Schema
+from llmmob_tui.reading.names import simplify
 from llmmob_tui.reading.parts import Piece
 from llmmob_tui.reading.samples.counting import counted_once
 from llmmob_tui.reading.samples.repeats import find_repeats
