@@ -173,7 +173,7 @@ def test_the_learned_ranking_is_kept_until_its_dataset_or_library_changes(sample
     train = dataset / "synthetic_train.csv"
     pd.read_csv(train)[::2].to_csv(train, index=False)
     assert (guesses() != first, len(fits)) == (True, 4)
-    monkeypatch.setattr(datasets, "version", {"scikit-learn": "99.0"}.get)
+    monkeypatch.setattr("importlib.metadata.version", {"scikit-learn": "99.0"}.get)
     assert (guesses() == guesses(), len(fits)) == (True, 5)
 
 

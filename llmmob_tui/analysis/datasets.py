@@ -4,7 +4,6 @@ import io
 import os
 from contextlib import nullcontext
 from functools import lru_cache
-from importlib.metadata import version
 from pathlib import Path
 from threading import Lock
 
@@ -41,6 +40,8 @@ def _ranking(name: str, files: tuple[File, ...], lengths: Lengths, keep: bool) -
     prompts = _prompts(files, lengths.history, lengths.context)
     if not keep:
         return rank_places(name, prompts, *lengths)
+    from importlib.metadata import version
+
     entry = cache.Entry(
         ascii((name, os.path.abspath(files[0].path), lengths, version("scikit-learn"))), files
     )

@@ -106,9 +106,8 @@ def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
             lists.items[at : at + len(items)] = items
             at += len(items)
         extras = _text_columns(spans, lambda part: part.extras)
-        details = Details(
-            lists, column("form") == Form.REPAIRED, texts, extras, column("form") == Form.EXTRACTED
-        )
+        form = column("form")
+        details = Details(lists, form == Form.REPAIRED, texts, extras, form == Form.EXTRACTED)
 
     rows_by_file: dict[str, int] = {}
     for piece in pieces:

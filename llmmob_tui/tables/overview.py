@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from llmmob_tui.analysis.pairing import pair
-from llmmob_tui.analysis.scores import summarise, tally
+from llmmob_tui.analysis.scores import tally
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.metrics import ACC_1, Tally
 from llmmob_tui.model.baselines import BASELINES
@@ -56,12 +56,11 @@ def _size(summary: Summary) -> str:
 
 def metrics_table(
     study: Study,
-    rows: Ints,
+    summary: Summary,
     intervals: Mapping[str, Interval] | None,
     baselines: Mapping[str, Tally | None],
 ) -> Table:
     """`intervals` and each baseline are None while they are being computed."""
-    summary = summarise(study.run, rows)
     figures = [
         {"metric": metric.label, "_metric": metric, "run": summary.tally.score(metric)}
         | {"interval": (intervals or {}).get(metric.name)}

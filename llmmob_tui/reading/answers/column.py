@@ -164,7 +164,7 @@ def parse_column(cells: Strings, reader: AnswerReader) -> ParsedColumn:
         rows, lists = unnested
         inner, unsure = _read_pieces(lists, np.full(len(rows), Form.REPAIRED, np.int8), reader)
         # Two items in brackets may be a place and its score.
-        sure = np.setdiff1d(np.flatnonzero(inner.lists.lengths != 2), unsure)
+        sure = np.setdiff1d(np.flatnonzero(inner.lists.lengths != 2), unsure, assume_unique=True)
         if len(sure):
             parsed, rest = (
                 parsed.with_rows(rest[rows[sure]], inner, sure),

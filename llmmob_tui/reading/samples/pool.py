@@ -117,11 +117,6 @@ class Pool:
     def _conflicts(self, rows: Ints, held: Mask) -> int:
         return int(self._conflicts_by_user(rows, held)[0].sum())
 
-    def _went_elsewhere(self, rows: Ints, held: Mask) -> bool:
-        """Users with as many rows but other truths. Omissions would change the number too."""
-        conflicts, gaps = self._conflicts_by_user(rows, held)
-        return bool(np.count_nonzero(conflicts) > 1 and (gaps > 1).mean() < 0.1)
-
     def _rivals(self, rows: Ints) -> int:
         """The most files that any of these users is in."""
         return int(self._files_of_user[self._user[rows]].max())
@@ -212,11 +207,14 @@ class Pool:
 
     def other_answers(self, rows: Ints, *, is_whole: bool) -> Ints | None:
         held, users = self.visits.holds(rows), distinct_of(self._user[rows])
-        conflicts = self._conflicts(rows, held)
+        by_user, gaps = self._conflicts_by_user(rows, held)
+        conflicts = int(by_user.sum())
+        # Users with as many rows but other truths. Omissions would change the number too.
+        went_elsewhere = np.count_nonzero(by_user) > 1 and (gaps > 1).mean() < 0.1
         is_small = len(rows) < _SMALLEST_SHARE_OF_OTHER_ANSWERS * self.visits.sizes(users).sum()
         if conflicts > MOST_CONFLICTS * len(rows) * (not is_small):
             return None
-        if (is_small and not self._has_few_rivals(rows)) or self._went_elsewhere(rows, held):
+        if (is_small and not self._has_few_rivals(rows)) or went_elsewhere:
             return None
         pooled = self._of_users(users)
         chance, is_whole = self.visits.chance(rows[held]), is_whole and bool(held.all())

@@ -12,6 +12,7 @@ from llmmob_tui.analysis import statistics
 from llmmob_tui.analysis.checks import check_results
 from llmmob_tui.analysis.findings.finding import Finding
 from llmmob_tui.analysis.findings.registry import findings_of
+from llmmob_tui.analysis.scores import summarise
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.metrics import Tally
 from llmmob_tui.model.baselines import is_slow
@@ -119,9 +120,10 @@ class OverviewPane(Pane):
         findings: list[Finding] | None = None
         review = [] if (tags := review_summary(study)) is None else [Block(tags)]
         halves: list[Block] = []
+        summary = summarise(study.run, rows)
 
         def page(finished: bool = False) -> Update:
-            scores = metrics_table(study, rows, intervals, baselines)
+            scores = metrics_table(study, summary, intervals, baselines)
             metrics = Block(scores.with_notes(*_fault_notes(checks)))
             # Findings are about the whole run, so they would mislead above a slice's scores.
             above, below = ([], []) if selection.where else _findings_blocks(findings)
