@@ -1,11 +1,5 @@
 """Reads a table that goes with a run, such as its places, whole and in any format."""
 
-from collections.abc import Mapping, Sequence
-
-import numpy as np
-
-from llmmob_tui.model import columnar
-from llmmob_tui.model.columnar import Strings
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.reading.cells import Cells, Request
 from llmmob_tui.reading.columns import Schema
@@ -26,19 +20,6 @@ def column_names(file: File, schema: Schema) -> list[str]:
         raise _refusal(file, error) from None
 
 
-def _joined(blocks: Sequence[Cells]) -> Cells:
-    def columns(of: Sequence[Mapping[str, Strings]]) -> dict[str, Strings]:
-        blanks = [columnar.blanks(len(block.line)) for block in blocks]
-        return {
-            name: columnar.concat([own.get(name, b) for own, b in zip(of, blanks, strict=True)])
-            for name in dict.fromkeys(name for own in of for name in own)
-        }
-
-    line = np.concatenate([block.line for block in blocks])
-    roles, extras = columns([b.roles for b in blocks]), columns([b.extras for b in blocks])
-    return Cells(roles, line, blocks[0].paths, [len(line)], extras)
-
-
 def read_whole(file: File, schema: Schema) -> tuple[Cells, list[Problem]]:
     """All the rows that can be read, of which there is at least one, and what was met."""
     try:
@@ -47,5 +28,5 @@ def read_whole(file: File, schema: Schema) -> tuple[Cells, list[Problem]]:
         raise _refusal(file, error) from None
     problems = [item for item in read if isinstance(item, Problem)]
     if blocks := [item for item in read if isinstance(item, Cells)]:
-        return _joined(blocks), problems
+        return blocks[0].with_rows_of(blocks[1:]), problems
     raise LlmmobError(str(problems[0]) if problems else f"{file.path}: has no rows")
