@@ -254,7 +254,12 @@ class Lack(NamedTuple):
 def lack_in(names: Sequence[str], schema: Schema) -> Lack | None:
     """What a header lacks, if anything."""
     header = _Header(names)
-    roles, consulted = _find_roles(header, schema)
+    return _lack(header, *_find_roles(header, schema), schema)
+
+
+def _lack(
+    header: _Header, roles: Mapping[str, int], consulted: Mapping[str, int], schema: Schema
+) -> Lack | None:
     if not (missing := _missing(roles, consulted, schema)):
         return None
     usual = {role: choices[0] for role, choices in schema.names}
@@ -283,10 +288,10 @@ def layout_of(names: tuple[str, ...], schema: Schema) -> Layout:
         raise UnreadableError(f"has more than the limit of {MAX_COLUMNS:,} columns")
     if schema.skips_exports and _EXPORT_COLUMNS.issubset(names):
         raise NotResultsError("is an export of llmmob; to score it, name the file itself")
-    if lack := lack_in(names, schema):
-        raise _refusal(lack, names, schema)
     header = _Header(names)
     roles, consulted = _find_roles(header, schema)
+    if lack := _lack(header, roles, consulted, schema):
+        raise _refusal(lack, names, schema)
     if _EXPORT_COLUMNS.issubset(names):
         roles |= {name: names.index(name) for name in _KEPT_FROM_EXPORT}
     for role, choices in schema.names:
