@@ -25,7 +25,7 @@ def _contested(user: Ints, file: Ints) -> Ints:
     return np.flatnonzero(is_contested[user]) if is_contested.any() else starts[:0]
 
 
-def _passes(rows: Rows) -> Iterator[tuple[Ints, Mask]]:
+def _groupings(rows: Rows) -> Iterator[tuple[Ints, Mask]]:
     """The users to go by, and the files to judge. A file without users may repeat anyone's rows."""
     sizes = rows.file_sizes
     unknown = np.bincount(rows.file[rows.user == NOTHING], minlength=len(sizes))
@@ -80,7 +80,7 @@ def overlapping(rows: Rows, are_equal: AreEqual | None, *, is_keyed: bool) -> In
     if rows.file[0] == rows.file[-1]:
         return None
     original = None
-    for user, judged in _passes(rows):
+    for user, judged in _groupings(rows):
         if not len(index := _contested(user, rows.file)):
             continue
         original = np.arange(len(rows)) if original is None else original
