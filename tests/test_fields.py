@@ -104,3 +104,23 @@ def test_a_filter_says_which_samples_it_could_not_judge(samples, llmmob):
     assert "unknown for 2 samples" in llmmob("eval", run, "--where", "hour:0..23").err
     with pytest.warns(UserWarning, match="unknown for 2 samples"):
         llmmob_tui.load(run, where="weekday:mon")
+
+
+def test_runs_whose_columns_differ_in_case_are_grouped_together(tmp_path, llmmob):
+    a, b = (
+        write(tmp_path / name / "run.csv", csv_text(ROWS, HEADER.replace("zip", column))).parent
+        for name, column in (("a", "Zip"), ("b", "zip"))
+    )
+    for words in (["eval", tmp_path], ["compare", a, a, b]):
+        result = llmmob(*words, "--by", "zip")
+        assert (result.status, result.out.split().count("01")) == (0, 2)
+
+
+def test_runs_are_grouped_together_though_only_one_has_distances(tmp_path, llmmob):
+    for name in "ab":
+        write(tmp_path / name / "run.csv", csv_text(ROWS, HEADER))
+    write(tmp_path / "places.csv", "id,latitude,longitude\n0,45,11\n1,46,11\n2,47,11\n")
+    write(tmp_path / "b" / "llmmob.toml", 'places = "../places.csv"\n')
+    result = llmmob("eval", tmp_path / "a", tmp_path / "b", "--by", "zip")
+    assert (result.status, result.out.split().count("01")) == (0, 2)
+    assert "With km" in result.out

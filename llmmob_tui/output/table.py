@@ -166,7 +166,7 @@ def text_column(label: str, key: str, **more: Any) -> Column:
 
 def count_column(label: str, key: str, **more: Any) -> Column:
     more = {"numeric": True, "descending": True} | more
-    return Column(label, lambda row: "" if row[key] is None else f"{row[key]:,}", **more)
+    return Column(label, lambda row: "" if row.get(key) is None else f"{row[key]:,}", **more)
 
 
 def score_column(label: str, key: str, **more: Any) -> Column:

@@ -50,12 +50,14 @@ def group_keys(groups: Groups, figures: Iterable[Row]) -> dict[str, str]:
 
 
 def group_columns(groups: Groups) -> list[Column]:
-    def label(name: str, row: Row) -> str:
-        return row["_group"][name] or "(none)"
+    """They also serve other runs' rows, where a file's column may be spelt in another case."""
+
+    def label(index: int, row: Row) -> str:
+        return list(row["_group"].values())[index] or "(none)"
 
     return [
-        Column(name.capitalize(), partial(label, name), sort_key=labels.sort_key)
-        for name, labels in groups.labels.items()
+        Column(name.capitalize(), partial(label, index), sort_key=labels.sort_key)
+        for index, (name, labels) in enumerate(groups.labels.items())
     ]
 
 
