@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple
 from llmmob_tui.model.ids import natural_key
 from llmmob_tui.model.problems import LlmmobError, Problem, describe
 from llmmob_tui.reading.columns import Schema
-from llmmob_tui.reading.files import File, result_names
+from llmmob_tui.reading.files import File, result_names, split_name
+from llmmob_tui.reading.formats import FORMAT_OF_SUFFIX
 from llmmob_tui.reading.names import names_of, simplify
 from llmmob_tui.reading.sniffing import holds_results, runs_by_themselves
 from llmmob_tui.support import progress
@@ -80,13 +81,7 @@ class _Folder:
             and entry.name.lower() not in _NEVER_RESULTS
         ]
         self.below.sort(key=lambda entry: natural_key(entry.name))
-        is_inside = any(map(_is_users_partition, Path(path).parts[-3:]))
-        self.partitions = [
-            entry
-            for entry in self.below
-            if not entry.is_symlink()
-            and (_is_users_partition(entry.name) or (is_inside and "=" in entry.name))
-        ]
+        self.partitions = _partitions(path, self.below)
 
     def _real(self, name: str) -> str:
         return os.path.realpath(os.path.join(self.path, name))
@@ -115,11 +110,36 @@ class _Folder:
             or any(_Folder(own.path, self._schema).is_run() for own in self.partitions[:3])
         )
 
+    def others_below(self) -> Iterator[os.DirEntry[str]]:
+        """The folders in it, or in its partitions, that are no partitions themselves."""
+        own = {entry.path for entry in self.partitions}
+        yield from (entry for entry in self.below if entry.path not in own)
+        for entry in self.partitions:
+            yield from _Folder(entry.path, self._schema).others_below()
+
 
 def _is_users_partition(name: str) -> bool:
-    """`user_id=3`. Folders such as `temperature=0.5` are as often runs of their own."""
     key, is_pair, _ = name.partition("=")
     return bool(is_pair) and simplify(key) in names_of("user")
+
+
+def _is_parquet(folders: Sequence[os.DirEntry[str]]) -> bool:
+    """Whether there are tables below these folders, and all of them are Parquet."""
+    names = (name for folder in folders for *_, own in os.walk(folder) for name in own)
+    formats = (FORMAT_OF_SUFFIX.get(split_name(name)[1], "json") for name in names)
+    tables = (own for own in formats if own != "json")
+    return next(tables, None) == "parquet" and all(own == "parquet" for own in tables)
+
+
+def _partitions(path: str, below: Sequence[os.DirEntry[str]]) -> list[os.DirEntry[str]]:
+    """The folders such as `fold=3` that hold parts of one table.
+
+    Around other formats than Parquet, they are as often runs of their own, unless they name users.
+    """
+    pairs = [own for own in below if re.match(r"\w+=", own.name) and not own.is_symlink()]
+    users = [entry for entry in pairs if _is_users_partition(entry.name)]
+    is_inside = any(map(_is_users_partition, Path(path).parts[-3:]))
+    return pairs if users != pairs and (is_inside or _is_parquet(pairs)) else users
 
 
 def walk(root: Path, schema: Schema) -> Iterator[Discovered | Problem]:
@@ -136,14 +156,14 @@ def walk(root: Path, schema: Schema) -> Iterator[Discovered | Problem]:
             folder = _Folder(path, schema)
             yield from (Discovered("run", Path(path, name)) for name in folder.take_whole_runs())
             holds_run = folder.is_run()
+            below = list(folder.others_below()) if holds_run else folder.below
         except OSError as error:
             yield Problem(path, None, f"cannot be read: {describe(error)}")
             continue
         if holds_run or dataset_files(folder.tables):
             yield Discovered("run" if holds_run else "dataset", Path(path))
-        own = {entry.path for entry in folder.partitions}
-        for entry in folder.below:
-            if holds_run and (entry.name.lower() in _ASIDE or entry.path in own):
+        for entry in below:
+            if holds_run and entry.name.lower() in _ASIDE:
                 continue
             if not entry.is_symlink():
                 folders.append(entry.path)

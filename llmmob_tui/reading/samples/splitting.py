@@ -4,19 +4,21 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import combinations
 from os.path import basename
 
 import numpy as np
 
 from llmmob_tui.model.columnar import Ints, Mask, offsets_of
 from llmmob_tui.model.keys import codes_of, distinct_of
-from llmmob_tui.reading.files import split_name
+from llmmob_tui.reading.files import partitions_in, split_name
 from llmmob_tui.reading.samples.pool import AreEqual
 from llmmob_tui.reading.samples.repeats import find_repeats
 from llmmob_tui.reading.samples.rows import Rows
 
 _MOST_RUNS = 500
 """A column with more values than this belongs to the samples, as a seed for each request does."""
+_MOST_PARTITION_COLUMNS = 4
 _ID, _NUMBER = re.compile(r".*\d.*|(True|False).?"), re.compile(r"(\d+|True|False)[ _-]?")
 
 
@@ -150,6 +152,15 @@ def _series(stems: Sequence[str]) -> Iterator[list[str]]:
             yield kept
 
 
+def _by_partition(paths: Sequence[str]) -> Iterator[list[str]]:
+    """`lr_0.1` for the files under `lr=0.1/`: by each column, and then by several."""
+    values = [partitions_in(path) if "=" in path else {} for path in paths]
+    keys = [key for key in values[0] if len({own.get(key) for own in values}) > 1][::-1]
+    for size in range(1, len(keys) + 1):
+        for chosen in combinations(keys[:_MOST_PARTITION_COLUMNS], size):
+            yield ["_".join(f"{key}_{own.get(key, '')}" for key in chosen) for own in values]
+
+
 def _disputed(rows: Rows, original: Ints, group: Ints, among: Mask) -> Mask:
     """Answers to a sample that another group answers otherwise."""
     among = among & rows.answered
@@ -164,10 +175,10 @@ def by_file(rows: Rows, original: Ints, paths: Sequence[str], share: Share) -> l
     if not _disputed(rows, original, rows.file, rows.answered).any():
         return [share]
     files, file = np.unique(rows.file, return_inverse=True)
-    names = [basename(paths[own]) for own in files.tolist()]
-    stems = [split_name(name)[0] for name in names]
-    each = stems if len(set(stems)) == len(stems) else [paths[own] for own in files.tolist()]
-    for labels in (*_series(stems), *[each] * (len(files) < len(rows))):
+    paths = [paths[own] for own in files.tolist()]
+    stems = [split_name(basename(path))[0] for path in paths]
+    each = stems if len(set(stems)) == len(stems) else paths
+    for labels in (*_by_partition(paths), *_series(stems), *[each] * (len(files) < len(rows))):
         numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
         unit = np.array([numbers[label] for label in labels])[file]
         is_guest = _adds_nothing(rows, original, unit)
