@@ -2,13 +2,16 @@
 
 import numpy as np
 
+from llmmob_tui.analysis.per_study import per_study
+from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.keys import codes_of, distinct_of, firsts_of, mixed
-from llmmob_tui.model.run import Run
 
 
-def equal_rows(run: Run) -> Ints:
+@per_study
+def first_equal(study: Study) -> Ints:
     """For each row, the first with the same user, truth, answer and reason."""
+    run = study.run
     first, reasons = np.arange(len(run)), run.details.texts["reason"]
     if run.answer is None:
         return first

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from llmmob_tui.analysis.equal_rows import first_equal
 from llmmob_tui.analysis.fields.columns import labels_in
 from llmmob_tui.analysis.kinds import ceiling
-from llmmob_tui.analysis.replays import first_equal, replayed
+from llmmob_tui.analysis.per_study import per_study
+from llmmob_tui.analysis.replays import replayed
 from llmmob_tui.analysis.scores import usual_length
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.columnar import Mask
@@ -27,12 +29,8 @@ class Flag:
     is_fault: bool = False
 
 
-def _none(study: Study) -> Mask:
-    return np.zeros(len(study.run), np.bool_)
-
-
 def _repeats(study: Study) -> Mask:
-    lists, places, found = study.run.details.lists, len(study.run.places), _none(study)
+    lists, places, found = study.run.details.lists, len(study.run.places), study.mask(())
     for start in range(0, len(found), _ROWS_AT_ONCE):
         edges = lists.offsets[start : start + _ROWS_AT_ONCE + 1]
         items, rows = lists.items[edges[0] : edges[-1]], np.arange(start, start + len(edges) - 1)
@@ -45,7 +43,7 @@ def _hit_disagrees(study: Study) -> Mask:
     """A `hit` column does not say its cut-off, so it is held to the one that it fits best."""
     name = next((name for name in study.run.details.extras if simplify(name) == "hit"), None)
     if name is None:
-        return _none(study)
+        return study.mask(())
     column, rank = labels_in(study, name), study.run.rank
     yes, no = (np.isin(column.codes, column.names.find(words)) for words in (_YES, _NO))
     claimed, denied = (np.bincount(rank[said], minlength=study.run.depth + 2) for said in (yes, no))
@@ -56,7 +54,7 @@ def _hit_disagrees(study: Study) -> Mask:
 
 
 def _matched(*kinds: Match) -> Callable[[Study], Mask]:
-    return lambda study: study.attachment.are(*kinds) if study.attachment else _none(study)
+    return lambda study: study.attachment.are(*kinds) if study.attachment else study.mask(())
 
 
 def _identical(study: Study) -> Mask:
@@ -69,7 +67,7 @@ def _identical(study: Study) -> Mask:
 
 
 def _guess_not_in_prompt(study: Study) -> Mask:
-    found = _none(study)
+    found = study.mask(())
     # Where people seldom return, good guesses are not in the prompt either.
     if (context := study.context) and (ceiling(study, np.arange(len(found))) or 0) >= 0.5:
         rows = np.flatnonzero(context.known)
@@ -110,5 +108,6 @@ FLAGS = {
 }
 
 
+@per_study
 def flagged(study: Study, name: str) -> Mask:
-    return study.cached(FLAGS[name], lambda: FLAGS[name].find(study))
+    return FLAGS[name].find(study)

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from llmmob_tui.analysis.per_study import per_study
 from llmmob_tui.analysis.study import Study
 
 
+@per_study
 def _names(study: Study) -> dict[str, str]:
     """By case-folded id. A name that only repeats the id is left out."""
     known = study.run.gazetteer
@@ -18,11 +20,11 @@ def _names(study: Study) -> dict[str, str]:
 
 
 def has_names(study: Study) -> bool:
-    return bool(study.cached(_names, lambda: _names(study)))
+    return bool(_names(study))
 
 
 def name_of(study: Study, place: str | None) -> str | None:
-    return study.cached(_names, lambda: _names(study)).get((place or "").casefold())
+    return _names(study).get((place or "").casefold())
 
 
 def beside(place: str, name: str | None) -> str:

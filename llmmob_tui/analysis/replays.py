@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from llmmob_tui.analysis.equal_rows import equal_rows
+from llmmob_tui.analysis.equal_rows import first_equal
+from llmmob_tui.analysis.per_study import per_study
 from llmmob_tui.analysis.study import Study
-from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.columnar import Mask
 from llmmob_tui.model.problems import CheckResult
 from llmmob_tui.reading.samples.matching import Match
 from llmmob_tui.reading.samples.rows import Rows
@@ -14,11 +15,6 @@ from llmmob_tui.reading.samples.stretches import WIDTH, Stretch, Stretches, is_b
 from llmmob_tui.support.wording import quoted
 
 _SHORTEST, _FEWEST_PLACES, _SHORT_WIDTH = 5, 3, 4
-
-
-def first_equal(study: Study) -> Ints:
-    """For each row, the first with the same user, truth, answer and reason."""
-    return study.cached(equal_rows, lambda: equal_rows(study.run))
 
 
 def _replays(study: Study) -> Iterator[Stretch]:
@@ -46,8 +42,9 @@ def _replays(study: Study) -> Iterator[Stretch]:
             yield stretch
 
 
+@per_study
 def replays(study: Study) -> list[Stretch]:
-    return study.cached(_replays, lambda: list(_replays(study)))
+    return list(_replays(study))
 
 
 def replayed(study: Study) -> Mask:

@@ -1,11 +1,11 @@
 """Guesses that are no place of the test set, and the places that they may be spellings of."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from llmmob_tui.analysis.name_matching import NameMatcher, closest_first
+from llmmob_tui.analysis.per_study import per_study
 from llmmob_tui.analysis.place_names import name_of, named
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model import columnar
@@ -33,12 +33,10 @@ def is_true_place(study: Study) -> Mask:
     return np.bincount(study.run.truth, minlength=len(study.run.places)) > 0
 
 
+@per_study
 def _true_places(study: Study) -> list[str]:
-    def find() -> list[str]:
-        codes = np.flatnonzero(is_true_place(study))
-        return list(columnar.take(study.run.places.array, codes).to_pylist())
-
-    return study.cached(_true_places, find)
+    codes = np.flatnonzero(is_true_place(study))
+    return list(columnar.take(study.run.places.array, codes).to_pylist())
 
 
 def unknown_guesses(study: Study, rows: Ints) -> UnknownGuesses:
@@ -61,6 +59,7 @@ def guesses_names(study: Study) -> bool:
     return not columnar.matches(unknown, _ID).all()
 
 
+@per_study
 def _matcher(study: Study) -> NameMatcher:
     """It learns from the run as written, so that accepting one suggestion changes no other."""
     written = study.run.as_written
@@ -75,6 +74,7 @@ def _matcher(study: Study) -> NameMatcher:
     return NameMatcher(names, guesses)
 
 
+@per_study
 def _listed_places(study: Study) -> frozenset[str]:
     known = study.run.gazetteer
     return frozenset(map(str.casefold, known.places.array.to_pylist() if known else ()))
@@ -82,9 +82,9 @@ def _listed_places(study: Study) -> frozenset[str]:
 
 def suggestion_for(study: Study, guess: str) -> str | None:
     """The true place that a guess clearly names. A place of the places file is its own."""
-    if guess.casefold() in study.cached(_listed_places, partial(_listed_places, study)):
+    if guess.casefold() in _listed_places(study):
         return None
-    return study.cached(_matcher, partial(_matcher, study)).suggest(guess)
+    return _matcher(study).suggest(guess)
 
 
 def closest_places(study: Study, guess: str, most: int) -> list[str]:

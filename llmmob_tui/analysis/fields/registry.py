@@ -8,6 +8,7 @@ from llmmob_tui.analysis.fields import answer, comparison, context, findings, pl
 from llmmob_tui.analysis.fields.columns import column_fields
 from llmmob_tui.analysis.fields.field import DETAILS, Field
 from llmmob_tui.analysis.flags import FLAGS, flagged
+from llmmob_tui.analysis.per_study import per_study
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.values import Flags, Values
@@ -42,26 +43,21 @@ FIELDS = {
 }
 
 
-def _with_columns(study: Study) -> dict[str, Field]:
-    fields = {simplify(name): field for name, field in FIELDS.items()}
-    for own in column_fields(study):
-        ours = fields.get(key := simplify(own.name))
-        if ours is None or (ours.name in FIELDS and not ours.column and ours.lacking(study)):
-            fields[key] = own
-        else:
-            fields[f"extra{key}"] = replace(own, name=f"extra_{own.name}")
-    return fields
-
-
+@per_study
 def fields_of(study: Study) -> dict[str, Field]:
     """Ours and the files' own, by simplified name.
 
     A column that is named like one of ours stands in for it where ours cannot be computed, and is
     `extra_NAME` otherwise.
     """
-    if study.run.loaded_details is None:
-        return {simplify(name): field for name, field in FIELDS.items()}
-    return study.cached(fields_of, lambda: _with_columns(study))
+    fields = {simplify(name): field for name, field in FIELDS.items()}
+    for own in column_fields(study) if study.run.loaded_details else ():
+        ours = fields.get(key := simplify(own.name))
+        if ours is None or (ours.name in FIELDS and not ours.column and ours.lacking(study)):
+            fields[key] = own
+        else:
+            fields[f"extra{key}"] = replace(own, name=f"extra_{own.name}")
+    return fields
 
 
 def find_field(study: Study, name: str, hint: str = "") -> Field:

@@ -15,6 +15,7 @@ from llmmob_tui.analysis.findings import (
     weak_slice,
 )
 from llmmob_tui.analysis.findings.finding import Finding
+from llmmob_tui.analysis.per_study import per_study
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.support import progress
 
@@ -31,12 +32,10 @@ FINDINGS: dict[str, Callable[[Study], Finding | None]] = {
 }
 
 
+@per_study
 def finding_of(study: Study, name: str) -> Finding | None:
-    def find() -> Finding | None:
-        found = FINDINGS[name](study)
-        return found and replace(found, name=name, filter=found.filter or f"finding:{name}")
-
-    return study.cached(FINDINGS[name], find)
+    found = FINDINGS[name](study)
+    return found and replace(found, name=name, filter=found.filter or f"finding:{name}")
 
 
 def findings_of(study: Study) -> list[Finding]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from llmmob_tui.analysis.pairing import pair
+from llmmob_tui.analysis.per_study import per_study
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.baselines import BASELINES
 from llmmob_tui.model.columnar import Ints, Mask
@@ -29,7 +30,9 @@ class Rival:
         return BASELINES[self.name].uses_target_time
 
 
-def _rivals(study: Study) -> list[Rival]:
+@per_study
+def rivals_of(study: Study) -> list[Rival]:
+    """The highest Acc@1 first."""
     found = []
     for baseline in study.baseline_studies():
         pairing = pair(baseline.run, study.run)
@@ -37,8 +40,3 @@ def _rivals(study: Study) -> list[Rival]:
             name = str(baseline.source.baseline)
             found.append(Rival(name, baseline.run, pairing.a_rows, pairing.b_rows))
     return sorted(found, key=lambda rival: -np.mean(rival.hits))
-
-
-def rivals_of(study: Study) -> list[Rival]:
-    """The highest Acc@1 first."""
-    return study.cached(_rivals, lambda: _rivals(study))
