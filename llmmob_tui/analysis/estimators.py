@@ -14,6 +14,7 @@ import numpy as np
 from llmmob_tui.analysis.place_counts import place_counts, place_counts_by_group
 from llmmob_tui.metrics import Method, Metric, place_f1
 from llmmob_tui.model.columnar import Floats, Ints, Rows
+from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.model.run import Run
 
 _MOST_DENSE_CELLS = 200_000
@@ -88,7 +89,7 @@ def _matrix(values: Ints, row: Ints, unit: Ints, shape: tuple[int, int]) -> Any:
 def _median_sums(sides: Sequence[Side], unit: Ints, metrics: Sequence[Metric]) -> Sums:
     """The sums are a histogram of each metric's distinct values."""
     values = np.array([[sample_values(*side, metric) for metric in metrics] for side in sides])
-    levels = np.append(np.unique(values[np.isfinite(values)]), np.nan)
+    levels = np.append(distinct_of(values[np.isfinite(values)]), np.nan)
     row = levels.searchsorted(values) + len(levels) * np.arange(len(metrics))[:, None]
     shape, units = (len(levels) * len(metrics), int(unit.max()) + 1), np.tile(unit, len(metrics))
     matrices = [

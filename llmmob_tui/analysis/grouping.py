@@ -11,6 +11,7 @@ from llmmob_tui.analysis.fields.registry import fields_of, find_field
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Floats, Ints
+from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.values import Flags, LabelLists, Labels, Numbers, Texts, Values
 from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, recode
@@ -95,7 +96,7 @@ def _split(name: str, values: Values, rows: Ints, bins: int | None) -> _Split:
         case LabelLists():
             lists, size = values.lists.take(rows), max(len(values.names), 1)
             pairs = np.repeat(np.arange(len(rows)) * size, lists.lengths) + lists.items
-            member, codes = np.divmod(np.unique(pairs[lists.items != NOTHING]), size)
+            member, codes = np.divmod(distinct_of(pairs[lists.items != NOTHING]), size)
             member, codes = _with_the_rest(len(rows), member, codes)
             return _Split(member, Labels(values.names, codes, "frequency"))
         case Flags():

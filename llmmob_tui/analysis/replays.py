@@ -8,6 +8,7 @@ from llmmob_tui.analysis.equal_rows import first_equal
 from llmmob_tui.analysis.per_study import per_study
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.columnar import Mask
+from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.model.problems import CheckResult
 from llmmob_tui.reading.samples.matching import Match
 from llmmob_tui.reading.samples.rows import Rows
@@ -25,7 +26,7 @@ def _replays(study: Study) -> Iterator[Stretch]:
     visits = rows.visits
 
     def is_varied(stretch: Stretch) -> bool:
-        places = np.unique(run.truth[stretch.rows])
+        places = distinct_of(run.truth[stretch.rows])
         return stretch.stop - stretch.start >= _SHORTEST and len(places) >= _FEWEST_PLACES
 
     if attached:

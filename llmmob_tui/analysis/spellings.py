@@ -10,6 +10,7 @@ from llmmob_tui.analysis.place_names import name_of, named
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.model.vocabulary import NOTHING
 
 _GUESSES_TO_LEARN_FROM = 2000
@@ -45,7 +46,7 @@ def unknown_guesses(study: Study, rows: Ints) -> UnknownGuesses:
     slots = np.flatnonzero(np.append(~is_true_place(study), False)[lists.items])
     owners = lists.rows_of(slots)
     kept = study.mask(rows)[owners]
-    pairs = np.unique(owners[kept] * size + lists.items[slots[kept]])
+    pairs = distinct_of(owners[kept] * size + lists.items[slots[kept]])
     listed, first = np.bincount(pairs % size, minlength=size), run.first[rows]
     first = np.bincount(first[first != NOTHING], minlength=size)
     codes = np.flatnonzero(listed)

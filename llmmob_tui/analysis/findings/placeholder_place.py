@@ -5,6 +5,7 @@ import numpy as np
 from llmmob_tui.analysis.findings.finding import Finding, accuracy, scores_of
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.dataset import TRAIN, Dataset
+from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.support.wording import counted, quoted
 
 _FEWEST_USERS = 5
@@ -17,7 +18,7 @@ def _placeholder(dataset: Dataset) -> tuple[str, int] | None:
     unseen = np.bincount(dataset.place[~trained[dataset.place]], minlength=1)
     if not trained.any() or unseen.max() * 2 <= unseen.sum():
         return None
-    users = len(np.unique(dataset.user[dataset.place == unseen.argmax()]))
+    users = len(distinct_of(dataset.user[dataset.place == unseen.argmax()]))
     if users < max(_FEWEST_USERS, _LEAST_SHARE_OF_USERS * len(dataset.users)):
         return None
     return dataset.places[unseen.argmax()], users

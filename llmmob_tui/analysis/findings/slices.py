@@ -11,6 +11,7 @@ from llmmob_tui.analysis.findings.finding import FEWEST_SAMPLES
 from llmmob_tui.analysis.grouping import group_by, number_text
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.columnar import Floats, Ints, Mask
+from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.model.values import Choice, Labels, Numbers
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.support import progress
@@ -71,7 +72,7 @@ class Slice(NamedTuple):
             numbers = values.numbers[self.samples]
             ends = dict.fromkeys(number_text(float(end)) for end in (numbers.min(), numbers.max()))
             return f"{name}:{'..'.join(ends)}"
-        codes = np.unique(values.codes[self.samples])
+        codes = distinct_of(values.codes[self.samples])
         return f"{name}:" + ",".join(quoted(values.names[code]) for code in codes)
 
 

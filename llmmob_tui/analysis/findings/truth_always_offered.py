@@ -4,6 +4,7 @@ import numpy as np
 
 from llmmob_tui.analysis.findings.finding import FEWEST_SAMPLES, Finding, accuracy
 from llmmob_tui.analysis.study import Study
+from llmmob_tui.model.keys import distinct_of
 
 
 def find(study: Study) -> Finding | None:
@@ -15,7 +16,7 @@ def find(study: Study) -> Finding | None:
         return None
     sizes = offered.lengths[samples]
     # Offering every place there is gives nothing away.
-    if sizes.min() >= len(np.unique(offered.items)):
+    if sizes.min() >= len(distinct_of(offered.items)):
         return None
     size, chance = round(float(sizes.mean())), float(np.mean(1 / sizes))
     return Finding(

@@ -8,6 +8,7 @@ from llmmob_tui.analysis.findings.finding import FEWEST_SAMPLES, Finding, accura
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.support.wording import listed, quoted
 
@@ -22,14 +23,15 @@ def _twins(user: Ints, place: Ints) -> list[list[int]]:
     surprise = np.bincount(user, -np.log(np.bincount(place)[place] / len(place)))
     long_enough = (sizes >= FEWEST_SAMPLES) & (surprise > np.log(len(sizes) ** 2 / _CHANCE))
     places, starts = place[np.argsort(user, kind="stable")], columnar.offsets_of(sizes).tolist()
+
+    def sequence(code: int) -> Ints:
+        return places[starts[code] : starts[code + 1]]
+
     by_sequence = defaultdict(list)
     for code in np.flatnonzero(long_enough).tolist():
-        by_sequence[places[starts[code] : starts[code + 1]].tobytes()].append(code)
-    return [
-        users
-        for sequence, users in by_sequence.items()
-        if len(users) > 1 and len(np.unique(np.frombuffer(sequence, place.dtype))) >= _FEWEST_PLACES
-    ]
+        by_sequence[sequence(code).tobytes()].append(code)
+    alike = (users for users in by_sequence.values() if len(users) > 1)
+    return [users for users in alike if len(distinct_of(sequence(users[0]))) >= _FEWEST_PLACES]
 
 
 def _twins_of(study: Study) -> list[list[int]]:
