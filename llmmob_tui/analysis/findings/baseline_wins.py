@@ -1,14 +1,15 @@
 """`baseline-wins`: a simple rule scores higher, by the paired test that `compare` uses."""
 
-from llmmob_tui.analysis import statistics
+from llmmob_tui.analysis.differences import SIGNIFICANCE_LEVEL
 from llmmob_tui.analysis.findings.finding import Finding
 from llmmob_tui.analysis.findings.rivals import Rival, rivals_of
+from llmmob_tui.analysis.replicates import p_between
 from llmmob_tui.analysis.scores import tally
+from llmmob_tui.analysis.statistics import holm
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.metrics import ACC_1
 from llmmob_tui.model.baselines import BASELINES
 
-_LEVEL = 0.05
 _LEAST_LEAD = 0.01
 
 
@@ -19,14 +20,16 @@ def _lead(study: Study, rival: Rival) -> float:
 def _p_value(study: Study, rival: Rival) -> float:
     if _lead(study, rival) < _LEAST_LEAD:
         return 1.0
-    sides = (study.run, rival.rows), (rival.run, rival.own_rows)
-    return statistics.paired_test(*sides, [ACC_1])[1][ACC_1.name]
+    ours, theirs = (study.run, rival.rows), (rival.run, rival.own_rows)
+    return p_between([ours], [theirs], [ACC_1], 1, over_users=False)[ACC_1.name]
 
 
 def find(study: Study) -> Finding | None:
     run, rivals = study.run, rivals_of(study)
-    p_values = statistics.holm([_p_value(study, rival) for rival in rivals])
-    winners = {rival: p for rival, p in zip(rivals, p_values, strict=True) if p < _LEVEL}
+    p_values = holm([_p_value(study, rival) for rival in rivals])
+    winners = {
+        rival: p for rival, p in zip(rivals, p_values, strict=True) if p < SIGNIFICANCE_LEVEL
+    }
     if not winners:
         return None
     best = next(iter(winners))
