@@ -1,6 +1,6 @@
 """One run against a reference, on the samples that they share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -58,25 +58,32 @@ class Difference:
         return ("worse", "no clear difference", "better")[self.direction + 1]
 
 
+def by_measure(
+    sides: Sequence[tuple[Run, Ints]], metrics: Sequence[Metric]
+) -> Iterator[tuple[Sequence[tuple[Run, Ints]], list[Metric]]]:
+    """The metrics of each measure, such as km, with the samples that have it on every side."""
+    for measure in dict.fromkeys(metric.definition.measure for metric in metrics):
+        having = sides
+        if measure:
+            known = np.isfinite(sum(run.measures[measure][rows] for run, rows in sides))
+            having = [(run, rows[known]) for run, rows in sides]
+        if len(having[0][1]):
+            yield having, [metric for metric in metrics if metric.definition.measure == measure]
+
+
 def differences(
     a: Run, b: Run, a_rows: Ints, b_rows: Ints, metrics: Sequence[Metric], family: int
 ) -> dict[str, Difference]:
-    """One of `family` comparisons. A measure such as km is on the pairs that have it, if any do."""
+    """One of `family` comparisons."""
     found = {}
-    for measure in dict.fromkeys(metric.definition.measure for metric in metrics):
-        own = [metric for metric in metrics if metric.definition.measure == measure]
-        rows = a_rows, b_rows
-        if measure:
-            known = np.isfinite(a.measures[measure][a_rows] + b.measures[measure][b_rows])
-            rows = a_rows[known], b_rows[known]
-        if size := len(rows[0]):
-            before, after = tally(a, rows[0]).scores(own), tally(b, rows[1]).scores(own)
-            intervals, p = paired_test((a, rows[0]), (b, rows[1]), own, family)
-            for metric in own:
-                name = metric.name
-                found[name] = Difference(
-                    metric, before[name], after[name], intervals.get(name), p[name], p[name], size
-                )
+    for (first, second), own in by_measure([(a, a_rows), (b, b_rows)], metrics):
+        before, after, size = tally(*first).scores(own), tally(*second).scores(own), len(first[1])
+        intervals, p = paired_test(first, second, own, family)
+        for metric in own:
+            name = metric.name
+            found[name] = Difference(
+                metric, before[name], after[name], intervals.get(name), p[name], p[name], size
+            )
     return found
 
 

@@ -59,10 +59,9 @@ class _Figures:
 
     def difference(self, column: Key, metric: Metric, row: Row) -> Cell:
         entry: Entry | None = row["_entries"].get(column)
-        if not (entry and metric.name in entry.p):
+        if not (found := entry and entry.differences.get(metric.name)):
             return Cell("")
-        change = entry.difference[metric.name]
-        return Cell(self._text(change, metric, "+"), mark=stars(entry.p[metric.name]))
+        return Cell(self._text(found.difference, metric, "+"), mark=stars(found.p))
 
 
 def _is_short(entry: Entry, metric: Metric) -> bool:
@@ -87,15 +86,11 @@ def _record(experiment: Experiment, metrics: Sequence[Metric], entry: Entry) -> 
     }
     if entry.reference:
         record["paired"] = entry.paired
-    if entry.p:
+    if entry.differences:
         record["against"] = {
-            m.name: {
-                "difference": entry.difference[m.name],
-                "p": entry.p[m.name],
-                "p_unadjusted": entry.p_unadjusted[m.name],
-            }
+            m.name: {"difference": own.difference, "p": own.p, "p_unadjusted": own.p_unadjusted}
             for m in metrics
-            if m.name in entry.p
+            if (own := entry.differences.get(m.name))
         }
     return record
 
@@ -138,10 +133,10 @@ def _pairing_notes(experiment: Experiment) -> Iterator[str]:
         elif not entry.paired:
             note = f"No Δ for {{}}: no sample is paired with the reference{why}."
             cases.setdefault(note, []).append(name)
-        elif entry.p and entry.paired < NEARLY_ALL * samples:
+        elif entry.differences and entry.paired < NEARLY_ALL * samples:
             note = f"Δ and its test cover only the samples that both cells have: {{}}{why}."
             cases.setdefault(note, []).append(f"{entry.paired:,} of {samples:,} for {name}")
-        elif entry.p and entry.paired < samples:
+        elif entry.differences and entry.paired < samples:
             is_exact = False
     if not is_exact:
         yield "Δ is on the samples that both cells have, so it may differ from that of the scores."
@@ -153,7 +148,7 @@ def _notes(experiment: Experiment, design: Design, figures: _Figures, reference:
     sizes = {experiment.test_sets[entry.test_set]: entry.samples for entry in entries}
     shared = listed(f"{n:,} of {experiment.labels.of_value(name)}" for name, n in sizes.items())
     runs = [item for entry in entries for item in entry.runs]
-    tested = [entry for entry in entries if entry.p]
+    tested = [entry for entry in entries if entry.differences]
     over = dict.fromkeys(units(any(item.summary.users for item in e.runs)) for e in tested)
     notes = {
         "Scores are in percent.": design.percent,
@@ -232,7 +227,7 @@ def paper_table(experiment: Experiment, design: Design, reference: str = "") -> 
         filled = [m for m in design.metrics if any(entry.has(m) for entry in own)]
         for metric in filled or design.metrics:
             columns.append(column(metric.label, partial(figures.score, key, metric), metric=metric))
-            if any(metric.name in entry.p for entry in own):
+            if any(metric.name in entry.differences for entry in own):
                 columns.append(column("Δ", partial(figures.difference, key, metric)))
         if counts_differ:
             columns.append(column("n", partial(_replicates, key)))

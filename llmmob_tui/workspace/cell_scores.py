@@ -6,10 +6,10 @@ from statistics import fmean
 
 import numpy as np
 
+from llmmob_tui.analysis.differences import Difference, by_measure, corrected
 from llmmob_tui.analysis.replicates import mean_over_users, p_between
 from llmmob_tui.analysis.scores import tally
 from llmmob_tui.analysis.shared_samples import NEARLY_ALL, shared_rows
-from llmmob_tui.analysis.statistics import holm
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.draws import drawn, split_draw
 from llmmob_tui.filters.matching import caveats, fields_used
@@ -23,14 +23,6 @@ from llmmob_tui.workspace.experiment import Design, Entry
 from llmmob_tui.workspace.leaderboard import Standing
 from llmmob_tui.workspace.paired_runs import BY_USER_ONLY, asks_only_for_users
 from llmmob_tui.workspace.shared_draw import leads_first, select_together
-
-
-def _having(measure: str, sides: list[tuple[Run, Ints]]) -> list[tuple[Run, Ints]]:
-    """A measure such as km is tested on the samples that have it in every run."""
-    if not measure:
-        return sides
-    known = np.all([np.isfinite(run.measures[measure][rows]) for run, rows in sides], axis=0)
-    return [(run, rows[known]) for run, rows in sides]
 
 
 class CellScorer:
@@ -106,18 +98,13 @@ class CellScorer:
         paired = [(self._open(item.source).run, rows[item.source]) for item in runs]
         entry.paired = len(rows[runs[0].source])
         metrics = [m for m in design.metrics if entry.has(m) and reference.has(m)]
-        for measure in dict.fromkeys(metric.definition.measure for metric in metrics):
-            own = [metric for metric in metrics if metric.definition.measure == measure]
-            sides = _having(measure, paired)
-            if not len(sides[0][1]):
-                continue
-            entry.p_unadjusted |= p_between(
-                sides[:count], sides[count:], own, family, over_users=design.over_users
-            )
-            scores = [self._scores(*side, own) for side in sides]
-            for name in (metric.name for metric in own):
-                figures = [side[name] for side in scores]
-                entry.difference[name] = fmean(figures[count:]) - fmean(figures[:count])
+        for sides, own in by_measure(paired, metrics):
+            p = p_between(sides[:count], sides[count:], own, family, over_users=design.over_users)
+            scores, size = [self._scores(*side, own) for side in sides], len(sides[0][1])
+            for metric in own:
+                name, figures = metric.name, [side[metric.name] for side in scores]
+                a, b = fmean(figures[:count]), fmean(figures[count:])
+                entry.differences[name] = Difference(metric, a, b, None, p[name], p[name], size)
 
     def fill(self, entries: Sequence[Entry]) -> None:
         metrics, runs = self._design.metrics, [item for entry in entries for item in entry.runs]
@@ -133,8 +120,5 @@ class CellScorer:
             with progress.step(done, len(pairs)):
                 if entry.is_ranked:
                     self._test(entry, reference, len(pairs))
-        for metric in metrics:
-            tested = [entry for entry in entries if metric.name in entry.p_unadjusted]
-            adjusted = holm([entry.p_unadjusted[metric.name] for entry in tested])
-            for entry, p in zip(tested, adjusted, strict=True):
-                entry.p[metric.name] = p
+        for entry, own in zip(entries, corrected([e.differences for e in entries]), strict=True):
+            entry.differences = own

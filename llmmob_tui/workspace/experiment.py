@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from llmmob_tui.analysis.differences import Difference
 from llmmob_tui.metrics import Metric
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.support.wording import listed
@@ -51,10 +52,8 @@ class Entry:
     """The samples that the test against the reference covers."""
     is_unordered: bool = False
     """Whether the order of rows kept many more from being paired under the filter."""
-    difference: dict[str, float] = field(default_factory=dict)
-    """On the paired samples."""
-    p: dict[str, float] = field(default_factory=dict)
-    p_unadjusted: dict[str, float] = field(default_factory=dict)
+    differences: dict[str, Difference] = field(default_factory=dict)
+    """From the reference, on the paired samples."""
 
     @property
     def test_set(self) -> int | None:
