@@ -5,7 +5,8 @@ from typing import Unpack
 import pandas as pd
 
 from llmmob_tui.api.common import RunLike, Settings, answer, open_one, workspace_for
-from llmmob_tui.queries import findings as query
+from llmmob_tui.queries.one_run import about
+from llmmob_tui.tables.findings import findings_table
 
 
 def explain(run: RunLike, **settings: Unpack[Settings]) -> pd.DataFrame:
@@ -20,7 +21,8 @@ def explain(run: RunLike, **settings: Unpack[Settings]) -> pd.DataFrame:
         the `count` of its samples, a dict of `figures`, and the `filter` that selects those
         samples when given as `where=`. A healthy run has no rows.
     """
-    outcome = query.explain(open_one(workspace_for(run, settings), run))
+    study = open_one(workspace_for(run, settings), run)
+    outcome = about(study, findings_table(study))
     # Each finding has other figures, which as columns would be mostly empty.
     figures = [row["figures"] for row in outcome.table.rows()]
     return answer(outcome).assign(figures=figures)[list(outcome.table.fields)]

@@ -6,7 +6,8 @@ import pandas as pd
 
 from llmmob_tui.api.common import RunLike, Settings, answer, open_one, workspace_for
 from llmmob_tui.model.problems import LlmmobError
-from llmmob_tui.queries.slices import needs_details, of_slice
+from llmmob_tui.queries.one_run import of_slice
+from llmmob_tui.queries.slices import needs_details
 from llmmob_tui.support.wording import suggestion
 from llmmob_tui.tables.places import confusions_table, places_table, unknown_table
 

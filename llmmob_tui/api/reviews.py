@@ -5,7 +5,7 @@ from typing import Unpack
 import pandas as pd
 
 from llmmob_tui.api.common import RunLike, Settings, answer, open_one, workspace_for
-from llmmob_tui.queries.review import of_review
+from llmmob_tui.queries.one_run import about
 from llmmob_tui.tables.review import agreement_table, summary_table
 
 
@@ -27,7 +27,7 @@ def review_summary(
         filter), `reviewer`, `meaning`, `complete` and the `filter` that selects its samples.
     """
     study = open_one(workspace_for(run, settings), run)
-    return answer(of_review(study, summary_table, where, wrong_at))
+    return answer(about(study, summary_table(study, where, wrong_at), where))
 
 
 def review_agreement(
@@ -43,4 +43,4 @@ def review_agreement(
         `samples`, `both`, `only_a`, `only_b`, `agreement`, `kappa` and `complete`.
     """
     study = open_one(workspace_for(run, settings), run)
-    return answer(of_review(study, agreement_table, where, wrong_at))
+    return answer(about(study, agreement_table(study, where, wrong_at), where))

@@ -19,7 +19,7 @@ from llmmob_tui.api.dataframes import samples_dataframe
 from llmmob_tui.filters.matching import caveats, select_in_order
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.marks import ALIASES
-from llmmob_tui.queries.outcome import Outcome
+from llmmob_tui.queries.one_run import about
 from llmmob_tui.tables.fields import fields_table
 
 
@@ -86,4 +86,4 @@ def fields(run: RunLike, **settings: Unpack[Settings]) -> pd.DataFrame:
         One row a field: `field`, `type`, `help`, `available`, and what a missing one `needs`.
     """
     study = open_one(workspace_for(run, settings), run)
-    return answer(Outcome(fields_table(study), study.problems))
+    return answer(about(study, fields_table(study)))

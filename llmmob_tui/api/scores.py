@@ -17,7 +17,8 @@ from llmmob_tui.api.common import (
     workspace_for,
 )
 from llmmob_tui.queries.evaluation import evaluate_runs
-from llmmob_tui.queries.slices import evaluate_slices, needs_details, of_slice
+from llmmob_tui.queries.one_run import of_slice
+from llmmob_tui.queries.slices import evaluate_slices, needs_details
 from llmmob_tui.tables.groups import users_table
 
 

@@ -28,12 +28,6 @@ def needs_details(where: str, by: str | None = None) -> bool:
     return need_details([*fields_used(where), *(fields_in(by) if by else ())])
 
 
-def of_slice(study: Study, where: str, build: Callable[[Study, Ints], Table]) -> Outcome:
-    """One table of the samples that match a filter."""
-    table = build(study, select(study, where))
-    return Outcome(table, [*study.problems, *caveats(study, where)])
-
-
 def _named(name: str, table: Table, *, detached: bool) -> Table:
     """With the run's name in each row. Detached, it no longer keeps the run in memory."""
 

@@ -157,7 +157,7 @@ def grouped_table(study: Study, rows: Ints, by: str, *, with_intervals: bool = F
     return _scores_table(study, group_by(study, rows, by), with_intervals)[0]
 
 
-def users_table(study: Study, rows: Ints) -> Table:
+def users_table(study: Study, rows: Ints, *, worst_first: bool = False) -> Table:
     if not study.run.has_users:
         raise LlmmobError(
             f"{study.name} names no users; name their column with --columns user=NAME"
@@ -165,10 +165,10 @@ def users_table(study: Study, rows: Ints) -> Table:
     table, scores = _scores_table(study, group_by(study, rows, "user"), with_intervals=False)
     if not len(rows):
         return table
-    overall, by_rank = (
-        tally(study.run, rows),
-        [m for m in study.shown_metrics if not m.definition.measure],
-    )
+    if worst_first:
+        table = table.sorted_by(table.text_columns[-1], descending=False)
+    overall = tally(study.run, rows)
+    by_rank = [m for m in study.shown_metrics if not m.definition.measure]
     over_users = (f"{m.label} {scores[m.name].mean():.4f}" for m in by_rank)
     over_samples = (f"{m.label} {overall.score(m):.4f}" for m in by_rank)
     return table.with_notes(
@@ -176,7 +176,3 @@ def users_table(study: Study, rows: Ints) -> Table:
         f"Mean over samples: {'  '.join(over_samples)}",
         f"{AT_MOST}: the top of Acc@1's 95% Wilson interval, which few samples leave high.",
     )
-
-
-def worst_first(users: Table) -> Table:
-    return users.sorted_by(users.text_columns[-1], descending=False)

@@ -5,9 +5,11 @@ from llmmob_tui.cli.command import FORMAT, RUN, Command
 
 
 def _explain(call: Call) -> int:
-    from llmmob_tui.queries.findings import explain
+    from llmmob_tui.queries.one_run import about
+    from llmmob_tui.tables.findings import findings_table
 
-    return call.print(explain(call.open()))
+    study = call.open()
+    return call.print(about(study, findings_table(study)))
 
 
 COMMANDS = [

@@ -16,12 +16,12 @@ if TYPE_CHECKING:
 
 
 def _table(call: Call) -> int:
-    from llmmob_tui.queries.review import of_review
+    from llmmob_tui.queries.one_run import about
     from llmmob_tui.tables.review import agreement_table, summary_table
 
-    given = call.given
+    study, given = call.open(), call.given
     build = summary_table if given.action == "summary" else agreement_table
-    return call.print(of_review(call.open(), build, given.where, given.wrong_at))
+    return call.print(about(study, build(study, given.where, given.wrong_at), given.where))
 
 
 def _lost(call: Call) -> int:

@@ -20,7 +20,8 @@ _HOW_TO_ACCEPT = (
 
 def _places(call: Call) -> int:
     from llmmob_tui.analysis.spellings import guesses_names
-    from llmmob_tui.queries.slices import needs_details, of_slice
+    from llmmob_tui.queries.one_run import of_slice
+    from llmmob_tui.queries.slices import needs_details
     from llmmob_tui.tables import places as tables
 
     given = call.given

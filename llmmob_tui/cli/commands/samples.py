@@ -1,5 +1,7 @@
 """`llmmob misses`, `users` and `fields`."""
 
+from functools import partial
+
 from llmmob_tui.cli import console
 from llmmob_tui.cli.call import Call
 from llmmob_tui.cli.command import (
@@ -16,26 +18,24 @@ from llmmob_tui.queries.outcome import Outcome
 
 
 def _misses(call: Call) -> int:
-    from llmmob_tui.filters.matching import caveats, select_in_order
+    from llmmob_tui.filters.matching import select_in_order
+    from llmmob_tui.queries.one_run import about
     from llmmob_tui.tables.samples import samples_table
 
     study, given = call.open(), call.given
     table = samples_table(study, select_in_order(study, given.where, given.wrong_at))
-    outcome = Outcome(table, [*study.problems, *caveats(study, given.where)])
     if study.review.error:
         console.say(study.review.error)
-    return call.print(outcome)
+    return call.print(about(study, table, given.where))
 
 
 def _users(call: Call) -> int:
-    from llmmob_tui.queries.slices import needs_details, of_slice
-    from llmmob_tui.tables.groups import users_table, worst_first
+    from llmmob_tui.queries.one_run import of_slice
+    from llmmob_tui.queries.slices import needs_details
+    from llmmob_tui.tables.groups import users_table
 
-    where = call.given.where
-    outcome = of_slice(call.open(details=needs_details(where)), where, users_table)
-    return call.print(
-        Outcome(worst_first(outcome.table), outcome.problems) if call.given.worst else outcome
-    )
+    where, build = call.given.where, partial(users_table, worst_first=call.given.worst)
+    return call.print(of_slice(call.open(details=needs_details(where)), where, build))
 
 
 def _fields(call: Call) -> int:
