@@ -1,6 +1,7 @@
 """Runs against each other."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal, Unpack, cast
 
 import pandas as pd
@@ -17,31 +18,29 @@ from llmmob_tui.api.common import (
     open_one,
     workspace_for,
 )
-from llmmob_tui.model.problems import LlmmobError, Problem
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.queries.comparison import comparison
 from llmmob_tui.queries.overlap import overlap_of
 from llmmob_tui.queries.paper import design_of, paper_at
-from llmmob_tui.queries.slices import needs_details
-from llmmob_tui.workspace.contenders import open_contenders
+from llmmob_tui.workspace.core import Workspace
 
 Words = str | Sequence[str] | None
 Runs = RunLike | Sequence[RunLike]
 
 
-def _open(
-    arguments: Sequence[Runs], settings: Settings, *, details: bool, has_reference: bool = True
-) -> tuple[list[Study], list[Problem]]:
+def _contenders(
+    arguments: Sequence[Runs], settings: Settings
+) -> tuple[Workspace, list[Path | Study]]:
     lists = (item if isinstance(item, list | tuple) else [item] for item in arguments)
     if not (runs := cast(list[RunLike], [run for own in lists for run in own])):
         raise LlmmobError("the list of runs is empty")
     workspace = workspace_for(runs[0], settings)
-    given = [
+    return workspace, [
         open_one(workspace, run, f"DataFrame {number}")
         if isinstance(run, pd.DataFrame)
         else as_path(run)
         for number, run in enumerate(runs, 1)
     ]
-    return open_contenders(workspace, given, details=details, has_reference=has_reference)
 
 
 def compare(
@@ -67,9 +66,8 @@ def compare(
         `interval`, `p` (after Holm's correction across the rows), `p_unadjusted` and `verdict`;
         and the same for each metric, as in `f1_p`. With `by`, one row for each run and group.
     """
-    by = as_words(by)
-    runs, unlisted = _open([a, *others], settings, details=needs_details(where, by))
-    frame = answer(comparison(runs, where, by=by).outcome.after(unlisted))
+    outcome, _ = comparison(*_contenders([a, *others], settings), where, by=as_words(by))
+    frame = answer(outcome)
     ends = zip(frame["interval_low"], frame["interval_high"], strict=True)
     return frame.assign(interval=pd.Series(list(ends), dtype=object))
 
@@ -90,9 +88,7 @@ def overlap(
         One row for each set that occurs: `right` (the list of its runs' names), `samples`, `share`,
         `complete`, and in every row `oracle`, the accuracy if the best answer were always picked.
     """
-    details = needs_details(where)
-    runs, unlisted = _open([run, *others], settings, details=details, has_reference=False)
-    return answer(overlap_of(runs, where, within=right_at).after(unlisted))
+    return answer(overlap_of(*_contenders([run, *others], settings), where, within=right_at))
 
 
 def table(

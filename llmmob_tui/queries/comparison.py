@@ -1,7 +1,7 @@
 """Runs against a reference."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from pathlib import Path
 
 from llmmob_tui.analysis.shared_samples import NEARLY_ALL
 from llmmob_tui.analysis.study import Study
@@ -9,17 +9,13 @@ from llmmob_tui.filters.matching import caveats
 from llmmob_tui.metrics import ACC_1, Metric
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.queries.outcome import Outcome
-from llmmob_tui.queries.slices import refuse_factors
+from llmmob_tui.queries.slices import needs_details, refuse_factors
 from llmmob_tui.tables.changes import changed_samples_table, user_changes_table
 from llmmob_tui.tables.differences import comparison_table, group_differences_table
+from llmmob_tui.workspace.contenders import open_contenders
+from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.leaderboard import LEAST_COVERAGE
 from llmmob_tui.workspace.paired_runs import BY_USER_ONLY, Comparison, compare
-
-
-class Judged(NamedTuple):
-    outcome: Outcome
-    regressions: list[str]
-    """One line for each way in which a run falls short of the reference."""
 
 
 def _regressions(compared: Comparison, metrics: Sequence[Metric]) -> Iterator[str]:
@@ -44,13 +40,17 @@ def _regressions(compared: Comparison, metrics: Sequence[Metric]) -> Iterator[st
 
 
 def comparison(
-    runs: Sequence[Study],
+    workspace: Workspace,
+    given: Sequence[Path | Study],
     where: str = "",
     *,
     show: str = "metrics",
     by: str | None = None,
     metrics: Sequence[Metric] = (),
-) -> Judged:
+) -> tuple[Outcome, list[str]]:
+    """The table, and one line for each way in which a run falls short of the reference."""
+    details = needs_details(where, by) or show == "samples"
+    runs, problems = open_contenders(workspace, given, details=details)
     if len(runs) < 2:
         raise LlmmobError("there is no run to compare with the reference")
     if show != "metrics" and (by or len(runs) > 2):
@@ -63,9 +63,7 @@ def comparison(
         table = comparison_table(compared)
     else:
         table = (user_changes_table if show == "users" else changed_samples_table)(compared[0])
-    problems = [problem for study in runs for problem in study.problems]
+    problems += [problem for study in runs for problem in study.problems]
     problems += [remark for study in runs[1:] for remark in caveats(study, where)]
-    return Judged(
-        Outcome(table.with_notes(f"Filter: {where}") if where else table, problems),
-        [line for item in compared for line in _regressions(item, metrics or [ACC_1])],
-    )
+    regressions = [line for item in compared for line in _regressions(item, metrics or [ACC_1])]
+    return Outcome(table, problems).filtered(where), regressions

@@ -11,35 +11,29 @@ _WORSE = 3
 
 def _compare(call: Call) -> int:
     from llmmob_tui.queries.comparison import comparison
-    from llmmob_tui.queries.slices import needs_details
     from llmmob_tui.settings.metric_names import metrics_named
-    from llmmob_tui.workspace.contenders import open_contenders
 
-    given = call.given
-    metrics = metrics_named(given.metrics, call.workspace.options.k)
-    details = needs_details(given.where, given.by) or given.show == "samples"
-    runs, unlisted = open_contenders(call.workspace, [*given.paths, *given.others], details=details)
-    judged = comparison(runs, given.where, show=given.show, by=given.by, metrics=metrics)
-    status = call.print(judged.outcome.after(unlisted))
-    if not (given.fail_if_worse and judged.regressions):
+    given, workspace = call.given, call.workspace
+    runs, metrics = [*given.paths, *given.others], metrics_named(given.metrics, workspace.options.k)
+    outcome, regressions = comparison(
+        workspace, runs, given.where, show=given.show, by=given.by, metrics=metrics
+    )
+    status = call.print(outcome)
+    if not (given.fail_if_worse and regressions):
         return status
-    for line in judged.regressions:
+    for line in regressions:
         console.say(line)
     return _WORSE
 
 
 def _overlap(call: Call) -> int:
     from llmmob_tui.queries.overlap import overlap_of
-    from llmmob_tui.queries.slices import needs_details
-    from llmmob_tui.workspace.contenders import open_contenders
 
     given, listed = call.given, call.given.show == "samples"
-    details = needs_details(given.where) or listed
-    runs, unlisted = open_contenders(
-        call.workspace, given.paths, details=details, has_reference=False
+    outcome = overlap_of(
+        call.workspace, given.paths, given.where, within=given.right_at, list_samples=listed
     )
-    outcome = overlap_of(runs, given.where, within=given.right_at, list_samples=listed)
-    return call.print(outcome.after(unlisted))
+    return call.print(outcome)
 
 
 COMMANDS = [
