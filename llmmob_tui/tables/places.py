@@ -1,6 +1,6 @@
 """Scores for each place, the places that are mistaken for each other, and unknown guesses."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -29,19 +29,32 @@ def _place_column(study: Study, label: str, key: str, codes: Ints) -> Column:
     )
 
 
-def _fields(study: Study, places: Mapping[str, Ints], numbers: Mapping[str, Any]) -> list[str]:
-    return [*places, *map(_name_key, places if has_names(study) else ()), *numbers]
+def _table(
+    study: Study,
+    title: str,
+    columns: Sequence[Column],
+    places: Mapping[str, Ints],
+    numbers: Mapping[str, NDArray[Any]],
+) -> Table:
+    """A row for each item of the arrays. Its `places` tell it from the others."""
+    run, with_names = study.run, list(places) if has_names(study) else []
+    fields = [*places, *map(_name_key, with_names), *numbers]
 
+    def fetch(ids: Ints) -> list[Row]:
+        labels = {key: run.places.labels(codes[ids]) for key, codes in places.items()}
+        names = ([name_of(study, place) for place in labels[key]] for key in with_names)
+        figures = (values[ids].tolist() for values in numbers.values())
+        rows = zip(*labels.values(), *names, *figures, strict=True)
+        return [dict(zip(fields, row, strict=True), complete=run.complete) for row in rows]
 
-def _zipped(
-    study: Study, ids: Ints, places: dict[str, Ints], numbers: Mapping[str, NDArray[Any]]
-) -> list[Row]:
-    columns = {name: study.run.places.labels(codes[ids]) for name, codes in places.items()}
-    if has_names(study):
-        columns |= {_name_key(key): [name_of(study, p) for p in columns[key]] for key in places}
-    columns |= {name: values[ids].tolist() for name, values in numbers.items()}
-    rows = zip(*columns.values(), strict=True)
-    return [dict(zip(columns, row, strict=True), complete=study.run.complete) for row in rows]
+    def locate(row: Row) -> int | None:
+        same = [codes == run.places.code(row[key]) for key, codes in places.items()]
+        return next(map(int, np.flatnonzero(np.all(same, axis=0))), None)
+
+    ids = np.arange(len(next(iter(places.values()))))
+    return Table(
+        f"{title} of {study.name}", columns, ids, fetch, fields, notes_on(run), locate=locate
+    )
 
 
 def places_table(study: Study, rows: Ints) -> Table:
@@ -68,75 +81,41 @@ def places_table(study: Study, rows: Ints) -> Table:
         ),
         bar_column(lambda row: row["f1"]),
     ]
-    fetch = partial(_zipped, study, places=places, numbers=numbers)
+    table = _table(study, "Places", columns, places, numbers)
     ids = np.flatnonzero(counts.support + counts.guessed)
-    table = Table(
-        f"Places of {study.name}",
-        columns,
-        ids,
-        fetch,
-        _fields(study, places, numbers),
-        notes_on(run),
-        locate=lambda row: run.places.code(row["place"]),
-    )
     most = np.maximum(counts.support, counts.guessed)
     return replace(table, ids=ids[np.lexsort((run.places.sort_rank[ids], -most[ids]))])
 
 
 def confusions_table(study: Study, rows: Ints) -> Table:
-    run = study.run
-    truth, guess, samples = confusions(run, rows)
+    truth, guess, samples = confusions(study.run, rows)
     columns = [
         _place_column(study, "Truth", "truth", truth),
         _place_column(study, "→ Guess", "guess", guess),
         count_column("Samples", "samples", sort_key=lambda: samples),
         bar_column(lambda row: row["samples"] / samples[0]),
     ]
-    places, numbers = {"truth": truth, "guess": guess}, {"samples": samples}
-    fetch = partial(_zipped, study, places=places, numbers=numbers)
-
-    def locate(row: Row) -> int | None:
-        same = (truth == run.places.code(row["truth"])) & (guess == run.places.code(row["guess"]))
-        return next(map(int, np.flatnonzero(same)), None)
-
-    return Table(
-        f"Confusions of {study.name}",
-        columns,
-        np.arange(len(samples)),
-        fetch,
-        _fields(study, places, numbers),
-        notes_on(run),
-        locate=locate,
-    )
+    places = {"truth": truth, "guess": guess}
+    return _table(study, "Confusions", columns, places, {"samples": samples})
 
 
 def unknown_table(study: Study, rows: Ints) -> Table:
     """The guesses, in any slot, that are no sample's truth. The most frequent come first."""
-    run, unknown = study.run, unknown_guesses(study, rows)
-    places, numbers = {"guess": unknown.codes}, {"samples": unknown.listed, "first": unknown.first}
-
-    def fetch(ids: Ints) -> list[Row]:
-        found = _zipped(study, ids, places, numbers)
-        return [row | {"suggestion": suggestion_for(study, row["guess"])} for row in found]
-
-    def locate(row: Row) -> int | None:
-        return next(map(int, np.flatnonzero(unknown.codes == run.places.code(row["guess"]))), None)
-
+    unknown = unknown_guesses(study, rows)
     columns = [
         _place_column(study, "Guess", "guess", unknown.codes),
         count_column("Samples", "samples", sort_key=lambda: unknown.listed),
         count_column("First", "first", sort_key=lambda: unknown.first),
         Column("Suggested place", lambda row: named(study, row["suggestion"] or ""), stretch=1),
     ]
-    return Table(
-        f"Unknown guesses of {study.name}",
-        columns,
-        np.arange(len(unknown.codes)),
-        fetch,
-        [*_fields(study, places, numbers), "suggestion"],
-        notes_on(run),
-        locate=locate,
-    )
+    numbers = {"samples": unknown.listed, "first": unknown.first}
+    table = _table(study, "Unknown guesses", columns, {"guess": unknown.codes}, numbers)
+
+    def fetch(ids: Ints) -> list[Row]:
+        found = table.fetch(ids)
+        return [row | {"suggestion": suggestion_for(study, row["guess"])} for row in found]
+
+    return replace(table, fetch=fetch, fields=[*table.fields, "suggestion"])
 
 
 def unknown_first_guesses(study: Study, rows: Ints) -> int:
