@@ -8,6 +8,7 @@ import numpy as np
 
 from llmmob_tui.analysis.differences import BROKEN, FEWEST_USERS_TO_TEST, FIXED, Difference
 from llmmob_tui.metrics import ACC_1
+from llmmob_tui.output.data import keys_in_use
 from llmmob_tui.output.table import (
     INCOMPLETE,
     STARS,
@@ -173,10 +174,11 @@ def group_differences_table(comparisons: Sequence[Comparison], by: str) -> Table
         {"a": item.a.name, "b": item.b.name, "paired": len(item.b_rows)} | _results(item)
         for item in tested
     ]
+    in_use = keys_in_use(figures)
     starts = [
         (number, row)
         for number, (groups, found) in enumerate(grouped)
-        for row in group_rows(groups, np.arange(len(found)), group_keys(groups, figures))
+        for row in group_rows(groups, np.arange(len(found)), group_keys(groups, in_use))
     ]
     rows, numbers = list[Row](), []
     for (number, start), own, item in zip(starts, figures, tested, strict=True):

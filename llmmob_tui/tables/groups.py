@@ -37,9 +37,9 @@ def _metric(name: str, row: Row) -> Cell:
     return Cell(score_text(row["_scores"].get(name)), interval_text(row["_intervals"].get(name)))
 
 
-def group_keys(groups: Groups, figures: Iterable[Row]) -> dict[str, str]:
-    """Each field's key in rows that also hold these figures: by_NAME where its name is in use."""
-    taken, keys = {"", "run", *keys_in_use(figures)}, {}
+def group_keys(groups: Groups, in_use: Iterable[str]) -> dict[str, str]:
+    """Each field's key in a row: by_NAME where its name is in use."""
+    taken, keys = {"", "run", *in_use}, {}
     for name in groups.labels:
         key = name.lstrip("_")
         while key in taken:
@@ -112,7 +112,7 @@ def _scores_table(
             row["complete"] = run.complete
         return rows
 
-    keys = group_keys(groups, figures_of(np.arange(len(sizes))[:1]))
+    keys = group_keys(groups, keys_in_use(figures_of(np.arange(len(sizes))[:1])))
 
     def fetch(ids: Ints) -> list[Row]:
         return list(map(or_, group_rows(groups, ids, keys), figures_of(ids)))
