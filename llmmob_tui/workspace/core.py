@@ -191,6 +191,10 @@ class Workspace:
         with lock:
             return loader.load(listing)
 
+    def forget_rows(self) -> None:
+        """Makes room. A remembered run that changes after this is read whole again."""
+        self._loaders = {}
+
     def summary(self, source: Source, listing: Listing | None = None) -> Summary:
         if known := self._scored_ahead.pop(source.path, None):
             return known[1]
