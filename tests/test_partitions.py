@@ -3,9 +3,11 @@
 import pandas as pd
 import pytest
 
+from tests import test_samples
 from tests.support import write
-from tests.test_samples import A, B, save, scored, scores  # noqa: F401
+from tests.test_samples import A, B, save, scores
 
+scored = test_samples.scored
 COLUMNS = ["user_id", "truth", "prediction"]
 
 
