@@ -183,3 +183,12 @@ def test_a_table_that_does_not_fit_is_an_error(tmp_path, llmmob, table, cause):
 
 def test_batch_output_alone_asks_for_the_truths(tmp_path, llmmob):
     assert "--truth FILE" in llmmob("eval", batch(tmp_path / "run").parent).err
+
+
+def test_an_unusable_truth_is_reported_once_at_its_line_of_the_table(tmp_path):
+    truths = TRUTHS.replace("q1,1,3", "q1,1,nan").replace("q3,2,6", "q3,2,n/a")
+    table = write(tmp_path / "test.csv", truths)
+    path = write(tmp_path / "run" / "a.csv", "custom_id,prediction\nq1,4\nq0,17\nq2,5\n")
+    run = open_run(path, truth=table).run
+    assert [(own.file, own.line) for own in run.problems] == [(str(table), 3), (str(table), 5)]
+    assert (len(run), run.complete) == (2, False)

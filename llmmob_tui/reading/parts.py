@@ -185,7 +185,9 @@ def make_pieces(cells: Cells, details: bool, schema: Schema) -> list[Piece | Pro
     unusable = (truth == NOTHING) | (parsed.form > Form.EXTRACTED) | totals
     if unusable.any():
         asking = cells.roles.keys() & {"user", "prediction"}
-        for row in np.flatnonzero(unusable).tolist():
+        # A table of truths reports its own, with those that no row answers.
+        is_tables = (truth == NOTHING) & (numbers.get("truth_row", -1) >= 0) & ~unusable.all()
+        for row in np.flatnonzero(unusable & ~is_tables).tolist():
             cause = _why_left_out(cells, row, parsed.form[row], schema)
             cause = "a row of totals is skipped" if totals[row] else cause
             path = cells.paths[int(edges.searchsorted(row, "right")) - 1]
