@@ -210,3 +210,13 @@ async def test_a_project_file_from_windows_stays_one_and_a_long_message_is_whole
         assert project.read_bytes() == before + added.encode()
         await app.press("u")
         await app.until(lambda: project.read_bytes() == before)
+
+
+@pytest.mark.parametrize(("spelling", "is_used"), [("Il Duomo", True), ("Nowhere", False)])
+def test_an_alias_of_earlier_stays_alone_is_noted(llmmob, run, project, spelling, is_used):
+    rows = [(1, "Duomo", ["Arena"], ["Arena", "Il Duomo", "Il Duomo"])]
+    write(run / "answers.csv", csv_text(rows, "user_id,truth,prediction,history\n"))
+    write(project, f'[aliases]\n"{spelling}" = "Duomo"')
+    found = llmmob("baselines", run, "--format", "json").json
+    assert any(row["metrics"]["acc@1"] == 1 for row in found) == is_used
+    assert {row.get("aliases", False) for row in found} == {is_used}

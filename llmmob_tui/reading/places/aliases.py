@@ -7,9 +7,12 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.ids import clean_place
+from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.run import Lists, Run
 from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, recode
+from llmmob_tui.reading.shown.columns import read_columns
+from llmmob_tui.reading.shown.tagged import read_tagged
 from llmmob_tui.settings.options import Options
 from llmmob_tui.support.wording import counted, excerpt
 
@@ -40,6 +43,22 @@ def resolved(aliases: Mapping[str, str]) -> dict[str, str]:
     return ends
 
 
+def _note(path: str, spellings: int, where: str) -> Problem:
+    cause = f"aliases were used for {counted(spellings, 'spelling')}, in {where}"
+    return Problem(path, None, cause, left_out=False, is_aliasing=True)
+
+
+def _noting_stays(run: Run, spellings: Vocabulary, options: Options, path: str) -> Run:
+    """Aliases that change no answer may still change the earlier stays, and so the baselines."""
+    shown = read_tagged(run) or read_columns(run, options.columns)
+    parts = filter(None, [*shown.history, *shown.context, shown.offered] if shown else [])
+    used = {code for part in parts for code in distinct_of(part.codes_in(spellings)).tolist()}
+    if not (count := len(used - {NOTHING})):
+        return run
+    note = _note(path, count, "the earlier stays")
+    return replace(run, problems=(note, *run.problems), unaliased=run)
+
+
 def with_aliases(run: Run, options: Options, path: str) -> Run:
     """Truths are mapped like guesses, or a truth in the other spelling could never be hit.
 
@@ -49,10 +68,11 @@ def with_aliases(run: Run, options: Options, path: str) -> Run:
         ends = resolved(options.aliases)
     except ValueError as error:
         raise LlmmobError(f"{options.project}: aliases: {error}") from None
-    spellings = run.places.translate(Vocabulary(columnar.strings(list(ends))))
+    typed = Vocabulary(columnar.strings(list(ends)))
+    spellings = run.places.translate(typed)
     present = np.flatnonzero(spellings != NOTHING)
     if not len(present):
-        return run
+        return _noting_stays(run, typed, options, path)
     targets = columnar.take(columnar.strings(list(ends.values())), present)
     places, (codes, target_codes) = Vocabulary.merge([run.places.array, targets])
     codes = codes.astype(np.int32)
@@ -61,9 +81,7 @@ def with_aliases(run: Run, options: Options, path: str) -> Run:
     lists, truth = Lists(recode(written.items, codes), written.offsets), codes[run.truth]
     changed = np.count_nonzero(written.any(lists.items != written.items) | (truth != run.truth))
     if not changed:
-        return run
-    cause = f"aliases were used for {counted(len(present), 'spelling')}"
-    cause += f", in {counted(int(changed), 'sample')}"
+        return _noting_stays(run, typed, options, path)
     return replace(
         run,
         places=places,
@@ -71,6 +89,6 @@ def with_aliases(run: Run, options: Options, path: str) -> Run:
         first=lists.first(),
         rank=lists.rank_of(truth),
         loaded_details=replace(run.details, lists=lists),
-        problems=(Problem(path, None, cause, left_out=False, is_aliasing=True), *run.problems),
+        problems=(_note(path, len(present), counted(int(changed), "sample")), *run.problems),
         unaliased=run,
     )
