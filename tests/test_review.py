@@ -146,7 +146,9 @@ def test_identical_answers_are_told_apart_by_their_neighbours(tmp_path, gone):
     review = open_run(write_run(tmp_path, rows)).review
     for row in marked:
         review.change(row, note=str(row))
-    expected = {row - (row > gone): ((), str(row)) for row in marked if row != gone}
+    # Row 97 is identical to these two, and what is stored fits their own removal as well.
+    lost = [41, 100] if gone == 97 else [gone]
+    expected = {row - (row > gone): ((), str(row)) for row in marked if row not in lost}
     assert stored(write_run(tmp_path, rows[:gone] + rows[gone + 1 :])) == expected
 
 
@@ -224,3 +226,29 @@ def test_an_unreadable_folder_is_no_empty_store(run, llmmob, monkeypatch, tmp_pa
     assert (result.status, (tmp_path / "backup.json").exists()) == (2, False)
     assert "cannot use the notes" in result.err
     assert llmmob("misses", run, "--where", "tag:none").status == 2
+
+
+@pytest.mark.parametrize("places", [2, 3, 30])
+@pytest.mark.parametrize("change", ["cut", "sorted and cut", "shuffled", "shuffled and cut"])
+def test_a_mark_without_a_reason_never_goes_to_an_identical_answer(tmp_path, places, change):
+    rng, header = random.Random(places), "user_id,truth,prediction,step\n"
+    rows = [(n // 60, rng.randrange(places), [rng.randrange(2)], n) for n in range(240)]
+    review = open_run(write(tmp_path / "a.csv", csv_text(rows, header))).review
+    for row in range(0, 240, 3):
+        review.change(row, note=str(row))
+    for _ in range(5):
+        kept = [row for row in rows if "cut" not in change or rng.random() > 0.1]
+        kept = rng.sample(kept, len(kept)) if "shuffled" in change else kept
+        kept = sorted(kept, key=lambda row: row[1]) if "sorted" in change else kept
+        review = open_run(write(tmp_path / "a.csv", csv_text(kept, header))).review
+        assert [kept[row][3] for row in review.marks] == [
+            int(m.note) for m in review.marks.values()
+        ]
+        assert len(review.marks) + len(review.lost) == 80
+
+
+def test_marks_without_reasons_stay_while_a_commuters_file_grows(tmp_path):
+    rows = [(1, n % 2, [0], "") for n in range(60)]
+    for size in (1, 5, 30):
+        open_run(write_run(tmp_path, rows[:size])).review.change(size - 1, note=str(size))
+    assert stored(write_run(tmp_path, rows)) == {n - 1: ((), str(n)) for n in (1, 5, 30)}

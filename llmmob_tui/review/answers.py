@@ -1,7 +1,10 @@
 """Describes an answer by its content, and finds it again wherever its row has moved."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import compress
+from math import factorial, prod
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +19,10 @@ from llmmob_tui.review.marks import Answer, Mark
 _NEIGHBOURS = 8
 _HEX = 16
 _MOST_CANDIDATES = 50
+_NEGLIGIBLE = 0.001
 
 
-def _hex(number: np.uint64) -> str:
+def _hex(number: np.uint64 | int) -> str:
     return f"{int(number):0{_HEX}x}"
 
 
@@ -29,7 +33,7 @@ class _User:
         self._run, self.rows = run, np.flatnonzero(run.user == code)
         name = hashing.of_labels([run.users[code]]).repeat(len(self.rows))
         self.guesses = hashing.mixed(name, hashing.of_guesses(run, self.rows, places))
-        sums = np.zeros(len(self.rows) + 1, np.uint64)
+        self._sums = sums = np.zeros(len(self.rows) + 1, np.uint64)
         np.cumsum(self.guesses, out=sums[1:])
         at = np.arange(len(self.rows))
         self.before = sums[at] - sums[np.maximum(at - _NEIGHBOURS, 0)]
@@ -46,6 +50,62 @@ class _User:
         if guesses not in self._reasons:
             self._reasons[guesses] = hashing.of_reasons(self._run, self.rows[alike])
         return alike[[own == reason for own in self._reasons[guesses]]]
+
+    def sides(self, answer: Answer, index: int) -> tuple[bool, bool]:
+        """Whether a row has the answer's neighbours before it, and after it."""
+        return _hex(self.before[index]) == answer.before, _hex(self.after[index]) == answer.after
+
+    @cached_property
+    def _counts(self) -> Counter[int]:
+        return Counter(self.guesses.tolist())
+
+    def _chance(self, index: int, sides: tuple[bool, bool]) -> float:
+        """That any row has this one's neighbours on these sides. A commuter's are everywhere."""
+        chance = 1.0
+        spans = slice(max(index - _NEIGHBOURS, 0), index), slice(index + 1, index + 1 + _NEIGHBOURS)
+        for span in compress(spans, sides):
+            own = Counter(self.guesses[span].tolist())
+            chance *= factorial(own.total()) * prod(
+                (self._counts[guesses] / len(self.rows)) ** times / factorial(times)
+                for guesses, times in own.items()
+            )
+        return chance
+
+    @cached_property
+    def _sizes(self) -> dict[str, int]:
+        """How many rows there were, by what `whole` was then."""
+        return {_hex(whole): size for size, whole in enumerate(self._sums.tolist())}
+
+    def _has_only_grown(self, answer: Answer, index: int) -> bool:
+        """Whether the rows begin with those that there were, and this one stands where it did."""
+        if (size := self._sizes.get(answer.whole, 0)) <= index:
+            return False
+        after = self.guesses[index + 1 : min(index + 1 + _NEIGHBOURS, size)].sum()
+        return self.sides(answer, index)[0] and _hex(after) == answer.after
+
+    def _are_alike(self, twins: Ints) -> bool:
+        """Whether no other column, such as a time, makes one of them another sample."""
+        columns = self._run.details.extras.values()
+        return all(len(set(column.texts(self.rows[twins]))) == 1 for column in columns)
+
+    def placed(self, answer: Answer, twins: Ints) -> int | None:
+        """Which twin is the answer, if the rows around it leave no doubt."""
+        if answer.twin < len(twins):
+            is_reordered = self.whole == answer.whole and self._are_alike(twins)
+            if is_reordered or self._has_only_grown(answer, int(twins[answer.twin])):
+                return answer.twin
+        lost, found = max(answer.twins - len(twins), 0), []
+        for number, index in enumerate(twins.tolist()):
+            before, after = sides = self.sides(answer, index)
+            # If the answer went, a twin from the next row has its place and one of its sides.
+            # It has the other too if that takes in a third twin.
+            lost_earlier = answer.twin - number
+            may_be_next = lost > lost_earlier >= 0 and (not after or index + _NEIGHBOURS in twins)
+            may_be_previous = lost_earlier > 0 and (not before or index - _NEIGHBOURS in twins)
+            if any(sides) and not (before and may_be_next) and not (after and may_be_previous):
+                rivals = lost + 1 if 0 <= lost_earlier <= lost else len(twins)
+                found += [number] * (rivals * self._chance(index, sides) < _NEGLIGIBLE)
+        return found[0] if len(found) == 1 else None
 
 
 class _Candidate(NamedTuple):
@@ -109,23 +169,19 @@ class Answers:
         if not len(twins := user.twins(answer.digest)):
             return
         rows, has_reason = user.rows[twins], len(answer.digest) > _HEX
+        placed = None if has_reason else user.placed(answer, twins)
         clues = zip(twins, self._names(rows), self._prompts(rows), strict=True)
         for number, (index, name, prompt) in enumerate(clues):
             if name and answer.sample and name.casefold() != answer.sample.casefold():
                 continue
-            sides = (
-                _hex(user.before[index]) == answer.before,
-                _hex(user.after[index]) == answer.after,
-            )
             # The strongest first. Without a reason, equal guesses alone are mere chance.
-            evidence = (
-                bool(name and answer.sample),
-                bool(prompt) and prompt == answer.prompt,
-                all(sides),
-                user.whole == answer.whole and number == answer.twin,
-                any(sides),
-                has_reason and len(twins) >= answer.twins,
-            )
+            evidence = [bool(name and answer.sample), bool(prompt) and prompt == answer.prompt]
+            if has_reason:
+                sides = user.sides(answer, index)
+                is_nth = user.whole == answer.whole and number == answer.twin
+                evidence += [all(sides), is_nth, any(sides), len(twins) >= answer.twins]
+            else:
+                evidence.append(number == placed)
             if any(evidence):
                 doubt = (evidence.index(True), abs(number - answer.twin))
                 yield _Candidate(doubt, int(user.rows[index]))
