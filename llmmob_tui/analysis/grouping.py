@@ -1,6 +1,6 @@
 """Puts samples into groups by one or two fields."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -29,12 +29,17 @@ class _Split:
     """Indices into those rows."""
     labels: Labels
     """One code for each membership."""
-    term: Callable[[int], str] | None = None
-    """The filter of a code, where that is not just its name. `{0}` is the field."""
+    terms: Sequence[str] = ()
+    """The filter of each code, where that is not just its name."""
 
 
-def number_text(number: float) -> str:
+def _number_text(number: float) -> str:
     return np.format_float_positional(number, trim="-")
+
+
+def range_text(low: float, high: float) -> str:
+    """As a filter takes it."""
+    return "..".join(map(_number_text, dict.fromkeys([low, high])))
 
 
 def _named(names: list[str], codes: Ints) -> Labels:
@@ -57,27 +62,25 @@ def _edges(numbers: Floats, bins: int) -> list[float]:
     return sorted({float(edge) for edge in edges if ordered[0] < edge <= ordered[-1]})
 
 
-def _split_numbers(values: Numbers, rows: Ints, bins: int | None) -> _Split:
+def _split_numbers(name: str, values: Numbers, rows: Ints, bins: int | None) -> _Split:
     known = np.ones(len(rows), np.bool_) if values.known is None else values.known[rows]
     numbers, codes = values.numbers[rows][known] * 1.0, np.full(len(rows), NOTHING)
     distinct, inverse = np.unique(numbers, return_inverse=True)
     if bins == 0 or len(distinct) <= (bins or _MOST_NUMBERS_UNBINNED):
         codes[known] = inverse
-        return _Split(np.arange(len(rows)), _named(list(map(number_text, distinct)), codes))
-    inner, last = _edges(numbers, bins or _BINS), number_text(distinct[-1])
-    codes[known] = np.searchsorted(inner, numbers, "right")
-    spans = list(pairwise([distinct[0], *inner]))
-    final = f"{number_text(inner[-1] if inner else distinct[0])}..{last}"
+        return _Split(np.arange(len(rows)), _named(list(map(_number_text, distinct)), codes))
+    starts, last = [distinct[0], *_edges(numbers, bins or _BINS)], distinct[-1]
+    codes[known] = np.searchsorted(starts, numbers, "right") - 1
     if values.numbers.dtype.kind == "i":
-        ends = [*((a, b - 1) for a, b in spans), ([distinct[0], *inner][-1], distinct[-1])]
-        names = ["..".join(map(number_text, dict.fromkeys(own))) for own in ends]
-        terms = [f"{{0}}:{name}" for name in names]
+        names = [range_text(a, b - 1) for a, b in pairwise([*starts, last + 1])]
+        terms = [f"{name}:{text}" for text in names]
     else:
+        spans = list(pairwise(starts))
         names = [f"{a:.6g} to under {b:.6g}" for a, b in spans]
-        names.append(f"{inner[-1] if inner else distinct[0]:.6g} to {distinct[-1]:.6g}")
-        terms = [f"{{0}}:>={number_text(a)} {{0}}:<{number_text(b)}" for a, b in spans]
-        terms.append(f"{{0}}:{final}")
-    return _Split(np.arange(len(rows)), _named(names, codes), terms.__getitem__)
+        names.append(f"{starts[-1]:.6g} to {last:.6g}")
+        terms = [f"{name}:>={_number_text(a)} {name}:<{_number_text(b)}" for a, b in spans]
+        terms.append(f"{name}:{_number_text(starts[-1])}..{_number_text(last)}")
+    return _Split(np.arange(len(rows)), _named(names, codes), terms)
 
 
 def _with_the_rest(count: int, member: Ints, codes: Ints) -> tuple[Ints, Ints]:
@@ -89,7 +92,7 @@ def _with_the_rest(count: int, member: Ints, codes: Ints) -> tuple[Ints, Ints]:
 def _split(name: str, values: Values, rows: Ints, bins: int | None) -> _Split:
     match values:
         case Numbers():
-            return _split_numbers(values, rows, bins)
+            return _split_numbers(name, values, rows, bins)
         case Labels():
             own = Labels(values.names, values.codes[rows], values.order)
             return _Split(np.arange(len(rows)), own)
@@ -115,7 +118,7 @@ class Groups:
     """Of each of the `rows`. A sample with several values, such as tags, is in several groups."""
     labels: dict[str, Labels]
     """For each field, the value of each group."""
-    terms: dict[str, Callable[[int], str] | None]
+    terms: dict[str, Sequence[str]]
     notes: list[str]
 
     @cached_property
@@ -133,10 +136,9 @@ class Groups:
         def term(name: str, code: int) -> str:
             if code == NOTHING:
                 return f"{name}:none"
-            own = self.terms[name]
-            return (
-                own(code).format(name) if own else f"{name}:{quoted(self.labels[name].names[code])}"
-            )
+            if terms := self.terms[name]:
+                return terms[code]
+            return f"{name}:{quoted(self.labels[name].names[code])}"
 
         return " ".join(term(name, int(own.codes[group])) for name, own in self.labels.items())
 
@@ -145,15 +147,14 @@ def fields_in(by: str) -> dict[str, int | None]:
     """Each field of `weekday,km:4`, with its number of bins: 0 for `:all`, None by default."""
     fields: dict[str, int | None] = {}
     for name, _, bins in (word.strip().partition(":") for word in by.split(",")):
-        if (
-            bins
-            and bins != "all"
-            and not (bins.isascii() and bins.isdecimal() and 1 < int(bins[:4]) < 1000)
-        ):
+        if bins in ("", "all"):
+            fields[name] = 0 if bins else None
+        elif bins.isascii() and bins.isdecimal() and 1 < int(bins[:4]) < 1000:
+            fields[name] = int(bins)
+        else:
             raise LlmmobError(
                 f"{name}:{bins}: write {name}:4 for four bins, or {name}:all for none"
             )
-        fields[name] = None if not bins else 0 if bins == "all" else int(bins)
     if len(fields) > 2:
         raise LlmmobError("groups are by one field or two, as in weekday,kind")
     return fields
@@ -175,16 +176,16 @@ def group_by(study: Study, rows: Ints, by: str) -> Groups:
         field = find_field(study, typed)
         values = field.of(study)
         split = splits[field.name] = _split(field.name, values, rows, bins)
-        notes += [f"{field.name} {values.caveat}."] * bool(values.caveat)
-        notes += [f"A sample counts under each {field.name} that it has."] * (
-            len(split.member) > len(rows)
-        )
+        if values.caveat:
+            notes.append(f"{field.name} {values.caveat}.")
+        if len(split.member) > len(rows):
+            notes.append(f"A sample counts under each {field.name} that it has.")
         rows, codes = rows[split.member], {name: own[split.member] for name, own in codes.items()}
         codes[field.name] = split.labels.codes
         key = key[split.member] * (len(split.labels.names) + 1) + _order(split.labels)
     _, first, group = np.unique(key, return_index=True, return_inverse=True)
     labels = {name: Labels(splits[name].labels.names, own[first]) for name, own in codes.items()}
-    return Groups(rows, group, labels, {name: split.term for name, split in splits.items()}, notes)
+    return Groups(rows, group, labels, {name: split.terms for name, split in splits.items()}, notes)
 
 
 def group_fields(study: Study) -> list[str]:

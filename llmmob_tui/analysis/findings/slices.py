@@ -8,7 +8,7 @@ import numpy as np
 
 from llmmob_tui.analysis.fields.registry import fields_of
 from llmmob_tui.analysis.findings.finding import FEWEST_SAMPLES
-from llmmob_tui.analysis.grouping import group_by, number_text
+from llmmob_tui.analysis.grouping import group_by, range_text
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.columnar import Floats, Ints, Mask
 from llmmob_tui.model.keys import distinct_of
@@ -70,8 +70,7 @@ class Slice(NamedTuple):
         name, values = self.slicing.name, self.slicing.values
         if isinstance(values, Numbers):
             numbers = values.numbers[self.samples]
-            ends = dict.fromkeys(number_text(float(end)) for end in (numbers.min(), numbers.max()))
-            return f"{name}:{'..'.join(ends)}"
+            return f"{name}:{range_text(float(numbers.min()), float(numbers.max()))}"
         codes = distinct_of(values.codes[self.samples])
         return f"{name}:" + ",".join(quoted(values.names[code]) for code in codes)
 
