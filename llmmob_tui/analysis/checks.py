@@ -12,7 +12,6 @@ from llmmob_tui.analysis.scores import usual_length
 from llmmob_tui.analysis.stored_scores import stored_score_results
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.problems import CheckResult, Problem
-from llmmob_tui.model.run import Run
 from llmmob_tui.reading.samples.matching import Match
 from llmmob_tui.support import progress
 from llmmob_tui.support.wording import counted, listed
@@ -24,32 +23,29 @@ def of_problems(problems: Iterable[Problem]) -> Iterator[CheckResult]:
         yield CheckResult(check, problem.left_out, 1, problem.cause, problem.file, problem.line)
 
 
-def _missing(run: Run, attached: Attachment) -> Iterator[CheckResult]:
-    dataset = attached.prompts.dataset
-    user = dataset.user[attached.prompts.target]
-    expected = np.bincount(user)
+def _missing(study: Study, attached: Attachment) -> Iterator[CheckResult]:
+    run, dataset = study.run, attached.prompts.dataset
+    expected = np.bincount(dataset.user[attached.prompts.target])
     ours = dataset.users.translate(run.users)[run.user[~attached.are(Match.ALONE)]]
+
+    def fault(check: str, count: int, what: str, users: Iterable[int] = ()) -> CheckResult:
+        names = listed(dataset.users[code] for code in users)
+        message = f"{what} of the dataset missing from the run" + f": {names}" * bool(names)
+        return CheckResult(check, True, count, message)
+
     if not run.has_users:
-        if (count := len(user) - len(ours)) > 0:
-            message = f"{counted(count, 'sample')} of the dataset missing from the run"
-            yield CheckResult("missing-samples", True, count, message)
+        if (count := len(attached.prompts) - len(ours)) > 0:
+            yield fault("missing-samples", count, counted(count, "sample"))
         return
-    present = np.bincount(ours, minlength=len(expected))
-    absent, partial = (expected > 0) & (present == 0), (present > 0) & (present < expected)
-    for check, users in (("missing-users", absent), ("missing-samples", partial)):
-        if users.any():
-            samples = int((expected - present)[users].sum())
-            names = listed(dataset.users[code] for code in np.flatnonzero(users))
-            whom = counted(int(users.sum()), "user")
-            what = (
-                f"{whom} ({counted(samples, 'sample')})"
-                if users is absent
-                else (f"{counted(samples, 'sample')} of {whom}")
-            )
-            count = int(users.sum()) if users is absent else samples
-            yield CheckResult(
-                check, True, count, f"{what} of the dataset missing from the run: {names}"
-            )
+    lacking = expected - np.bincount(ours, minlength=len(expected))
+    absent = np.flatnonzero((lacking > 0) & (lacking == expected))
+    if len(absent) and not study.is_one_users_file:
+        what = f"{counted(len(absent), 'user')} ({counted(int(lacking[absent].sum()), 'sample')})"
+        yield fault("missing-users", len(absent), what, absent)
+    partial = np.flatnonzero((lacking > 0) & (lacking < expected))
+    if count := int(lacking[partial].sum()):
+        what = f"{counted(count, 'sample')} of {counted(len(partial), 'user')}"
+        yield fault("missing-samples", count, what, partial)
 
 
 def check_results(study: Study) -> list[CheckResult]:
@@ -69,11 +65,6 @@ def check_results(study: Study) -> list[CheckResult]:
                 CheckResult(name, flag.is_fault, len(rows), message, *location, f"is:{name}")
             )
     if attached:
-        missing = (
-            m
-            for m in _missing(run, attached)
-            if m.check != "missing-users" or not study.is_one_users_file
-        )
-        found += [*replay_results(study), *missing]
+        found += [*replay_results(study), *_missing(study, attached)]
     found += [*extraction_results(study), *stored_score_results(study)]
-    return sorted(found, key=lambda finding: not finding.is_fault)
+    return sorted(found, key=lambda result: not result.is_fault)

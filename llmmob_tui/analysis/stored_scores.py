@@ -36,30 +36,23 @@ def _meanings(stored: StoredScore, study: Study) -> list[Metric]:
     return [Metric(stored.family, k) for k in cutoffs]
 
 
-def _other_ways(study: Study) -> Iterator[tuple[str, Tally]]:
-    """How other evaluators count, each with the words that name it as the cause."""
-    run = study.run
-    if 0 < len(answered := np.flatnonzero(run.length > 0)) < len(run):
-        samples = counted(len(run) - len(answered), "unanswered sample")
-        yield f"it leaves out the {samples}, which we score as wrong", tally(run, answered)
+def _matching(stored: StoredScore, metrics: list[Metric], scored: Tally) -> Metric | None:
+    return next((metric for metric in metrics if _equals(stored, scored.score(metric))), None)
 
 
 def stored_score_results(study: Study) -> Iterator[CheckResult]:
-    ours = study.summary.tally
-    for stored in stored_scores(study.run.metadata):
+    run, ours = study.run, study.summary.tally
+    for stored in stored_scores(run.metadata):
         metrics = _meanings(stored, study)
-        if any(_equals(stored, ours.score(metric)) for metric in metrics):
+        if _matching(stored, metrics, ours):
             continue
-        explained = (
-            (metric, cause)
-            for cause, theirs in _other_ways(study)
-            for metric in metrics
-            if _equals(stored, theirs.score(metric))
-        )
-        metric, cause = next(explained, (metrics[0], ""))
+        metric, cause = metrics[0], "; we find no cause in its rows"
+        answered = np.flatnonzero(run.length > 0)
+        if len(answered) and (theirs := _matching(stored, metrics, tally(run, answered))):
+            samples = counted(len(run) - len(answered), "unanswered sample")
+            metric, cause = theirs, f": it leaves out the {samples}, which we score as wrong"
         message = (
             f"the file stores {stored.name} {stored.written}, and our {metric.label} is "
-            f"{ours.score(metric):.4f}"
+            f"{ours.score(metric):.4f}{cause}"
         )
-        message += f": {cause}" if cause else "; we find no cause in its rows"
-        yield CheckResult("stored-score", False, 1, message, study.run.files[0])
+        yield CheckResult("stored-score", False, 1, message, run.files[0])

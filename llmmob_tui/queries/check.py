@@ -13,9 +13,9 @@ from llmmob_tui.workspace.core import Workspace
 
 
 def check(workspace: Workspace, paths: Sequence[Path]) -> tuple[Outcome, bool]:
-    """The findings, and whether one is a fault."""
+    """What the checks found, and whether one is a fault."""
     sources, unreadable = workspace.find(paths, details=True)
-    found = [(finding.file or "", finding) for finding in of_problems(unreadable)]
+    found = [(result.file or "", result) for result in of_problems(unreadable)]
     without_dataset, checked = 0, 0
     for done, source in enumerate(sources):
         with progress.step(done, len(sources)):
@@ -24,12 +24,12 @@ def check(workspace: Workspace, paths: Sequence[Path]) -> tuple[Outcome, bool]:
             except LlmmobError as error:
                 found.append((source.name, CheckResult("unreadable", True, 1, str(error))))
                 continue
-            found += [(source.name, finding) for finding in check_results(study)]
+            found += [(source.name, result) for result in check_results(study)]
             without_dataset += study.attachment is None
             checked += 1
     if not checked:
         raise LlmmobError(found[-1][1].message)
-    faults = sum(finding.is_fault for _, finding in found)
+    faults = sum(result.is_fault for _, result in found)
     notes = [
         f"{counted(checked, 'run')}: {counted(faults, 'fault')}, "
         f"{counted(len(found) - faults, 'remark')}."

@@ -13,13 +13,13 @@ def short_location(file: str | None, line: int | None) -> str:
     return basename(file or "") + (f":{line}" if line else "")
 
 
-def _row(run: str, finding: CheckResult) -> Row:
-    values = vars(finding) | {"run": run, "severity": "fault" if finding.is_fault else "remark"}
-    return {field: values[field] for field in _FIELDS} | {"_is_fault": finding.is_fault}
+def _row(run: str, result: CheckResult) -> Row:
+    values = vars(result) | {"run": run, "severity": "fault" if result.is_fault else "remark"}
+    return {field: values[field] for field in _FIELDS} | {"_is_fault": result.is_fault}
 
 
 def checks_table(found: Sequence[tuple[str, CheckResult]]) -> Table:
-    """`found` holds each finding with its run's name."""
+    """`found` holds each result with its run's name."""
     runs = list(dict.fromkeys(run for run, _ in found))
     columns = [
         *([text_column("Run", "run", holds_names=True)] if len(runs) > 1 else []),
