@@ -1,11 +1,11 @@
 """A booktabs table that fits the page, and needs no other package."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from llmmob_tui.output.latex_layout import TEXT_WIDTH, Style, fit, small_print, text_width
+from llmmob_tui.output.latex_layout import TEXT_WIDTH, Band, Style, fit, small_print, text_width
 from llmmob_tui.output.safe import safe_line
 from llmmob_tui.output.table import Cell, Column, Table
 
@@ -106,7 +106,7 @@ def _header(table: Table) -> Iterator[str]:
 
 
 def _tabulars(
-    table: Table, cells: Sequence[Sequence[Cell]], band: Mapping[int, float | None], style: Style
+    table: Table, cells: Sequence[Sequence[Cell]], band: Band, style: Style
 ) -> Iterator[list[str]]:
     """One band, cut where it would run off a page."""
     columns = {index: table.text_columns[index] for index in band}

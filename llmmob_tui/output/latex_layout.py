@@ -29,6 +29,9 @@ _BOLD, _SCRIPT = 1.16, 0.8
 _LONGEST_MEASURED = 5000
 _NARROWEST_PROSE = 75.0
 
+Band = dict[int, float | None]
+"""The columns of one tabular, with the width of those that wrap."""
+
 
 class Style(NamedTuple):
     size: str
@@ -57,12 +60,6 @@ _STYLES = [
     Style("scriptsize", 0.8, 2, True, 70),
 ]
 _IN_BANDS = Style("footnotesize", 0.85, 3, True, 100)
-
-
-class Layout(NamedTuple):
-    style: Style
-    bands: list[dict[int, float | None]]
-    """For each tabular its columns, with the width of those that wrap."""
 
 
 def text_width(text: str) -> float:
@@ -125,7 +122,7 @@ def _bands(columns: Sequence[Column], least: Sequence[float], style: Style) -> l
     return bands
 
 
-def fit(columns: Sequence[Column], cells: Sequence[Sequence[Cell]]) -> Layout:
+def fit(columns: Sequence[Column], cells: Sequence[Sequence[Cell]]) -> tuple[Style, list[Band]]:
     """The largest type in which the table fits or, failing that, one part below the other."""
     for style in (*_STYLES, _IN_BANDS):
         least, natural = _widths(columns, cells, style)
@@ -138,4 +135,4 @@ def fit(columns: Sequence[Column], cells: Sequence[Sequence[Cell]]) -> Layout:
         wrapping = {i: columns[i].stretch or 1 for i in band if least[i] < natural[i]}
         share = spare / (sum(wrapping.values()) or 1)
         fitted.append({i: least[i] + share * wrapping[i] if i in wrapping else None for i in band})
-    return Layout(style, fitted)
+    return style, fitted
