@@ -1,18 +1,16 @@
 """Bar charts of one run. Each bar has the filter that selects its samples."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from llmmob_tui.analysis.fields.registry import values_of
 from llmmob_tui.analysis.grouping import group_by
 from llmmob_tui.analysis.kinds import KINDS, ceiling, kinds
 from llmmob_tui.analysis.scores import score_groups
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.metrics import ACC_1
 from llmmob_tui.model.columnar import Ints
-from llmmob_tui.model.values import Labels, Numbers
 from llmmob_tui.output.table import (
     Column,
     Row,
@@ -93,29 +91,20 @@ def user_spread_chart(study: Study, rows: Ints) -> Table:
     return _chart(study, "Acc@1 per user", "users", bars, note)
 
 
-def _accuracy_bars(
-    study: Study, rows: Ints, codes: Ints, names: Sequence[tuple[str, str]]
-) -> Iterable[_Bar]:
-    rows = rows[codes[rows] >= 0]
-    accuracy = score_groups(study.run, rows, codes[rows], [ACC_1])[ACC_1.name].tolist()
-    for group, samples in enumerate(np.bincount(codes[rows]).tolist()):
-        if samples:
-            yield _Bar(names[group][0], samples, names[group][1], accuracy[group])
-
-
 def time_charts(study: Study, rows: Ints) -> list[Table]:
-    if study.attachment is None:
+    if study.attachment is None or study.context is None:
         return []
-    hour, weekday = values_of(study, "hour"), values_of(study, "weekday")
-    assert isinstance(hour, Numbers) and isinstance(weekday, Labels)
     spans = [(start, start + _HOURS_A_BAR - 1) for start in range(0, 24, _HOURS_A_BAR)]
     hours = [(f"{a:02d}:00–{b:02d}:59", f"hour:{a}..{b}") for a, b in spans]
     days = [(day, f"weekday:{day[:3].lower()}") for day in WEEKDAYS]
-    charts = [
-        ("Target's hour", hour.numbers.astype(int) // _HOURS_A_BAR, hours),
-        ("Target's weekday", weekday.codes, days),
-    ]
-    bars = {
-        title: list(_accuracy_bars(study, rows, codes, names)) for title, codes, names in charts
-    }
-    return [_chart(study, title, "samples", found) for title, found in bars.items() if found]
+    charts = []
+    for title, codes, names in (
+        ("Target's hour", study.context.minute // (60 * _HOURS_A_BAR), hours),
+        ("Target's weekday", study.context.weekday, days),
+    ):
+        timed = rows[codes[rows] >= 0]
+        accuracy = score_groups(study.run, timed, codes[timed], [ACC_1])[ACC_1.name].tolist()
+        groups = zip(names, np.bincount(codes[timed]).tolist(), accuracy, strict=False)
+        if bars := [_Bar(label, n, where, score) for (label, where), n, score in groups if n]:
+            charts.append(_chart(study, title, "samples", bars))
+    return charts
