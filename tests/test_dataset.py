@@ -147,6 +147,13 @@ def test_missing_and_replayed_samples_are_faults(samples, llmmob):
     assert (found["missing-users"]["count"], found["missing-samples"]["count"]) == (1, 2)
 
 
+def test_check_counts_the_samples_missing_from_a_run_without_users(tmp_path):
+    rows = llmmob_tui.load(RUNS / "top1")[["truth", "prediction"]]
+    rows[:-5].to_csv(tmp_path / "run.csv", index=False)
+    found = llmmob_tui.check(tmp_path / "run.csv", data=DATASET).set_index("check")["message"]
+    assert found["missing-samples"] == "5 samples of the dataset missing from the run"
+
+
 def test_scores_by_hour_and_weekday_cover_every_sample():
     for field in ("hour", "weekday"):
         groups = llmmob_tui.evaluate(RUNS / "top10", by=field)

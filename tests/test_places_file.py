@@ -190,6 +190,18 @@ def test_a_group_without_distances_is_null_in_json_and_empty_in_csv(llmmob, tmp_
     assert "nan" not in llmmob(*given, "csv").out
 
 
+def test_distances_are_compared_on_the_samples_that_have_one_in_both_runs(tmp_path):
+    places = write(tmp_path / "places.csv", PLACES)
+    a = write(tmp_path / "runs" / "a" / "01.csv", RUN).parent
+    other = HEADER + "1,1,[2],a\n1,2,[9],b\n2,3,[3],c\n2,3,[3],d\n2,2,[2],e\n"
+    b = write(tmp_path / "runs" / "b" / "01.csv", other).parent
+    compared = llmmob_tui.compare(a, b, places=places).iloc[0]
+    cell = llmmob_tui.table(a.parent, metrics="km", against="level1=a", places=places).iloc[1]
+    assert compared["km_samples"] == 2
+    assert compared["km_difference"] == pytest.approx((DEGREE / 10 - DEGREE / 2) / 2)
+    assert cell["against_km_difference"] == pytest.approx(compared["km_difference"])
+
+
 @pytest.mark.usefixtures("expected")
 def test_the_distances_of_a_published_run():
     run, places = SHARED / "llm-mob/results/fsq/top1", SHARED / "fsq_places.csv"
