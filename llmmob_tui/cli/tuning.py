@@ -3,8 +3,24 @@
 import gc
 import os
 import sys
+from types import FrameType
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+
+
+class _NoPandasForScikitLearn:
+    """scikit-learn imports pandas if it can, at 0.3 s and 60 MB, and gets only arrays from us.
+
+    Others still get it: Arrow needs it for a timestamp with nanoseconds.
+    """
+
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if name == "pandas":
+            frame: FrameType | None = sys._getframe()
+            while frame := frame and frame.f_back:
+                if frame.f_globals.get("__name__", "").startswith("sklearn."):
+                    raise ModuleNotFoundError("pandas is hidden from scikit-learn", name=name)
 
 
 def tune_for_start_up() -> None:
@@ -13,6 +29,7 @@ def tune_for_start_up() -> None:
     # Arrow's own allocator holds on to more memory, and is no faster here.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.set_threshold(200_000)
+    sys.meta_path.insert(0, _NoPandasForScikitLearn())
     if sys.platform == "linux":
         import ctypes
 
