@@ -1,16 +1,27 @@
 """Baselines of a run, those that count over other users, and the learned one's cache."""
 
 import random
+import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import llmmob_tui
 from llmmob_tui.analysis import datasets, learned, prompts
 from tests.driver import running
-from tests.support import DATASET, RUNS, SAMPLES, let_clock_tick, open_run, write, write_run
+from tests.support import (
+    COMMAND,
+    DATASET,
+    RUNS,
+    SAMPLES,
+    let_clock_tick,
+    open_run,
+    write,
+    write_run,
+)
 
 VISITORS = SAMPLES / "visitors" / "top5"
 
@@ -181,13 +192,37 @@ def test_the_learned_baseline_takes_one_thread_and_leaves_the_hosts_limit(monkey
     features, seen = learned.features, set()
 
     def threads():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp"}
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
     monkeypatch.setattr(learned, "features", lambda own: seen.update(threads()) or features(own))
     datasets._ranking.cache_clear()
-    with threadpool_limits(3, "openmp"):
+    with threadpool_limits(3, "blas"):
         llmmob_tui.evaluate(DATASET / "learned", cache=False)
         assert (seen, threads()) == ({1}, {3})
+
+
+@pytest.mark.filterwarnings("ignore:Training interrupted")
+def test_an_interrupt_while_fitting_stops_the_command(llmmob, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(MLPClassifier, "_backprop", interrupt)
+    datasets._ranking.cache_clear()
+    assert llmmob("eval", DATASET / "learned") == (130, "", "")
+
+
+def test_the_command_hides_pandas_from_scikit_learn_alone(tmp_path):
+    def modules(*words):
+        command = [COMMAND[0], "-X", "importtime", *COMMAND[1:], *words]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        return done.stdout, {line.split()[-1] for line in done.stderr.splitlines()}
+
+    loaded = modules("baselines", DATASET)[1]
+    assert loaded & {"sklearn.base", "pandas.core"} == {"sklearn.base"}
+    moment = "2024-05-01 10:00:00.123456789"
+    row = {"user_id": 1, "ground_truth": 1, "prediction": [[2]], "asked": pd.Timestamp(moment)}
+    pd.DataFrame(row).to_parquet(tmp_path / "run.parquet")
+    assert moment[-12:] in modules("misses", tmp_path / "run.parquet", "--format", "json")[0]
 
 
 @pytest.mark.parametrize(("run", "typed"), [(VISITORS, ""), (RUNS / "top10", "mark")])

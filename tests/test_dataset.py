@@ -88,11 +88,13 @@ def test_no_truth_and_no_later_stay_reaches_the_learned_baseline():
     probes = np.flatnonzero(prompts.position == 3)
     since = np.arange(len(data.user)) - prompts.target[probes][data.user]
     assert (data.split[since >= 0] == TEST).all()
+    data = replace(data, duration=rng.integers(0, 600, len(since)))
     scrambled = replace(
         data,
         place=np.where(since >= 0, rng.permutation(data.place), data.place),
         minute=np.where(since > 0, rng.permutation(data.minute), data.minute),
         weekday=np.where(since > 0, rng.permutation(data.weekday), data.weekday),
+        duration=np.where(since >= 0, rng.permutation(data.duration), data.duration),
     )
     before, after = (rank_places("learned", prompts_of(d, 40, 5), 40, 5) for d in (data, scrambled))
     assert after.take(probes).items.tolist() == before.take(probes).items.tolist()

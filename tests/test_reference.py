@@ -21,7 +21,7 @@ def test_kinds(expected):
         assert llmmob_tui.load(SHARED / run)["kind"].value_counts().to_dict() == kinds
 
 
-@pytest.mark.parametrize(("name", "learned"), [("geolife", 0.53), ("fsq", 0.36)])
+@pytest.mark.parametrize(("name", "learned"), [("geolife", 0.56), ("fsq", 0.385)])
 def test_datasets(expected, llmmob, name, learned):
     wanted, folder = expected["datasets"][name], SHARED / "llm-mob" / "data" / name
     rows = {row["run"]: row for row in llmmob("baselines", folder, "--format", "json").json}

@@ -18,7 +18,7 @@ from llmmob_tui.support import progress
 
 SAME_TIME_MINUTES = 120
 _ROWS_AT_ONCE = 50_000
-_MINUTES_A_DAY = 24 * 60
+MINUTES_A_DAY = 24 * 60
 
 
 class Lengths(NamedTuple):
@@ -66,8 +66,8 @@ class Candidates:
         """For each stay, the distance between its start and the target's, around the clock."""
         (stays, samples), minute = self.prompts.stays, self.prompts.dataset.minute
         own, target = minute[stays], minute[self.prompts.target][samples]
-        apart = np.minimum(abs(own - target), _MINUTES_A_DAY - abs(own - target))
-        return np.where((own == UNKNOWN) | (target == UNKNOWN), _MINUTES_A_DAY, apart)
+        apart = np.minimum(abs(own - target), MINUTES_A_DAY - abs(own - target))
+        return np.where((own == UNKNOWN) | (target == UNKNOWN), MINUTES_A_DAY, apart)
 
     @cached_property
     def follows_last_place(self) -> Mask:
@@ -82,6 +82,9 @@ class Candidates:
         order = np.lexsort((self.least(self.age), -self.total(), -score, self.sample))
         lengths = np.bincount(self.sample, minlength=len(self.prompts))
         return Lists(self.place[order].astype(np.int32), columnar.offsets_of(lengths))
+
+
+Scorer = Callable[[Candidates], Floats]
 
 
 def joined(parts: Sequence[Lists]) -> Lists:
@@ -99,7 +102,7 @@ def gathered(lists: Lists, rows: Ints) -> Lists:
     return Lists(items, offsets)
 
 
-def rank_by(score: Callable[[Candidates], Floats], prompts: Prompts, lengths: Lengths) -> Lists:
+def rank_by(score: Scorer, prompts: Prompts, lengths: Lengths) -> Lists:
     ranked = []
     for samples in prompts.batches(np.arange(len(prompts))):
         progress.report("Ranking places", samples[0] / len(prompts))

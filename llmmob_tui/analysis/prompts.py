@@ -14,7 +14,7 @@ from llmmob_tui.model.vocabulary import NOTHING
 
 CONTEXT_DAYS = 7
 _FEWEST_RECENT_STAYS = 3
-_STAYS_AT_ONCE = 150_000
+_STAYS_AT_ONCE = 75_000
 _STAYS_A_LIST = 10
 
 

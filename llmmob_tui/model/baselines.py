@@ -48,7 +48,7 @@ BASELINES = {
     ),
     "learned": Baseline(
         "learned:learned",
-        "ranks the prompt's places by gradient boosting, fitted on train and valid",
+        "ranks the prompt's places by a small neural network, fitted on train and valid",
         ("dataset", "times"),
         slow=True,
     ),
