@@ -37,6 +37,8 @@ def design_of(
     baselines: str | None = None,
     mean: str = "samples",
     shared: bool = False,
+    digits: int | None = None,
+    percent: bool = False,
 ) -> Design:
     """From the words that people type, with commas between them."""
     if mean not in ("samples", "users"):
@@ -44,8 +46,8 @@ def design_of(
     down, over, rules = (
         tuple((text or "").replace(",", " ").split()) for text in (rows, across, baselines)
     )
-    chosen = metrics_named(metrics, workspace.options.k)
-    return Design(down, over, tuple(chosen), against or "", rules, mean == "users", shared)
+    chosen, over_users = tuple(metrics_named(metrics, workspace.options.k)), mean == "users"
+    return Design(down, over, chosen, against or "", rules, over_users, shared, digits, percent)
 
 
 def _metrics(design: Design, runs: Sequence[Standing], cutoffs: Sequence[int]) -> list[Metric]:

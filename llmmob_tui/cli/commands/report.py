@@ -1,6 +1,5 @@
 """`llmmob table` and `llmmob report`."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from llmmob_tui.cli import console
@@ -23,18 +22,8 @@ if TYPE_CHECKING:
 def _design(call: Call) -> "Design":
     from llmmob_tui.queries.paper import design_of
 
-    given = call.given
-    design = design_of(
-        call.workspace,
-        rows=given.rows,
-        across=given.across,
-        metrics=given.metrics,
-        against=given.against,
-        baselines=given.baselines,
-        mean=given.mean,
-        shared=given.shared,
-    )
-    return replace(design, digits=given.digits, percent=given.percent)
+    names = (argument.names[0].removeprefix("--") for argument in _DESIGN)
+    return design_of(call.workspace, **{name: getattr(call.given, name) for name in names})
 
 
 def _table(call: Call) -> int:
