@@ -39,15 +39,11 @@ def user_changes_table(compared: Comparison) -> Table:
     run, rows = b if b[0].has_users else a
     user, change = run.user[rows], compared.changes[compared.b_rows]
     gain = (b[0].rank[b[1]] == 1) * 1 - (a[0].rank[a[1]] == 1)
+    weights = {"paired": None, "fixed": change == FIXED, "broken": change == BROKEN, "net": gain}
     numbers = {
-        name: np.bincount(user[chosen], minlength=len(run.users))
-        for name, chosen in [
-            ("paired", np.ones(len(user), np.bool_)),
-            ("fixed", change == FIXED),
-            ("broken", change == BROKEN),
-        ]
+        name: np.bincount(user, own, len(run.users)).astype(np.int64)
+        for name, own in weights.items()
     }
-    numbers["net"] = np.bincount(user, gain, len(run.users)).astype(np.int64)
 
     def user_filter(code: int) -> str:
         return f"user:{quoted(run.users[code])}"
@@ -64,7 +60,7 @@ def user_changes_table(compared: Comparison) -> Table:
         text_column("User", "user", sort_key=lambda: run.users.sort_rank),
         *(
             count_column(key.capitalize(), key, sort_key=partial(numbers.get, key))
-            for key in list(numbers)[:3]
+            for key in ("paired", "fixed", "broken")
         ),
         Column("Net", lambda row: f"{row['net']:+,}", True, 0, lambda: numbers["net"], True),
     ]

@@ -175,16 +175,13 @@ def group_differences_table(comparisons: Sequence[Comparison], by: str) -> Table
         for item in tested
     ]
     in_use = keys_in_use(figures)
-    starts = [
-        (number, row)
-        for number, (groups, found) in enumerate(grouped)
-        for row in group_rows(groups, np.arange(len(found)), group_keys(groups, in_use))
-    ]
-    rows, numbers = list[Row](), []
-    for (number, start), own, item in zip(starts, figures, tested, strict=True):
-        if found := item.differences.get(metric.name):
-            rows.append(start | own | {"_found": found})
-            numbers.append(number)
+    rows, numbers, results = list[Row](), [], zip(figures, tested, strict=True)
+    for number, (groups, _) in enumerate(grouped):
+        for start in group_rows(groups, np.arange(len(groups.sizes)), group_keys(groups, in_use)):
+            own, item = next(results)
+            if found := item.differences.get(metric.name):
+                rows.append(start | own | {"_found": found})
+                numbers.append(number)
     is_one = len(comparisons) == 1
     names = [replace(column, sort_key=None) for column in group_columns(grouped[0][0])]
     a, b, difference, *rest = _figure_columns()

@@ -53,17 +53,9 @@ def history_lengths_table(found: Sequence[Finding]) -> Table | None:
     figures = next((item.figures for item in found if item.name == "stale-history"), None)
     if figures is None:
         return None
-    rows = [
-        {
-            "history": "as prompted",
-            "ceiling": figures["ceiling"],
-            "acc@1": figures["acc@1_baseline"],
-        }
-    ]
-    rows += [
-        {"history": f"latest {own['stays']}", "ceiling": own["ceiling"], "acc@1": own["acc@1"]}
-        for own in figures["lengths"]
-    ]
+    tried = [("as prompted", figures["ceiling"], figures["acc@1_baseline"])]
+    tried += [(f"latest {n['stays']}", n["ceiling"], n["acc@1"]) for n in figures["lengths"]]
+    rows = [{"history": text, "ceiling": held, "acc@1": score} for text, held, score in tried]
     columns = [
         text_column("History", "history"),
         score_column("Ceiling", "ceiling"),

@@ -26,9 +26,9 @@ def _is_complete(found: Overlap) -> bool:
     return all(study.run.complete for study in found.studies)
 
 
-def _who(row: Row) -> str:
+def _who(runs: int, row: Row) -> str:
     names = row["right"]
-    if row["_pattern"] == "all" or not names:
+    if len(names) in (0, runs):
         return "all hit" if names else "all miss"
     return "only " * (len(names) == 1) + ", ".join(names)
 
@@ -59,7 +59,7 @@ def patterns_table(found: Overlap, samples: Ints) -> Table:
         text_column("Right", "_pattern"),
         count_column("Samples", "samples", sort_key=lambda: counts),
         Column("Share", lambda row: f"{row['share']:.1%}", numeric=True),
-        Column("Runs", _who, stretch=2),
+        Column("Runs", partial(_who, len(names)), stretch=2),
         bar_column(lambda row: row["samples"] / most),
     ]
     unshared = [len(study.run) - len(found.rows[0]) for study in found.studies]
