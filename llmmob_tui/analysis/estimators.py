@@ -32,7 +32,7 @@ class Sums(NamedTuple):
 
 class Estimator(NamedTuple):
     by_group: Callable[[Run, Rows, Ints, Metric], Floats]
-    sums: Callable[[Sequence[Side], Ints, Sequence[Metric]], Sums]
+    sums: Callable[[Sequence[Side], Sequence[Metric], Ints], Sums]
     rounds: tuple[int, int]
     """The most and the fewest rounds of resampling."""
 
@@ -56,7 +56,7 @@ def _mean_by_group(run: Run, rows: Rows, group: Ints, metric: Metric) -> Floats:
     return totals / counts
 
 
-def _mean_sums(sides: Sequence[Side], unit: Ints, metrics: Sequence[Metric]) -> Sums:
+def _mean_sums(sides: Sequence[Side], metrics: Sequence[Metric], unit: Ints) -> Sums:
     matrices = [
         np.vstack([totals_and_counts(sample_values(*side, metric), unit) for metric in metrics])
         for side in sides
@@ -86,7 +86,7 @@ def _matrix(values: Ints, row: Ints, unit: Ints, shape: tuple[int, int]) -> Any:
     return csr_array((values[kept] * 1.0, (row[kept], unit[kept])), shape=shape)
 
 
-def _median_sums(sides: Sequence[Side], unit: Ints, metrics: Sequence[Metric]) -> Sums:
+def _median_sums(sides: Sequence[Side], metrics: Sequence[Metric], unit: Ints) -> Sums:
     """The sums are a histogram of each metric's distinct values."""
     values = np.array([[sample_values(*side, metric) for metric in metrics] for side in sides])
     levels = np.append(distinct_of(values[np.isfinite(values)]), np.nan)
@@ -116,7 +116,7 @@ def _f1_by_group(run: Run, rows: Rows, group: Ints, metric: Metric) -> Floats:
     return np.bincount(groups, counts.support * counts.f1) / np.bincount(group)
 
 
-def _f1_sums(sides: Sequence[Side], unit: Ints, metrics: Sequence[Metric]) -> Sums:
+def _f1_sums(sides: Sequence[Side], metrics: Sequence[Metric], unit: Ints) -> Sums:
     """Hits, support and guesses of each place that is hit at all, then the number of samples."""
     hit = np.any([run.rank[rows] == 1 for run, rows in sides], axis=0)
     places, number = np.unique(sides[0][0].truth[sides[0][1]][hit], return_inverse=True)

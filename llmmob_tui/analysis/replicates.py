@@ -1,11 +1,11 @@
 """Scores as means over users, and the paired test between two groups of replicate runs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
-from llmmob_tui.analysis.estimators import ESTIMATORS, Estimator, Side, Sums, totals_and_counts
+from llmmob_tui.analysis.estimators import ESTIMATORS, Side, Sums, totals_and_counts
 from llmmob_tui.analysis.scores import score_groups
 from llmmob_tui.analysis.statistics import Resampler, units_of
 from llmmob_tui.metrics import Metric
@@ -19,7 +19,7 @@ def mean_over_users(run: Run, rows: Ints, metrics: Sequence[Metric]) -> dict[str
     return {name: float(values.mean()) if len(values) else np.nan for name, values in known.items()}
 
 
-def _sums_of_scores(sides: Sequence[Side], unit: Ints, metrics: Sequence[Metric]) -> Sums:
+def _sums_of_scores(sides: Sequence[Side], metrics: Sequence[Metric], unit: Ints) -> Sums:
     """Each user adds their own score to their unit, and 1 to its count, whatever their samples."""
     user = units_of(sides)
     unit_of_user = unit[np.unique(user, return_index=True)[1]]
@@ -31,11 +31,9 @@ def _sums_of_scores(sides: Sequence[Side], unit: Ints, metrics: Sequence[Metric]
     return Sums([matrix(side) for side in sides], lambda sums: sums[::2] / sums[1::2])
 
 
-def _pooled(
-    estimator: Estimator, count: int, sides: Sequence[Side], unit: Ints, metrics: Sequence[Metric]
-) -> Sums:
+def _pooled(sums: Callable[[Ints], Sums], count: int, unit: Ints) -> Sums:
     """The mean sums of the first `count` sides, and those of the rest."""
-    matrices, finish = estimator.sums(sides, unit, metrics)
+    matrices, finish = sums(unit)
     groups = matrices[:count], matrices[count:]
     return Sums([sum(group[1:], group[0]) / len(group) for group in groups], finish)
 
@@ -53,10 +51,9 @@ def p_between(
     unit = units_of(sides)
     for method, estimator in ESTIMATORS.items():
         if own := [metric for metric in metrics if metric.definition.method == method]:
-            single = estimator._replace(sums=_sums_of_scores) if over_users else estimator
-            pooled = estimator._replace(sums=partial(_pooled, single, len(a)))
+            sums = partial(_sums_of_scores if over_users else estimator.sums, sides, own)
             # Rounds of a mean are cheap, so it gets enough for a third star: p < 0.001.
             tests = family * (10 if method == "mean" else 1)
-            p_values = Resampler(sides, unit, pooled, own).p_values(tests)
+            p_values = Resampler(unit, partial(_pooled, sums, len(a)), method).p_values(tests)
             found |= {metric.name: p for metric, p in zip(own, p_values, strict=True)}
     return found

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from llmmob_tui.analysis.estimators import ESTIMATORS, Estimator, Side
-from llmmob_tui.metrics import Metric
+from llmmob_tui.analysis.estimators import ESTIMATORS, Side, Sums
+from llmmob_tui.metrics import Method, Metric
 from llmmob_tui.model.columnar import Floats, Ints, Rows
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.summary import FEWEST_USERS, Interval
@@ -64,14 +64,13 @@ def _times_drawn(units: int, done: int, rounds: int) -> Weights:
 class Resampler:
     """For one side its scores, and for two the second's less the first's."""
 
-    def __init__(
-        self, sides: Sequence[Side], unit: Ints, estimator: Estimator, metrics: Sequence[Metric]
-    ) -> None:
+    def __init__(self, unit: Ints, sums: Callable[[Ints], Sums], method: Method = "mean") -> None:
+        """`sums` gets each sample's unit, which may by then be a bundle of them."""
         units, unit = int(unit.max()) + 1, _bundled(unit)
         self._units = int(unit.max()) + 1
-        self._matrices, self._finish = estimator.sums(sides, unit, metrics)
+        self._matrices, self._finish = sums(unit)
         cost = sum(int((m != 0).sum()) for m in self._matrices) + _COST_OF_A_DRAW * units
-        most, fewest = estimator.rounds
+        most, fewest = ESTIMATORS[method].rounds
         self._rounds = max(fewest, min(most, _BUDGET // cost))
 
     def _toss(self, done: int, rounds: int) -> Weights:
@@ -141,7 +140,8 @@ def _resample(
     unit, found, p = units_of(sides), dict[str, Interval | None](), dict[str, float]()
     for method, estimator in ESTIMATORS.items():
         if own := [metric for metric in metrics if metric.definition.method == method]:
-            resampler, names = Resampler(sides, unit, estimator, own), [m.name for m in own]
+            resampler = Resampler(unit, partial(estimator.sums, sides, own), method)
+            names = [metric.name for metric in own]
             if unit.max() + 1 >= FEWEST_USERS:
                 found |= dict(zip(names, resampler.intervals(), strict=True))
             if len(sides) > 1:
