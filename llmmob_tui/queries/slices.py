@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from llmmob_tui.analysis.fields.registry import fields_of, need_details
+from llmmob_tui.analysis.fields.registry import FIELDS, fields_of
 from llmmob_tui.analysis.grouping import fields_in
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.draws import split_draw
@@ -25,7 +25,10 @@ from llmmob_tui.workspace.shared_draw import draw_together
 
 
 def needs_details(where: str, by: str | None = None) -> bool:
-    return need_details([*fields_used(where), *(fields_in(by) if by else ())])
+    """Whether a run has to be read with its lists, texts and other columns for their fields."""
+    names = [*fields_used(where), *(fields_in(by) if by else ())]
+    fields = (FIELDS.get(name.lower()) for name in names)
+    return any(field is None or any(need.details for need in field.needs) for field in fields)
 
 
 def _named(name: str, table: Table, *, detached: bool) -> Table:

@@ -11,9 +11,10 @@ from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.support.wording import listed
 from llmmob_tui.workspace.factors import DisplayNames, find_factor, names_in, varying
 from llmmob_tui.workspace.leaderboard import Standing, by_test_set, names_of_test_sets
+from llmmob_tui.workspace.run_filter import RUN
 
 Key = tuple[str, ...]
-RUN, TEST_SET = "run", "test_set"
+TEST_SET = "test_set"
 _USUALLY_REPLICATES = ("seed", "fold", "replicate", "repeat", "trial")
 _MOST_TEST_SETS_ACROSS = 8
 

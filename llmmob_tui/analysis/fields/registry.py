@@ -1,6 +1,5 @@
 """Every field. Filters, groups, sorting, completion, help, exports and DataFrames read this."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -73,9 +72,3 @@ def find_field(study: Study, name: str, hint: str = "") -> Field:
 
 def values_of(study: Study, name: str) -> Values:
     return find_field(study, name).of(study)
-
-
-def need_details(names: Iterable[str]) -> bool:
-    """Whether a run has to be read with its lists, texts and other columns for these fields."""
-    fields = (FIELDS.get(name.lower()) for name in names)
-    return any(field is None or any(need.details for need in field.needs) for field in fields)

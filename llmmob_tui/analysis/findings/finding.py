@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from llmmob_tui.analysis.scores import tally
 from llmmob_tui.analysis.spellings import is_true_place
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.columnar import Floats, Ints, Mask
@@ -43,11 +42,6 @@ def percent(share: float) -> str:
 def accuracy(run: Run, samples: Mask | None = None) -> float:
     """Acc@1. `samples` is not empty."""
     return float(np.mean((run.rank if samples is None else run.rank[samples]) == 1))
-
-
-def scores_of(study: Study, samples: Mask, suffix: str) -> dict[str, float]:
-    scores = tally(study.run, np.flatnonzero(samples)).scores(study.shown_metrics)
-    return {f"{name}_{suffix}": score for name, score in scores.items()}
 
 
 def guesses_a_true_place(study: Study) -> Mask:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from llmmob_tui.analysis.findings.finding import Finding, accuracy, scores_of
+from llmmob_tui.analysis.findings.finding import Finding, accuracy
+from llmmob_tui.analysis.scores import tally
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.dataset import TRAIN, Dataset
 from llmmob_tui.model.keys import distinct_of
@@ -33,12 +34,14 @@ def find(study: Study) -> Finding | None:
     if not samples.any() or samples.all():
         return None
     score, without = accuracy(run), accuracy(run, ~samples)
+    rest = tally(run, np.flatnonzero(~samples)).scores(study.shown_metrics)
+    figures = {f"{name}_without": own for name, own in rest.items()}
     return Finding(
         f"Place {place} seems to stand for any place unseen in training. Without its "
         f"{counted(int(samples.sum()), 'sample')}, Acc@1 is {without:.3f}, not {score:.3f}.",
         samples,
         abs(without - score),
-        {"place": place, "users": users, "acc@1": score, **scores_of(study, ~samples, "without")},
+        {"place": place, "users": users, "acc@1": score, **figures},
         f"truth:{quoted(place)}",
         f"Place {place} is absent from the training stays, yet {users:,} users stay there later.",
     )
