@@ -315,13 +315,24 @@ async def test_the_overview_gives_the_accuracy_of_the_answered(tmp_path):
         await app.sees("No findings.", "Acc@1 0.9000", "Acc@1 of the answered: 1.0000")
 
 
-async def test_the_overview_shows_a_run_whose_rows_are_not_in_the_datasets_order(samples):
+@pytest.fixture
+def shuffled(samples):
+    """It has a dataset, but no sample's prompt is known."""
     run = samples / "results" / "synthetic" / "top1"
     for path in run.glob("*.csv"):
         pd.read_csv(path).sample(frac=1, random_state=1).to_csv(path, index=False)
     assert open_run(run).attachment and open_run(run).lacking("times")
-    async with running(run, (120, 80)) as app:
+    return run
+
+
+async def test_the_overview_shows_a_run_whose_rows_are_not_in_the_datasets_order(shuffled):
+    async with running(shuffled, (120, 80)) as app:
         await app.sees("Kind of sample", "Rank of the truth")
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_findings_about_prompts_are_silent_where_none_is_known(shuffled):
+    assert not {"habit", "stale-history"} & set(llmmob_tui.explain(shuffled)["finding"])
 
 
 ON_SHARED_RUNS = [

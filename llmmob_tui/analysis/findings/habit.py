@@ -64,7 +64,7 @@ def _finding(study: Study, context: Context, habit: str) -> Finding | None:
 
 
 def find(study: Study) -> Finding | None:
-    if not (context := study.context):
+    if not (context := study.context) or not context.known.any():
         return None
     found = filter(None, (_finding(study, context, habit) for habit in _HABITS))
     return max(found, key=lambda finding: finding.effect, default=None)

@@ -86,7 +86,7 @@ def _outcomes(baseline: str, prompts: Prompts) -> tuple[Mask, Mask]:
 
 
 def find(study: Study) -> Finding | None:
-    if not (context := study.context):
+    if not (context := study.context) or not context.known.any():
         return None
     is_dataset = context.origin == "dataset"
     if not (timeline := _from_dataset(study, context) if is_dataset else _from_samples(context)):
