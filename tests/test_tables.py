@@ -347,3 +347,11 @@ def test_the_published_grid_of_cities(expected):
     for path in (SHARED / "genup" / "results").iterdir():
         stored = json.loads(path.read_text())["accuracy"]
         assert scores[re.match(GENUP, path.name).groups()] == pytest.approx(stored)
+
+
+def test_test_sets_at_different_depths_go_across(tmp_path):
+    save(tmp_path / "a", questions(1), hits(2))
+    save(tmp_path / "b" / "deeper", questions(2), hits(4))
+    assert api.table(tmp_path)["acc@1"].tolist() == pytest.approx([0.2, 0.4])
+    save(tmp_path / "c", questions(1), hits(3))
+    assert sorted(api.table(tmp_path)["acc@1"]) == pytest.approx([0.2, 0.3, 0.4])

@@ -144,10 +144,8 @@ class Experiment:
         own = _stated_design(runs) or varying([item.path_factors for item in runs])
         naming = self._naming_test_sets([*own, TEST_SET], runs)
         if not self.across and len(self.test_sets) <= _MOST_TEST_SETS_ACROSS:
-            count = len(self.test_sets)
-            self.across = [n for n in naming if len({self.factors(r)[n] for r in runs}) == count][
-                :1
-            ]
+            values = {n: {self.factors(item).get(n) for item in runs} - {None} for n in naming}
+            self.across = [n for n in naming if len(values[n]) == len(self.test_sets)][:1]
         known = {*self.across, *(naming if set(naming) & set(self.across) else ())}
         self.rows = [n for n in own if n not in known and n.lower() not in _USUALLY_REPLICATES]
         if not set(naming) & set(self.axes):
