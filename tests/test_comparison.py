@@ -222,3 +222,14 @@ def test_the_report_is_one_page(llmmob, tmp_path):
     assert llmmob("report", RUNS / "top1", "-o", page).status == 0
     assert llmmob("report", RUNS / "top1", "-o", write(page, "my thesis")).status == 2
     assert page.read_text() == "my thesis"
+
+
+def test_a_filter_on_the_change_lists_unchanged_samples_too(tmp_path, llmmob):
+    a = write_run(tmp_path / "a", [(1, 1, 1, ""), (1, 2, 1, ""), (1, 3, 1, "")])
+    b = write_run(tmp_path / "b", [(1, 1, 1, ""), (1, 2, 2, ""), (1, 3, 1, "")])
+
+    def listed(where):
+        rows = llmmob("compare", a, b, "--show", "samples", "--where", where, "--format", "json")
+        return [row["change"] for row in rows.json]
+
+    assert (listed("user:1"), listed("change:both-wrong")) == (["fixed"], ["both-wrong"])

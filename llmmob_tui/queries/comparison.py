@@ -5,7 +5,7 @@ from pathlib import Path
 
 from llmmob_tui.analysis.shared_samples import NEARLY_ALL
 from llmmob_tui.analysis.study import Study
-from llmmob_tui.filters.matching import caveats
+from llmmob_tui.filters.matching import caveats, fields_used
 from llmmob_tui.metrics import ACC_1, Metric
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.queries.outcome import Outcome
@@ -61,8 +61,10 @@ def comparison(
         table = group_differences_table(compared, by)
     elif show == "metrics":
         table = comparison_table(compared)
+    elif show == "users":
+        table = user_changes_table(compared[0])
     else:
-        table = (user_changes_table if show == "users" else changed_samples_table)(compared[0])
+        table = changed_samples_table(compared[0], changed_only="change" not in fields_used(where))
     problems += [problem for study in runs for problem in study.problems]
     problems += [remark for study in runs[1:] for remark in caveats(study, where)]
     regressions = [line for item in compared for line in _regressions(item, metrics or [ACC_1])]
