@@ -233,3 +233,11 @@ def test_a_filter_on_the_change_lists_unchanged_samples_too(tmp_path, llmmob):
         return [row["change"] for row in rows.json]
 
     assert (listed("user:1"), listed("change:both-wrong")) == (["fixed"], ["both-wrong"])
+
+
+def test_groups_cannot_be_compared_at_a_metric_that_no_pair_has(tmp_path, llmmob):
+    a = write_run(tmp_path / "a", [(1, 1, 1, ""), (1, 2, 9, "")])
+    b = write_run(tmp_path / "b", [(1, 1, 9, ""), (1, 2, 2, "")])
+    places = write(tmp_path / "places.csv", "id,latitude,longitude\n1,45,11\n2,46,11\n")
+    result = llmmob("compare", a, b, "--by", "user", "--metrics", "km", "--places", places)
+    assert (result.status, "no paired sample has" in result.err) == (2, True)

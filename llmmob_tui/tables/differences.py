@@ -8,6 +8,7 @@ import numpy as np
 
 from llmmob_tui.analysis.differences import BROKEN, FEWEST_USERS_TO_TEST, FIXED, Difference
 from llmmob_tui.metrics import ACC_1
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.data import keys_in_use
 from llmmob_tui.output.table import (
     INCOMPLETE,
@@ -167,7 +168,9 @@ def comparison_table(comparisons: Sequence[Comparison]) -> Table:
 
 def group_differences_table(comparisons: Sequence[Comparison], by: str) -> Table:
     """One row for each run and group. People see the first metric, and programs get them all."""
-    metric = comparisons[0].shown_metrics[0]
+    metric = next((own for compared in comparisons for own in compared.shown_metrics), None)
+    if metric is None:
+        raise LlmmobError("no paired sample has the chosen metrics in both runs")
     grouped = [groups_of(compared, by, len(comparisons)) for compared in comparisons]
     tested = with_holm([item for _, found in grouped for item in found])
     figures = [
