@@ -95,14 +95,20 @@ class _User:
             if is_reordered or self._has_only_grown(answer, int(twins[answer.twin])):
                 return answer.twin
         lost, found = max(answer.twins - len(twins), 0), []
+        lacks_one_row = _hex((int(self._sums[-1]) + int(answer.digest, 16)) % 2**64) == answer.whole
+        steps = np.arange(_NEIGHBOURS if lacks_one_row else 1, _NEIGHBOURS + 1)
+        is_twin = np.zeros(len(self.rows) + _NEIGHBOURS, np.bool_)
+        is_twin[twins] = True
         for number, index in enumerate(twins.tolist()):
             before, after = sides = self.sides(answer, index)
+            if not any(sides):
+                continue
             # If the answer went, a twin from the next row has its place and one of its sides.
-            # It has the other too if that takes in a third twin.
+            # It may have the other too if that has taken in a third twin.
             lost_earlier = answer.twin - number
-            may_be_next = lost > lost_earlier >= 0 and (not after or index + _NEIGHBOURS in twins)
-            may_be_previous = lost_earlier > 0 and (not before or index - _NEIGHBOURS in twins)
-            if any(sides) and not (before and may_be_next) and not (after and may_be_previous):
+            may_be_next = lost > lost_earlier >= 0 and (not after or is_twin[index + steps].any())
+            may_be_previous = lost_earlier > 0 and (not before or is_twin[index - steps].any())
+            if not (before and may_be_next) and not (after and may_be_previous):
                 rivals = lost + 1 if 0 <= lost_earlier <= lost else len(twins)
                 found += [number] * (rivals * self._chance(index, sides) < _NEGLIGIBLE)
         return found[0] if len(found) == 1 else None
