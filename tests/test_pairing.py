@@ -1,5 +1,6 @@
 """Pairs are the same sample, or are not made."""
 
+import random
 from functools import cache
 from itertools import combinations
 
@@ -88,6 +89,23 @@ def test_another_order_keeps_the_sums_and_loses_the_list(b):
     found = llmmob_tui.compare(frame(NUMBERED), frame(b)).iloc[0]
     assert (found["acc@1_difference"], found["p"], found["fixed"]) == (0, 1, 0)
     assert found["unordered"] == found["paired"] > 0.7 * len(A)
+
+
+@pytest.mark.parametrize(("swapped", "omitted"), [(0.02, 0), (0.02, 0.02), (0.04, 0.1)])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_swapped_rows_make_no_false_pair(swapped, omitted, seed):
+    rng = random.Random(seed)
+    order = sorted(NUMBERED, key=lambda row: row[3] + 1.5 * (rng.random() < swapped))
+    found, are_true = pairs(NUMBERED, b := without(order, omitted, seed))
+    assert are_true.all() and len(found.b_rows) + found.doubtful == len(b)
+
+
+def test_one_users_swap_leaves_the_other_users_and_rare_places_paired():
+    row = next(n for n in range(30, 60) if A[n][1] != A[n + 1][1])
+    b = [*NUMBERED[1:row], NUMBERED[row + 1], NUMBERED[row], *NUMBERED[row + 2 :]]
+    found, are_true = pairs(NUMBERED, b)
+    assert are_true.all() and len(A) - 70 < len(are_true) < len(b)
+    assert found.only_in_b == found.truth_differs == 0
 
 
 def test_another_period_of_the_same_users_is_no_common_test_set():

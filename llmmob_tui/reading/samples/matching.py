@@ -18,6 +18,8 @@ from llmmob_tui.support import progress
 
 _NEIGHBOURS = 8
 """A pair is chance if both tables have two rows without a partner within this many rows."""
+_USERS_FOR_A_HABIT = 3
+"""Where this many users show swapped rows, any other may have some that do not show."""
 
 
 class Match(IntEnum):
@@ -113,17 +115,21 @@ class _Sequences:
         telling = ~is_cut | (self.possible >= SHORTEST_TELLING)
         return float(gaps[~is_cut].sum() / max(self.possible[telling].sum(), 1))
 
+    def _aligned(self, user: int, omitted: float) -> tuple[Ints, Mask]:
+        ours, theirs = self.b.rows_of(user), self.a.rows_of(user)
+        partner, certain = align(self.b.truth[ours], self.a.truth[theirs], omitted)
+        return np.where(partner >= 0, partner + theirs.start, -1), certain
+
     def _align(self, users: Ints, omitted: float) -> None:
         for done, user in enumerate(users.tolist()):
             progress.report("Pairing", done / len(users))
-            ours, theirs = self.b.rows_of(user), self.a.rows_of(user)
-            partner, certain = align(self.b.truth[ours], self.a.truth[theirs], omitted)
+            ours, (partner, certain) = self.b.rows_of(user), self._aligned(user, omitted)
             if len(partner) == self.a.counts[user]:
                 # As many rows on either side: a few that agree out of place do so by chance.
-                is_moved = partner != np.arange(len(partner))
+                is_moved = partner != self.a.offsets[user] + np.arange(len(partner))
                 if self._is_complete or is_moved.sum() <= 4 * (partner < 0).sum():
                     certain &= ~is_moved
-            self.partner[ours] = np.where(partner >= 0, partner + theirs.start, -1)
+            self.partner[ours] = partner
             self.kind[ours] = np.where(certain, Match.CERTAIN, (partner >= 0) * Match.DOUBTFUL)
         paired = np.flatnonzero(self.partner >= 0)
         unmatched = self.possible[self.a.user] > 0
@@ -161,6 +167,31 @@ class _Sequences:
         self.kind[rows] = np.where(is_even, paired, (partner >= 0) * Match.DOUBTFUL)[rows]
         self.partner[rows] = partner[rows]
 
+    def _allow_for_swaps(self, in_order: Ints, is_permuted: Mask) -> None:
+        """Rows of one truth that lie close together pair only in their sums, if equally many."""
+        for own in np.flatnonzero(is_permuted).tolist():
+            in_order[self.b.rows_of(own)] = self._aligned(own, 1)[0]
+        user = self.b.user
+        out_of_order = self.shared - self._by_user(user, in_order >= 0)
+        is_swapped = (out_of_order > 0) & (4 * out_of_order <= self.shared + 2)
+        # Other samples in their place break the order too, but cost the counts more.
+        if out_of_order[is_swapped].sum() <= (self.possible - self.shared).sum():
+            return
+        from llmmob_tui.reading.samples import swaps
+
+        expected = swaps.expected_rows(in_order, user, self.a.offsets)
+        placed = self.a_visit, self.b_visit, expected
+        reach = swaps.reach_of(*placed, in_order, is_swapped[user] & (in_order < 0))
+        if not reach:
+            return
+        theirs, ours = swaps.clusters(*placed, reach)
+        in_a, in_b = (np.bincount(own, minlength=ours.max() + 1)[ours] for own in (theirs, ours))
+        is_usual = np.count_nonzero(is_swapped) >= _USERS_FOR_A_HABIT
+        rows = (is_swapped | is_usual)[user] & (in_a > 0)
+        paired = np.where(in_a > 1, Match.IN_SUMS, Match.CERTAIN)
+        self.kind[rows] = np.where(in_a == in_b, paired, Match.DOUBTFUL)[rows]
+        self.partner[rows] = match_in_order(ours, theirs)[rows]
+
     def match(self, is_shifted: bool) -> Matching:
         a, b = self.a, self.b
         facing = np.arange(len(b.user)) + (a.offsets - b.offsets)[b.user]
@@ -179,9 +210,12 @@ class _Sequences:
         aligned = ~is_equal & ~is_permuted
         self._align(np.flatnonzero(aligned & (self.shared > 0)), self._omitted(is_cut))
         in_order = self._by_user(b.user, self.partner >= 0)
+        aligned_partner = self.partner.copy()
         self._fill_gaps(aligned & (self.possible > 0))
         mostly_mixed = self._is_mostly_mixed(is_permuted, (self.shared - in_order) * aligned)
         by_counts = self.possible > 0 if mostly_mixed and self._asks_the_same() else is_permuted
+        if by_counts is is_permuted and (in_order < self.shared).any():
+            self._allow_for_swaps(aligned_partner, is_permuted)
         if by_counts.any():
             self._match_by_counts(by_counts)
         kind, partner = np.empty_like(self.kind), np.empty_like(self.partner)
