@@ -41,7 +41,7 @@ def _doubtful_numbers(context: Context, data: Bytes, starts: Ints, rows: Ints) -
     """For each claim, the sentences with a number of which the prompt would not support it."""
     is_digit = _between(data, "0", "9")
     first, last = np.flatnonzero(np.diff(is_digit)).reshape(-1, 2).T + 1
-    numbers, index = columnar.distinct_slices(data, first, last)
+    numbers, index = columnar.distinct(columnar.slices(data, first, last))
     sentence, prompts = starts.searchsorted(first, "right") - 1, context.prompts
     places = prompts.dataset.places.translate(Vocabulary(numbers))[index]
     in_history, in_context = prompts.stays_at(context.sample[rows[sentence]], places)

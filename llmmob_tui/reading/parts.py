@@ -90,7 +90,7 @@ def _with_chosen_truth(cells: Cells, schema: Schema, details: bool) -> Cells:
 def _evidence(
     cells: Cells, truth_index: Ints, parsed: ParsedColumn, reader: AnswerReader
 ) -> Evidence:
-    found = evidence.of_guesses(cells.roles["prediction"], parsed.form == Form.EXTRACTED)
+    found = evidence.of_guesses(cells.roles["prediction"], parsed)
     if rivals := _with_prefix(cells, TRUTH_PREFIX):
         places = {name: columnar.take(*true_places(own, reader)) for name, own in rivals.items()}
         found.truths = evidence.of_rivals(rivals, places, parsed)

@@ -23,6 +23,7 @@ from llmmob_tui.reading.answers.plain_names import are_plain_names
 from llmmob_tui.reading.limits import MAX_LIST_ITEMS
 
 _ARRAY = r"^(?:tensor|array)\((?P<list>\[[0-9][0-9, ]*\])(?:, (?:device|dtype)=[^()]*)?\)$"
+_COMMA, _SPACE = b", "
 _BARE_NUMBERS = r"^[0-9]{1,20}(?:[ |;][0-9]{1,20})+$"
 
 
@@ -52,15 +53,14 @@ class ParsedColumn:
         """With the answers at `rows` replaced by those of `other` at `which`."""
         form = self.form.copy()
         form[rows] = other.form[which]
-        new, lengths = other.lists.take(which), self.lists.lengths
-        is_kept = np.ones(len(form), np.bool_)
-        is_kept[rows] = False
-        kept = self.lists.items[np.repeat(is_kept, lengths)]
-        lengths[rows] = new.lengths
-        offsets = columnar.offsets_of(lengths)
-        items = np.empty(offsets[-1], np.int32)
-        items[np.repeat(is_kept, lengths)] = kept
-        items[columnar.ranges(offsets[rows], new.lengths)] = len(self.labels) + new.items
+        source = np.arange(len(form))
+        source[rows] = len(form) + which
+        # As strings of bytes, lists are copied whole and not item by item.
+        ours = columnar.from_offsets(self.lists.offsets * 4, self.lists.items)
+        theirs = other.lists.items + np.int32(len(self.labels))
+        both = columnar.concat([ours, columnar.from_offsets(other.lists.offsets * 4, theirs)])
+        edges, data = columnar.buffers_of(columnar.take(both, source))
+        items, offsets = data.view(np.int32), edges // np.int64(4)
         labels = columnar.concat([self.labels, other.labels])
         return ParsedColumn(labels, Lists(items, offsets), form)
 
@@ -70,35 +70,47 @@ def _is_quote(characters: Bytes) -> Mask:
     return quotes
 
 
-def _cut_into_pieces(cells: Strings) -> tuple[Strings, Lists, Mask]:
-    """The distinct pieces, each cell as indices of them, and the cells in square brackets."""
-    edges, data = columnar.buffers_of(cells)
-    data = np.append(data, np.zeros(8, np.uint8))
-    starts, ends = edges[:-1], edges[1:]
-    listed = (ends - starts > 2) & (data[starts] == ord("[")) & (data[ends - 1] == ord("]"))
-    commas = np.flatnonzero(data == ord(","))
-    commas = commas[commas.searchsorted(edges[0]) :]
-    counts = np.diff(commas.searchsorted(edges))
-    of_names = listed & _is_quote(data[starts + 1])
-    if of_names.any() or counts[~listed].any() or counts.max(initial=0) >= MAX_LIST_ITEMS:
+def _cuts(data: Bytes, edges: Ints, listed: Mask) -> tuple[Ints, Ints]:
+    """The edges of the pieces, and which of those edges are the cells'."""
+    is_cut = np.empty(edges[-1] + 1, np.bool_)
+    np.equal(data[: edges[-1]], _COMMA, out=is_cut[1:])
+    is_cut[edges] = True
+    (cuts,) = is_cut.nonzero()
+    offsets = cuts.searchsorted(edges)
+    counts = np.diff(offsets)
+    of_names = listed & _is_quote(data.take(edges[:-1] + 1, mode="clip"))
+    is_whole = ~listed | (counts > MAX_LIST_ITEMS)
+    if of_names.any() or (counts[is_whole] > 1).any():
         # A comma between two names has a quote beside it; one inside a name seldom does.
-        after = data[2:].take(commas)
-        beside_quote = _is_quote(data.take(commas - 1)) | _is_quote(after) | (after == ord("{"))
-        cut = np.repeat(listed & (counts < MAX_LIST_ITEMS), counts)
-        commas = commas[cut & (beside_quote | ~np.repeat(of_names, counts))]
-        counts = np.diff(commas.searchsorted(edges))
-    offsets = columnar.offsets_of(counts + 1)
-    lasts = offsets[1:] - 1
-    ends_at_comma = np.ones(offsets[-1], np.bool_)
-    ends_at_comma[lasts] = False
-    piece_starts, piece_ends = np.empty((2, offsets[-1]), np.int64)
-    piece_starts[:1] = 0
-    piece_ends[ends_at_comma], piece_ends[lasts] = commas, ends - listed
-    np.add(piece_ends[:-1], 1, out=piece_starts[1:])
-    piece_starts += data.take(piece_starts) == ord(" ")
-    piece_starts[offsets[:-1]] = starts + listed
-    spellings, index = columnar.distinct_slices(data, piece_starts, piece_ends)
-    return spellings, Lists(index, offsets), listed
+        after = data.take(cuts[:-1] + 1, mode="clip")
+        is_kept = _is_quote(data.take(cuts[:-1] - 2, mode="clip")) | _is_quote(after)
+        is_kept |= (after == ord("{")) | ~of_names.repeat(counts)
+        is_kept = np.append(is_kept & ~is_whole.repeat(counts), True)
+        is_kept[offsets] = True
+        cuts = cuts.compress(is_kept)
+        offsets = cuts.searchsorted(edges)
+    return cuts, offsets
+
+
+def _cut_into_pieces(cells: Strings) -> tuple[Strings, Lists, Mask, Mask]:
+    """The distinct pieces, and each cell as indices of them.
+
+    Also the cells in square brackets, and those that are empty or lose a space or comma this way.
+    """
+    edges, data = columnar.buffers_of(cells)
+    edges, data = edges - np.int64(edges[0]), np.append(data[edges[0] :], np.uint8(0))
+    starts, lasts = edges[:-1], edges[1:] - 1
+    first, last = data.take(starts), data.take(lasts)
+    listed = (lasts - starts > 1) & (first == ord("[")) & (last == ord("]"))
+    # Every item then reads " 17,", and the pieces lie end to end, so that they need no copy.
+    data[starts[listed]], data[lasts[listed]] = _SPACE, _COMMA
+    cuts, offsets = _cuts(data, edges, listed)
+    padded, index = columnar.distinct(columnar.from_offsets(cuts, data))
+    bounds, text = columnar.buffers_of(padded)
+    ends = bounds[1:] - (text.take(bounds[1:] - 1) == _COMMA)
+    pieces = columnar.slices(text, bounds[:-1] + (text.take(bounds[:-1]) == _SPACE), ends)
+    is_altered = (first == _SPACE) | (last == _COMMA) | (lasts < starts)
+    return pieces, Lists(index, offsets), listed, is_altered
 
 
 def _as_plain_lists(cells: Strings, reader: AnswerReader) -> tuple[Strings, Ints]:
@@ -136,11 +148,11 @@ def _unnested(cells: Strings) -> tuple[Ints, Strings]:
 
 def _read_pieces(cells: Strings, form: Ints, reader: AnswerReader) -> tuple[ParsedColumn, Ints]:
     """The column as its pieces say, and the rows for which they do not say it all."""
-    spellings, lists, listed = _cut_into_pieces(cells)
+    spellings, lists, listed, is_altered = _cut_into_pieces(cells)
     labels, kinds = judge_pieces(spellings, reader)
     if not kinds.any():
-        return ParsedColumn(labels, lists, form), np.empty(0, np.int64)
-    first = lists.items.take(lists.offsets[:-1])
+        return ParsedColumn(labels, lists, form), np.flatnonzero(is_altered)
+    first = lists.items.take(lists.offsets[:-1], mode="clip")
     # Among numbers and quoted names, only a cell of one piece needs to know which it has.
     worst, odd = kinds.take(first), np.flatnonzero((kinds > Kind.QUOTED_NAME).take(lists.items))
     np.maximum.at(worst, lists.rows_of(odd), kinds.take(lists.items.take(odd)))
@@ -151,7 +163,7 @@ def _read_pieces(cells: Strings, form: Ints, reader: AnswerReader) -> tuple[Pars
     ]
     is_list = (worst <= Kind.REPAIRED) & (kernels.lengths(labels) > 0)[first] & ~is_worded
     is_sure = np.where(listed, is_list, (worst == Kind.NUMBER) | (worst == Kind.BARE_NAME))
-    return ParsedColumn(labels, lists, form), np.flatnonzero(~is_sure)
+    return ParsedColumn(labels, lists, form), np.flatnonzero(~is_sure | is_altered)
 
 
 def parse_column(cells: Strings, reader: AnswerReader) -> ParsedColumn:

@@ -4,7 +4,6 @@ import heapq
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from zlib import crc32
 
 import numpy as np
@@ -13,26 +12,28 @@ from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask, Strings
 from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, recode
 from llmmob_tui.reading.answers import kernels
+from llmmob_tui.reading.answers.cell import Form
 from llmmob_tui.reading.answers.column import ParsedColumn
 from llmmob_tui.reading.answers.spelling import SEPARATORS, coordinates_pattern, grouped_pattern
 
 THOUSANDS_MARKS = (",", ".", " ", "\u00a0", "\u202f", "'")
 COORDINATE_COUNTS = (2, 3)
 _EXAMPLES = 200
+_AS_NUMBERS_START = r"^(?:[^a-z]|tensor|np\.)"
 _NUMPY = r"(?:np\.\w+\()?"
 
 Counts = Counter[str | tuple[str, str | int]]
 """Rows for each form, such as `("grouped", ",")`."""
 
 
-@dataclass
 class Evidence:
-    truths: dict[str, Counts] = field(default_factory=dict)
-    """For each column that could be the truth. The only one has no name."""
-    guesses: Counts = field(default_factory=Counter)
-    """Of those that are neither a list in brackets nor a reply."""
-    examples: list[str] = field(default_factory=list)
-    """Of guesses with spaces."""
+    def __init__(self) -> None:
+        self.truths: dict[str, Counts] = {}
+        """For each column that could be the truth. The only one has no name."""
+        self.guesses: Counts = Counter()
+        """Of those that are neither a list in brackets nor a reply."""
+        self.examples: list[str] = []
+        """Of guesses with spaces."""
 
     def add(self, other: "Evidence") -> None:
         for name, counts in other.truths.items():
@@ -55,14 +56,19 @@ def _list_pattern(separator: str) -> str:
     return rf"^\s*{name}(?:\r? *{mark} *{name})+ *(?:{mark})?\s*$"
 
 
-def _count(texts: Strings, rows: Ints, patterns: Mapping[tuple[str, str | int], str]) -> Counts:
-    """`rows` says how often each of the distinct `texts` occurs."""
+def _count(
+    texts: Strings, rows: Ints, patterns: Mapping[tuple[str, str | int], str], screen: str = ""
+) -> Counts:
+    """`rows` says how often each of the distinct `texts` occurs. `screen` rules most texts out."""
     is_number, lengths = columnar.is_decimal(texts), kernels.lengths(texts)
     counts: Counts = Counter()
     counts["rows"] = int(rows @ (lengths > 0))
     counts["numbers"] = int(rows @ is_number)
     counts["long numbers"] = int(rows @ (is_number & (lengths > 3)))
-    if not len(others := np.flatnonzero(~is_number & (lengths > 0))):
+    others = np.flatnonzero(~is_number & (lengths > 0))
+    if len(others) and screen:
+        others = others[columnar.matches(columnar.take(texts, others), screen)]
+    if not len(others):
         return counts
     texts, rows = columnar.take(texts, others), rows[others]
     # Compiling a pattern costs more than looking for its mark.
@@ -94,7 +100,9 @@ def _distinct(cells: Strings) -> tuple[Strings, Ints]:
 
 def of_truths(spellings: Strings, index: Ints) -> Counts:
     """Of a column, given as its distinct cells and each row's index among them."""
-    return _count(spellings, np.bincount(index, minlength=len(spellings)), _TRUTH_FORMS)
+    return _count(
+        spellings, np.bincount(index, minlength=len(spellings)), _TRUTH_FORMS, _AS_NUMBERS_START
+    )
 
 
 def of_rivals(
@@ -119,11 +127,14 @@ def of_rivals(
     return found
 
 
-def of_guesses(cells: Strings, is_reply: Mask) -> Evidence:
+def of_guesses(cells: Strings, answers: ParsedColumn) -> Evidence:
+    is_plain_list = (answers.form == Form.PLAIN) & (answers.lists.lengths > 1)
+    is_plain_list &= kernels.initials(cells) == ord("[")
+    cells = kernels.subset(cells, np.flatnonzero(~is_plain_list & (answers.form != Form.EXTRACTED)))
     is_list = kernels.initials(cells) == ord("[")
-    bare = columnar.take(cells, np.flatnonzero(~is_list & ~is_reply))
+    bare = columnar.take(cells, np.flatnonzero(~is_list))
     second = kernels.initials(cells, 1)
-    quoted = np.flatnonzero(is_list & ~is_reply & ((second == ord("'")) | (second == ord('"'))))
+    quoted = np.flatnonzero(is_list & ((second == ord("'")) | (second == ord('"'))))
     if len(quoted):
         alone = quoted[kernels.matches(kernels.subset(cells, quoted), r"""^\[.[^'"]*['"]\]$""")]
         edges, data = columnar.buffers_of(cells)
@@ -131,7 +142,8 @@ def of_guesses(cells: Strings, is_reply: Mask) -> Evidence:
             [bare, columnar.slices(data, edges[alone] + 2, edges[alone + 1] - 2)]
         )
     texts, rows = _distinct(bare)
-    found = Evidence(guesses=_count(texts, rows, _GUESS_FORMS))
+    found = Evidence()
+    found.guesses = _count(texts, rows, _GUESS_FORMS)
     if found.guesses["list", " "]:
         spaced = columnar.matches(texts, _GUESS_FORMS["list", " "]) & (
             kernels.lengths(texts) < 2000
