@@ -1,6 +1,6 @@
 """What every reader produces: columns of text for some rows of one or more files."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -108,3 +108,9 @@ class Cells:
         roles = {name: column(index) for name, index in wanted_roles.items()}
         extras = {name: column(index) for name, index in wanted_extras.items() if index < reach}
         return cls(roles, np.array(lines, np.int32), [path], [len(rows)], extras)
+
+
+def flattened(reading: Iterable[_Found | Iterator[_Found]]) -> Iterator[_Found]:
+    """A reader may yield a block's rows as a generator, to leave the work to another thread."""
+    for read in reading:
+        yield from read if isinstance(read, Iterator) else [read]

@@ -10,7 +10,7 @@ class Format(NamedTuple):
 
     suffixes: tuple[str, ...]
     read: str
-    """`(file, request, resume)` yields a file's `Cells` and `Problem`s."""
+    """`(file, request, resume)` yields a file's `Cells` and `Problem`s. See `cells.flattened`."""
     peek: str
     """`(file, schema, thorough)` gives the column names, each with its first values."""
     read_small: str = ""

@@ -1,11 +1,12 @@
 """Divides the reading of files into jobs for threads, and picks the reader for each."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from llmmob_tui.model.problems import Problem
-from llmmob_tui.reading.cells import Cells, Checkpoint, Request
+from llmmob_tui.reading.cells import Cells, Checkpoint, Request, flattened
 from llmmob_tui.reading.content import BLOCK_SIZE
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.formats import FORMATS, function
@@ -16,8 +17,7 @@ from llmmob_tui.support import progress
 _MOST_FILES_AT_ONCE = 1000
 
 
-@dataclass(frozen=True)
-class Foreign:
+class Foreign(NamedTuple):
     """A file that holds something other than results."""
 
     path: str
@@ -76,7 +76,8 @@ class Pass:
     def _score(self, reading: Iterable[_Read]) -> list[ReadResult]:
         found: list[ReadResult] = []
         details, schema = self._request.details, self._request.schema
-        for read in reading:
+        # Reading to the end first frees the bytes of the files.
+        for read in list(flattened(reading)):
             found += make_pieces(read, details, schema) if isinstance(read, Cells) else [read]
         return found
 

@@ -1,7 +1,7 @@
 """Reads a table that goes with a run, such as its places, whole and in any format."""
 
 from llmmob_tui.model.problems import LlmmobError, Problem
-from llmmob_tui.reading.cells import Cells, Request
+from llmmob_tui.reading.cells import Cells, Request, flattened
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.formats import FORMATS, function
@@ -23,7 +23,8 @@ def column_names(file: File, schema: Schema) -> list[str]:
 def read_whole(file: File, schema: Schema) -> tuple[Cells, list[Problem]]:
     """All the rows that can be read, of which there is at least one, and what was met."""
     try:
-        read = list(function(FORMATS[file.format].read)(file, Request(schema, details=True), None))
+        reading = function(FORMATS[file.format].read)(file, Request(schema, details=True), None)
+        read = list(flattened(reading))
     except UnreadableError as error:
         raise _refusal(file, error) from None
     problems = [item for item in read if isinstance(item, Problem)]
