@@ -2,6 +2,7 @@
 
 import shutil
 from itertools import pairwise
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -11,26 +12,22 @@ from hypothesis import strategies as st
 from llmmob_tui.model import columnar, keys
 from llmmob_tui.model.ids import clean_id, clean_place
 from llmmob_tui.model.vocabulary import cleaned
-from llmmob_tui.reading import fingerprints
+from llmmob_tui.reading import bitmaps, fingerprints
 from llmmob_tui.reading.content import continued, read_blocks
 from llmmob_tui.reading.csv import stays
 from llmmob_tui.reading.files import File
 from tests.support import RUNS, write
 
 
-@given(st.lists(st.booleans(), max_size=40))
-def test_few_nonzero_is_flatnonzero(flags):
-    mask = np.array(flags, np.bool_)
-    assert columnar.few_nonzero(mask).tolist() == np.flatnonzero(mask).tolist()
-
-
-@given(st.lists(st.text("\0a1", max_size=8), min_size=1))
-def test_short_ids_stay_apart_as_machine_words(texts):
-    edges, data = columnar.buffers_of(columnar.strings(texts))
-    padded = np.append(data, np.full(8, 255, np.uint8))
-    found, index = columnar.distinct_slices(padded, edges[:-1], edges[1:])
-    assert found.to_pylist() == list(dict.fromkeys(texts))
-    assert columnar.take(found, index).to_pylist() == texts
+@given(st.binary(max_size=300), st.sampled_from([64, 1 << 20]))
+def test_bitmaps_find_what_flatnonzero_finds(content, stretch):
+    data = np.frombuffer(content, np.uint8) % 5
+    with patch.object(bitmaps, "_STRETCH", stretch):
+        zeros, threes = bitmaps.bitmaps_of(data, b"\0\3")
+    assert bitmaps.positions_in(zeros).tolist() == np.flatnonzero(data == 0).tolist()
+    expected = np.flatnonzero(data == 3)
+    left = bitmaps.without(threes, expected[::3])
+    assert bitmaps.positions_in(left).tolist() == np.delete(expected, slice(0, None, 3)).tolist()
 
 
 @pytest.mark.parametrize("clean", [clean_id, clean_place])

@@ -26,8 +26,6 @@ Strings: TypeAlias = pa.StringArray
 Rows: TypeAlias = Ints | slice
 EVERY_ROW = slice(None)
 
-_WORD_BYTES = 8
-
 
 def call(kernel: str, *arrays: Any, options: Any = None) -> Any:
     return kernels.call_function(kernel, list(arrays), options)
@@ -46,16 +44,6 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     found: Ints = np.repeat(starts - offsets[:-1], lengths)
     found += np.arange(offsets[-1])
     return found
-
-
-def few_nonzero(mask: Mask) -> Ints:
-    """`flatnonzero` of a contiguous mask that is nearly all false, which it skips by words."""
-    whole = len(mask) // _WORD_BYTES * _WORD_BYTES
-    words = mask[:whole].view(np.uint64)
-    (filled,) = (words != 0).nonzero()
-    (within,) = words.take(filled).view(np.bool_).nonzero()
-    found: Ints = filled.take(within >> 3) << 3 | within & 7
-    return np.append(found, mask[whole:].nonzero()[0] + whole) if whole < len(mask) else found
 
 
 def occurrence(codes: Ints) -> Ints:
@@ -90,29 +78,9 @@ def blanks(count: int) -> Strings:
 
 def slices(data: Bytes, starts: Ints, ends: Ints) -> Strings:
     """`data[start:end]` for each pair. The pairs are in order and do not overlap."""
-    if 32 * int((lengths := ends - starts).sum()) < len(data):
-        # Arrow's take would reserve room for what lies between the slices too.
-        return from_offsets(offsets_of(lengths), data.take(ranges(starts, lengths)))
     edges = np.zeros(2 * len(starts) + 1, np.int32)
     edges[1::2], edges[2::2] = starts, ends
     return take(from_offsets(edges, data), np.arange(1, len(edges), 2, dtype=np.int32))
-
-
-def distinct_slices(data: Bytes, starts: Ints, ends: Ints) -> tuple[Strings, Ints]:
-    """`distinct(slices(...))`. `data` runs on for 8 bytes past the last start."""
-    lengths = ends - starts
-    if not len(starts) or lengths.max() >= _WORD_BYTES:
-        return distinct(slices(data, starts, ends))
-    # Short ids are hashed as one machine word each, with no copy of their text.
-    words = np.ndarray(len(data) - _WORD_BYTES + 1, "<u8", data, strides=1)[starts]
-    # The shift drops what follows the text, and makes room for its length.
-    sizes = lengths.astype(np.uint8)
-    words <<= 8 * (_WORD_BYTES - sizes)
-    words |= sizes
-    found, index = distinct(to_arrow(words))
-    packed = to_numpy(found).view(np.uint8)
-    last = np.arange(_WORD_BYTES, len(packed) + 1, _WORD_BYTES)
-    return slices(packed, last - packed[::_WORD_BYTES], last), index
 
 
 def is_one_of(characters: Bytes, *allowed: int) -> Mask:

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from itertools import chain
 
-import numpy as np
-
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.problems import Problem
@@ -18,6 +16,7 @@ from llmmob_tui.reading.content import (
     read_blocks,
     split_lines,
 )
+from llmmob_tui.reading.csv.cell_index import CellIndex
 from llmmob_tui.reading.csv.dialect import Dialect
 from llmmob_tui.reading.csv.header import (
     LONGEST_HEADER,
@@ -26,7 +25,7 @@ from llmmob_tui.reading.csv.header import (
     find_dialect,
     sniff_layout,
 )
-from llmmob_tui.reading.csv.scanning import CellIndex, index_cells
+from llmmob_tui.reading.csv.scanning import index_cells
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import MAX_CELL
 
@@ -98,14 +97,14 @@ def read_delimited(
             found = index_cells(held, dialect)
             # An unfinished last row is judged by the rows before it, so they stay with it.
             is_last = not file.is_packed and offset + len(held) >= file.size
-            if found is None or len(held) - found.size > (0 if is_last else MAX_CELL):
+            if found is None or len(held) - len(found.data) > (0 if is_last else MAX_CELL):
                 break
-            lines = line + found.lines_before(np.append(found.starts, found.size))
-            offset, line = offset + found.size, int(lines[-1])
+            lines, offset = line + found.line, offset + len(found.data)
+            line += len(found.row_ends) + len(found.inner_line_ends)
             if rows := len(found.starts):
-                cells = indexed_cells(found, dialect, request, lines[:-1], {file.path: rows})
+                cells = indexed_cells(found, dialect, request, lines, {file.path: rows})
                 yield cells.ending_at(Checkpoint.after(found.data.data, offset, line))
-            if (longer := continued(held := held[found.size :], blocks)) is None:
+            if (longer := continued(held := held[len(found.data) :], blocks)) is None:
                 break
             held = longer
     except CutArchiveError as error:

@@ -36,7 +36,7 @@ def _read_into(room: memoryview, file: File) -> bool:
 def _together(block: memoryview, bodies: Sequence[_Body], request: Request) -> Cells | None:
     dialect, base, end = bodies[0].dialect, bodies[0].start, bodies[-1].end
     found = index_cells(block[base:end], dialect)
-    if found is None or found.size != end - base:
+    if found is None or len(found.data) != end - base:
         return None
     starts, ends = (np.array([body[2:] for body in bodies]) - base).T
     # A quote left open in one file must not be closed by one in the next.
@@ -45,7 +45,7 @@ def _together(block: memoryview, bodies: Sequence[_Body], request: Request) -> C
     counts = found.starts.searchsorted(ends) - found.starts.searchsorted(starts)
     if not counts.all():
         return None
-    line = found.lines_before(found.starts) - np.repeat(found.lines_before(starts), counts) + 2
+    line = found.line + np.repeat(2 - found.lines_before(starts).astype(np.int32), counts)
     paths = [body.file.path for body in bodies]
     return indexed_cells(
         found, dialect, request, line, dict(zip(paths, counts.tolist(), strict=True))
