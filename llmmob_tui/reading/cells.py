@@ -64,26 +64,40 @@ class Cells:
     def ending_at(self, checkpoint: Checkpoint) -> "Cells":
         return replace(self, checkpoint=checkpoint)
 
-    def with_rows_of(self, others: Sequence["Cells"]) -> "Cells":
-        """Further rows of the same file, put in the order of their lines."""
+    def followed_by(self, others: Sequence["Cells"]) -> "Cells":
+        """The rows of all, end to end. Where one lacks a column, its cells are blank."""
         if not others:
             return self
         groups = [self, *others]
-        line = np.concatenate([cells.line for cells in groups])
-        order = np.argsort(line, kind="stable")
 
         def joined(columns: list[Mapping[str, Strings]]) -> dict[str, Strings]:
             blanks = [columnar.blanks(len(cells.line)) for cells in groups]
             return {
-                name: columnar.take(
-                    columnar.concat([own.get(name, blanks[n]) for n, own in enumerate(columns)]),
-                    order,
-                )
+                name: columnar.concat([own.get(name, blanks[n]) for n, own in enumerate(columns)])
                 for name in dict.fromkeys(name for own in columns for name in own)
             }
 
-        roles, extras = joined([c.roles for c in groups]), joined([c.extras for c in groups])
-        return replace(self, roles=roles, extras=extras, line=line[order], counts=[len(line)])
+        return Cells(
+            joined([cells.roles for cells in groups]),
+            np.concatenate([cells.line for cells in groups]),
+            [path for cells in groups for path in cells.paths],
+            [count for cells in groups for count in cells.counts],
+            joined([cells.extras for cells in groups]),
+            others[-1].checkpoint,
+            self.metadata,
+        )
+
+    def with_rows_of(self, others: Sequence["Cells"]) -> "Cells":
+        """Further rows of the same file, put in the order of their lines."""
+        if not others:
+            return self
+        both = self.followed_by(others)
+        order = np.argsort(both.line, kind="stable")
+        roles, extras = (
+            {name: columnar.take(column, order) for name, column in columns.items()}
+            for columns in (both.roles, both.extras)
+        )
+        return replace(self, roles=roles, extras=extras, line=both.line[order], counts=[len(order)])
 
     @classmethod
     def from_rows(

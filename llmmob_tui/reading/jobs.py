@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from itertools import chain, groupby
+from typing import NamedTuple, cast
 
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.reading.cells import Cells, Checkpoint, Request, flattened
@@ -15,6 +16,7 @@ from llmmob_tui.reading.parts import Piece, make_pieces
 from llmmob_tui.support import progress
 
 _MOST_FILES_AT_ONCE = 1000
+_LARGEST_JOB = 40 * MIB
 
 
 class Foreign(NamedTuple):
@@ -39,6 +41,21 @@ def guarded(path: str, reading: Iterable[Cells | Problem], growing: bool) -> Ite
             yield Problem(path, error.line, str(error), is_transient=isinstance(error, DiskError))
 
 
+def _kind(read: _Read) -> object:
+    """Equal for cells that can be scored as one. A checkpoint belongs to one file."""
+    if not isinstance(read, Cells):
+        return object()
+    return list(read.roles), list(read.extras), read.metadata, read.checkpoint and read.paths
+
+
+def _joined(reads: Iterable[_Read]) -> list[_Read]:
+    groups = (list(group) for _, group in groupby(reads, _kind))
+    return [
+        first.followed_by(cast("list[Cells]", rest)) if isinstance(first, Cells) else first
+        for first, *rest in groups
+    ]
+
+
 class Pass:
     """One reading of some of a run's files."""
 
@@ -48,36 +65,54 @@ class Pass:
     def jobs(
         self, wanted: dict[File, Checkpoint | None]
     ) -> Iterator[Callable[[], list[ReadResult]]]:
-        """Small files in groups, since each array operation has a fixed cost; others by blocks."""
+        """Several blocks are scored together, since each array operation has a fixed cost.
+
+        Jobs shrink toward the end, so that the threads finish together.
+        """
+        batch: list[Iterable[_Read]] = []
+        held, total = 0, sum(file.size for file in wanted) or 1
+        left, largest = total, 0 if self._request.details else _LARGEST_JOB
+        progress.report("Reading", 0)
+        for size, block in self._blocks(wanted):
+            batch.append(block)
+            held, left = held + size, left - size
+            progress.report("Reading", 1 - left / total)
+            if not size or held >= min(left // 4, largest):
+                yield partial(self._score, batch)
+                batch, held = [], 0
+        if batch:
+            yield partial(self._score, batch)
+
+    def _blocks(
+        self, wanted: dict[File, Checkpoint | None]
+    ) -> Iterator[tuple[int, Iterable[_Read]]]:
+        """Small files in groups and others in parts, each with about its size."""
         small: list[File] = []
-        held, done, total = 0, 0, sum(file.size for file in wanted) or 1
-        block_size = self._request.block_size
+        held, block_size = 0, self._request.block_size
         for file, resume in wanted.items():
-            progress.report("Reading", done / total)
             if file.size < BLOCK_SIZE and not (resume or file.is_packed):
                 small.append(file)
                 if (held := held + file.size) >= block_size or len(small) >= _MOST_FILES_AT_ONCE:
-                    yield self._small_job(small)
+                    yield held, self._small_block(small)
                     small, held = [], 0
             else:
-                for blocks, read in enumerate(self._read(file, resume)):
-                    progress.report("Reading", (done + min(blocks * block_size, file.size)) / total)
-                    yield partial(self._score, [read])
-            done += file.size
+                for count, read in enumerate(self._read(file, resume)):
+                    yield min(max(file.size - count * block_size, 0), block_size), [read]
         if small:
-            yield self._small_job(small)
+            yield held, self._small_block(small)
 
-    def _small_job(self, files: Sequence[File]) -> Callable[[], list[ReadResult]]:
-        if files[0].format == "json":
-            # This is all Python, so threads would only fight over the interpreter lock.
-            return partial(self._score, list(self._read_small(files)))
-        return partial(self._score, self._read_small(files))
+    def _small_block(self, files: Sequence[File]) -> Iterable[_Read]:
+        # JSON documents are all Python, so threads would only fight over the interpreter lock.
+        reading = self._read_small(files)
+        return list(reading) if files[0].format == "json" else reading
 
-    def _score(self, reading: Iterable[_Read]) -> list[ReadResult]:
+    def _score(self, batch: list[Iterable[_Read]]) -> list[ReadResult]:
         found: list[ReadResult] = []
         details, schema = self._request.details, self._request.schema
         # Reading to the end first frees the bytes of the files.
-        for read in list(flattened(reading)):
+        reads = _joined(flattened(chain.from_iterable(batch)))
+        batch.clear()
+        for read in reads:
             found += make_pieces(read, details, schema) if isinstance(read, Cells) else [read]
         return found
 
@@ -98,5 +133,5 @@ class Pass:
 def block_size_for(files: Sequence[File], details: bool) -> int:
     """Larger blocks spread the fixed cost of each step, but take many times their size at work."""
     return max(
-        BLOCK_SIZE, min(sum(file.size for file in files) // 32, (6 if details else 16) * MIB)
+        BLOCK_SIZE, min(sum(file.size for file in files) // 32, (6 if details else 10) * MIB)
     )

@@ -62,7 +62,7 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
             pending.append(pool.submit(work, first.pop(0)))
         for item in rest:
             pending.append(pool.submit(work, item))
-            if len(pending) > 2 * _THREADS:
+            if len(pending) > _THREADS:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
