@@ -14,6 +14,7 @@ from llmmob_tui.model.gazetteer import Gazetteer
 from llmmob_tui.model.ids import NO_USER
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.vocabulary import Vocabulary
+from llmmob_tui.support import spill
 
 _ROWS_AT_ONCE = 200_000
 
@@ -33,6 +34,11 @@ class Lists:
         lengths = self.offsets[rows + 1] - self.offsets[rows]
         items = self.items[columnar.ranges(self.offsets[rows], lengths)]
         return Lists(items, columnar.offsets_of(lengths))
+
+    def on_disk(self) -> "Lists":
+        """The same lists, whose items take memory only while they are read."""
+        items = np.frombuffer(spill.spilled(self.items.view(np.uint8).data), self.items.dtype)
+        return Lists(items, self.offsets)
 
     def rows_of(self, slots: Ints) -> Ints:
         return self.offsets.searchsorted(slots, "right") - 1

@@ -105,6 +105,7 @@ def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
             items = recode(_items(span), place_codes[span.part])
             lists.items[at : at + len(items)] = items
             at += len(items)
+        lists = lists.on_disk()
         extras = _text_columns(spans, lambda part: part.extras)
         form = column("form")
         details = Details(lists, form == Form.REPAIRED, texts, extras, form == Form.EXTRACTED)
