@@ -83,7 +83,8 @@ def _matrix(values: Ints, row: Ints, unit: Ints, shape: tuple[int, int]) -> Any:
     from scipy.sparse import csr_array
 
     kept = values > 0
-    return csr_array((values[kept] * 1.0, (row[kept], unit[kept])), shape=shape)
+    cells = row[kept].astype(np.int32), unit[kept].astype(np.int32)
+    return csr_array((values[kept] * 1.0, cells), shape=shape)
 
 
 def _median_sums(sides: Sequence[Side], metrics: Sequence[Metric], unit: Ints) -> Sums:

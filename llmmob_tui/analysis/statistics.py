@@ -17,7 +17,7 @@ from llmmob_tui.support import progress
 SEED = 2308
 # Rounds fall from an estimator's most to its fewest as their cost grows past this many operations.
 _BUDGET, _COST_OF_A_DRAW = 200_000_000, 20
-_CELLS_AT_ONCE = 1_000_000
+_CELLS_AT_ONCE, _FEWEST_DRAWN = 1_000_000, 16
 _MOST_UNITS_ENUMERATED = 13
 _MOST_BUNDLES = 2000
 _TIE = 1e-11
@@ -83,12 +83,15 @@ class Resampler:
         rounds: int,
     ) -> Floats:
         """The statistic of each round, in batches that keep the sums small."""
-        step, found = max(_CELLS_AT_ONCE // max(self._matrices[0].shape), 16), []
+        fitting = _CELLS_AT_ONCE // max(self._matrices[0].shape)
+        step, found = max(fitting, _FEWEST_DRAWN), []
 
         def compute(done: int) -> Floats:
             weights = draw(done, min(step, rounds - done))
+            is_halved = weights.shape[1] > max(fitting, 1)
+            parts = np.array_split(weights, 2, axis=1) if is_halved else [weights]
             with np.errstate(invalid="ignore"):
-                return statistic(np.ascontiguousarray(weights, np.float64))
+                return np.hstack([statistic(np.ascontiguousarray(w, np.float64)) for w in parts])
 
         for batch in progress.in_threads(compute, range(0, rounds, step)):
             found.append(batch)
