@@ -177,29 +177,29 @@ def screens(inputs):
 
 
 def open_large(run, reference):
-    """Seconds of a first `eval` and to the scores; MB after all tabs, and with a reference."""
+    """Seconds of a first `eval`, to the scores and to the Overview; MB alone and compared."""
     evaluated = run_once([LLMMOB, "eval", run, "--no-cache", "--format", "json"]).seconds
     with Terminal([LLMMOB, run, "--no-cache"]) as terminal:
         shown = terminal.wait_for(b"0.2326") - terminal.started
-        press(terminal, ["", *"234"], quiet=3)
+        opened = terminal.wait_for(b"This run") - terminal.started
+        press(terminal, ["", *"2342ssss", "/", "evening\r"], quiet=3)
         alone = megabytes(terminal, "VmHWM")
     with folder_of(reference, run) as folder, Terminal([LLMMOB, folder]) as terminal:
         terminal.wait_for(b"Intervals are")
         press(terminal, "jmj", quiet=3)
         until(terminal, "5", "paired")
-        return evaluated, shown, alone, megabytes(terminal, "VmHWM")
+        return evaluated, shown, opened, alone, megabytes(terminal, "VmHWM")
 
 
 def large(inputs):
     rows = []
     for name, run in (("2,000 files", inputs.large()), ("One file", inputs.single_file())):
         rounds = zip(*(open_large(run, inputs.changed(rival)) for _ in range(3)), strict=True)
-        evaluated, shown, alone, compared = map(statistics.median, rounds)
-        rows.append(
-            [name, f"{shown:.2f}", f"{shown / evaluated:.2f}", f"{alone:.0f}", f"{compared:.0f}"]
-        )
-    header = ["", "Seconds to scores", "÷ first `eval`", "Peak MB", "With a reference, MB"]
-    print_table("The app at 1M rows", header, rows)
+        evaluated, shown, opened, *peaks = map(statistics.median, rounds)
+        times = (f"{figure:.2f}" for figure in (shown, shown / evaluated, opened))
+        rows.append([name, *times, *(f"{peak:.0f}" for peak in peaks)])
+    header = ["", "Seconds to scores", "÷ first `eval`", "Seconds to the tabs", "Peak MB"]
+    print_table("The app at 1M rows", [*header, "With a reference, MB"], rows)
 
 
 def walk(inputs):

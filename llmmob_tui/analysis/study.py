@@ -56,6 +56,12 @@ class Study:
         other.supplied = self.supplied | values
         return other
 
+    def fork(self) -> "Study":
+        """This study with what it knows by now. What either computes later is its own."""
+        other = copy.copy(self)
+        other._known = dict(self._known)
+        return other
+
     @property
     def name(self) -> str:
         return self.source.name

@@ -17,7 +17,7 @@ from llmmob_tui.tui import memory
 
 Result = TypeVar("Result")
 _REPORT_SECONDS = 0.25
-_LONG_SECONDS = 0.2
+_LONG_SECONDS = 0.04
 
 
 class Busy(Message):

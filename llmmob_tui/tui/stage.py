@@ -12,9 +12,13 @@ from textual.widgets import ContentSwitcher
 from llmmob_tui.analysis.kinds import kinds
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.matching import complete
+from llmmob_tui.metrics import reachable_metrics
 from llmmob_tui.model.column_listing import UnknownColumnsError
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.source import Source
+from llmmob_tui.model.summary import Summary
+from llmmob_tui.support.wording import counted
+from llmmob_tui.tui import memory
 from llmmob_tui.tui.background import Job, warn
 from llmmob_tui.tui.messages import RunRead
 from llmmob_tui.tui.panes.compare import ComparePane
@@ -24,12 +28,12 @@ from llmmob_tui.tui.panes.overview import OverviewPane
 from llmmob_tui.tui.panes.pane import Pane
 from llmmob_tui.tui.panes.places import PlacesPane
 from llmmob_tui.tui.panes.users import UsersPane
-from llmmob_tui.tui.selection import Selection
+from llmmob_tui.tui.selection import Selection, scores_text
 from llmmob_tui.tui.tabs import Tab
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.live import LiveRun
 
-_MOST_ROWS_FILLED_AHEAD = 200_000
+_LARGE = 200_000
 _POLL_SECONDS = 1.0
 _REST_PER_SECOND_OF_WORK = 3
 
@@ -41,32 +45,52 @@ class _Followed:
         self.live = LiveRun(workspace, source)
         self.study: Study | None = None
         self.error: LlmmobError | None = None
+        self.early_scores = ""
+        self._as_read: Study | None = None
         self._stage, self.job, self._due = stage, Job(stage), 0.0
-        self._is_rewritten = False
+        self._is_rewritten, self._cutoffs = False, workspace.options.k
 
     def poll(self, *, at_once: bool = False) -> None:
         if not self.job.is_running and (at_once or time.monotonic() >= self._due):
             self.job.start(self._read, self._receive, then=self._report_waiting)
+
+    def leave(self) -> None:
+        """A reference stays open, but the findings and baselines of a large one need not stay."""
+        if self._as_read and len(self._as_read.run) > _LARGE:
+            self.study = self._as_read.fork()
 
     def _report_waiting(self) -> None:
         if self._is_rewritten != self.live.is_rewritten:
             self._is_rewritten = self.live.is_rewritten
             self._stage.post_message(Stage.Changed())
 
-    def _read(self) -> Iterator[Study | LlmmobError]:
+    def _read(self) -> Iterator[Summary | Study | LlmmobError]:
+        if summary := self.live.scores_ahead():
+            yield summary
         started = time.monotonic()
         try:
             if study := self.live.poll():
                 # Computed here, the first row on screen does not wait for these.
                 _ = kinds(study), study.review, study.run.position, study.summary
                 yield study
+                if len(study.run) > _LARGE:
+                    memory.collect()
         except LlmmobError as error:
             yield error
         rest = (time.monotonic() - started) * _REST_PER_SECOND_OF_WORK
         self._due = time.monotonic() + (rest if self.study else 0)
 
-    def _receive(self, result: Study | LlmmobError) -> None:
-        self.study, self.error = (result, None) if isinstance(result, Study) else (None, result)
+    def _scores_text(self, summary: Summary) -> str:
+        tally = summary.tally
+        metrics = reachable_metrics(self._cutoffs, summary.depth, tally.measured)
+        size = counted(tally.samples, "sample") + " (incomplete)" * (not summary.complete)
+        return f"{size}: {scores_text(tally, metrics)}. Reading their answers and reasons…"
+
+    def _receive(self, result: Summary | Study | LlmmobError) -> None:
+        self.study = result if isinstance(result, Study) else None
+        self._as_read = self.study and self.study.fork()
+        self.error = result if isinstance(result, LlmmobError) else None
+        self.early_scores = self._scores_text(result) if isinstance(result, Summary) else ""
         self._stage.post_message(
             RunRead(self.live.source, result.summary if isinstance(result, Study) else result)
         )
@@ -151,6 +175,8 @@ class Stage(ContentSwitcher):
         """Drop the last run at once. `load` or `show_runs` follows when the cursor has settled."""
         if self._run and self._run is not self._reference:
             self._run.job.cancel()
+        elif self._run:
+            self._run.leave()
         self._run = _Followed(self, self._workspace, source) if source else None
         if self._reference and source == self._reference.live.source:
             self._run = self._reference
@@ -202,7 +228,7 @@ class Stage(ContentSwitcher):
             self.pane.show(selection)
         if selection and before is None:
             # Filled ahead, the other tabs open at once. In a large run they would delay this one.
-            is_small = len(selection.study.run) <= _MOST_ROWS_FILLED_AHEAD
+            is_small = len(selection.study.run) <= _LARGE
             for tab in (Tab.MISSES, Tab.USERS, Tab.PLACES) if is_small else ():
                 self.panes[tab].show(selection)
             review = selection.study.review
@@ -215,6 +241,8 @@ class Stage(ContentSwitcher):
         if run and run.error:
             can_choose = isinstance(run.error, UnknownColumnsError)
             self._blank(str(run.error) + ". Press c to choose the columns." * can_choose)
+        elif run and run.early_scores:
+            self._blank(run.early_scores)
         elif run and run.study:
             work = partial(
                 Selection.of, run.study, reference.study if reference else None, self.where, self.by

@@ -1,5 +1,6 @@
 """Follows a run on disk. It polls, since network file systems send no change events."""
 
+import contextlib
 import time
 
 import numpy as np
@@ -8,6 +9,7 @@ from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.problems import LlmmobError, SeveralRunsError
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.source import Source
+from llmmob_tui.model.summary import Summary
 from llmmob_tui.reading.columns import result_schema
 from llmmob_tui.reading.discovery import Listing
 from llmmob_tui.reading.files import File
@@ -19,6 +21,7 @@ from llmmob_tui.workspace.rewrites import Rest
 from llmmob_tui.workspace.settings_state import SettingsState
 
 _MOST_ROWS_KEPT_TWICE = 200_000
+_MOST_BYTES_READ_UNSCORED = 100_000_000
 
 
 def _samples_by_file(run: Run) -> dict[str, int]:
@@ -62,6 +65,24 @@ class LiveRun:
         if self._loader is None or self._loader[0] != state:
             self._loader = state, Loader(result_schema(options), details=True, resumes=True)
         return self._loader[1]
+
+    def scores_ahead(self) -> Summary | None:
+        """For a large run that `poll` has yet to read, which takes twice as long as scoring it.
+
+        They mostly come from the cache. What is wrong with the run is left for `poll` to report.
+        """
+        workspace, source = self._workspace, self.source
+        if self._listing or source.baseline:
+            return None
+        with contextlib.suppress(LlmmobError):
+            listing = workspace.listing(source)
+            is_large = sum(file.size for file in listing.files) > _MOST_BYTES_READ_UNSCORED
+            # With aliases, scoring reads as much as `poll` does.
+            if is_large and not workspace.options_at(source.path).aliases:
+                summary = workspace.summary(source, listing)
+                workspace.forget_rows()
+                return summary
+        return None
 
     def poll(self) -> Study | None:
         """The run as it is now, or None if the last one given still stands."""
