@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -26,16 +26,20 @@ def _digest(*parts: bytes) -> bytes:
     return hashlib.blake2b(b"\0".join(parts), digest_size=_DIGEST_SIZE).digest()
 
 
+def _states(files: Iterable[File]) -> bytes:
+    return ascii(list(map(tuple, files))).encode()
+
+
 @cache
 def _code_version() -> bytes:
-    """The source itself, so that no edit or upgrade can serve what older code computed."""
+    """The state of each source file, so that no edit or upgrade serves what older code computed."""
     package = Path(__file__).parents[1]
-    layers = ("model", "settings", "reading", "analysis", "workspace")
-    sources = [
-        package / "metrics.py",
-        *(p for name in layers for p in (package / name).rglob("*.py")),
-    ]
-    return _digest(*(path.read_bytes() for path in sorted(sources)))
+    sources = [str(package / "metrics.py")]
+    for layer in ("model", "settings", "reading", "analysis", "workspace"):
+        for folder, below, names in os.walk(package / layer):
+            below[:] = set(below) - {"__pycache__"}
+            sources += [os.path.join(folder, name) for name in names]
+    return _digest(_states(map(File.at, sorted(sources))))
 
 
 class Entry:
@@ -45,7 +49,7 @@ class Entry:
         now = time.time_ns()
         self._settled = all(file.is_settled(now) for file in files)
         self._path = folder() / (_digest(ascii(subject).encode()).hex() + _SUFFIX)
-        self._state = _digest(_code_version(), ascii([tuple(file) for file in files]).encode())
+        self._state = _digest(_code_version(), _states(files))
         self._files = files
 
     def get(self) -> bytes | None:
