@@ -16,7 +16,7 @@ from llmmob_tui.reading.parts import Piece, make_pieces
 from llmmob_tui.support import progress
 
 _MOST_FILES_AT_ONCE = 1000
-_LARGEST_JOB = 40 * MIB
+_SMALLEST_JOB, _LARGEST_JOB = 8 * MIB, 40 * MIB
 
 
 class Foreign(NamedTuple):
@@ -71,13 +71,13 @@ class Pass:
         """
         batch: list[Iterable[_Read]] = []
         held, total = 0, sum(file.size for file in wanted) or 1
-        left, largest = total, 0 if self._request.details else _LARGEST_JOB
+        left, is_bulky = total, self._request.details
         progress.report("Reading", 0)
         for size, block in self._blocks(wanted):
             batch.append(block)
             held, left = held + size, left - size
             progress.report("Reading", 1 - left / total)
-            if not size or held >= min(left // 4, largest):
+            if is_bulky or not size or held >= min(max(left // 4, _SMALLEST_JOB), _LARGEST_JOB):
                 yield partial(self._score, batch)
                 batch, held = [], 0
         if batch:
