@@ -65,7 +65,7 @@ def test_the_rest_of_a_block_leads_the_next(tmp_path):
 def test_only_an_unfinished_run_needs_more_than_the_test_file(samples, llmmob, monkeypatch):
     read, read_cells = [], stays._read_cells
     monkeypatch.setattr(
-        stays, "_read_cells", lambda file, **how: read.append(file.name) or read_cells(file, **how)
+        stays, "_read_cells", lambda file, how: read.append(file.name) or read_cells(file, how)
     )
     run = shutil.copytree(RUNS / "top10", samples / "results" / "synthetic" / "copy")
     assert not llmmob("eval", run, "--format", "json").json[0]["unfinished"]

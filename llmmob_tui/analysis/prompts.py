@@ -6,14 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from llmmob_tui.model import columnar
+from llmmob_tui.model.asking import asked_stays
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.dataset import TEST, Dataset
 from llmmob_tui.model.keys import match_keys, sample_keys
 from llmmob_tui.model.run import Lists
 from llmmob_tui.model.vocabulary import NOTHING
 
-CONTEXT_DAYS = 7
-_FEWEST_RECENT_STAYS = 3
 _STAYS_AT_ONCE = 75_000
 _STAYS_A_LIST = 10
 
@@ -123,13 +122,9 @@ class Prompts:
 def prompts_for_period(dataset: Dataset, period: Mask, history: int, context: int) -> Prompts:
     """The samples of one period of each user's stays. The history ends where it starts."""
     stays = np.flatnonzero(period)
-    user, day = dataset.user[stays].astype(np.int64), dataset.day[stays]
-    first = stays[user.searchsorted(user)]
-    days_by_user = user * (int(day.max(initial=0)) + 2 * CONTEXT_DAYS) + day
-    week_start = stays[days_by_user.searchsorted(days_by_user - CONTEXT_DAYS)]
-    asked = (day >= dataset.day[first] + CONTEXT_DAYS) & (
-        stays - week_start >= _FEWEST_RECENT_STAYS
-    )
+    user = dataset.user[stays]
+    asked, first, week_start = asked_stays(user, dataset.day[stays])
+    first, week_start = stays[first], stays[week_start]
     history_start = np.maximum(first - history, dataset.user.searchsorted(user))
     context_start = np.maximum(stays - context, week_start)
     return Prompts(dataset, stays[asked], history_start[asked], first[asked], context_start[asked])

@@ -19,11 +19,10 @@ class DatasetSizes:
         """0 for one that cannot be read, since no run is attached to that."""
 
         def compute() -> int:
-            from llmmob_tui.analysis.prompts import prompts_of
-            from llmmob_tui.reading.csv.stays import read_test_stays
+            from llmmob_tui.reading.csv.stays import count_test_samples
 
             with suppress(LlmmobError):
-                return len(prompts_of(read_test_stays(dataset.files), 0, 0))
+                return count_test_samples(dataset.files)
             return 0
 
         if dataset.path not in self._known:

@@ -7,25 +7,28 @@ import numpy as np
 import pyarrow as pa
 
 from llmmob_tui.model import columnar
+from llmmob_tui.model.asking import asked_stays
 from llmmob_tui.model.columnar import Ints, Strings
 from llmmob_tui.model.dataset import TEST, UNKNOWN, Dataset
 from llmmob_tui.model.ids import clean_place
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.vocabulary import Vocabulary, cleaned
+from llmmob_tui.reading.answers.kernels import lengths
 from llmmob_tui.reading.cells import Cells, Request
-from llmmob_tui.reading.columns import STAY_SCHEMA
+from llmmob_tui.reading.columns import STAY_SCHEMA, Schema
 from llmmob_tui.reading.csv.delimited import read_delimited
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import UnreadableError
+from llmmob_tui.reading.names import STAY_NAMES
 from llmmob_tui.support.wording import excerpt
 
 _NUMBER_LIMITS = {"day": 999_999, "minute": 24 * 60 - 1, "weekday": 6}
 
 
-def _read_cells(file: File, *, details: bool = True) -> list[Cells]:
+def _read_cells(file: File, request: Request) -> list[Cells]:
     blocks = []
     try:
-        for read in read_delimited(file, Request(STAY_SCHEMA, details), siblings=tuple):
+        for read in read_delimited(file, request, siblings=tuple):
             if isinstance(read, Cells):
                 blocks.append(read)
             elif read.left_out:
@@ -45,14 +48,14 @@ def _require(sound: columnar.Mask, cells: Cells, role: str, wanted: str) -> None
 
 def _ids(cells: Cells, role: str) -> Strings:
     labels = columnar.take(*cleaned(cells.roles[role], clean_place))
-    _require(np.diff(columnar.buffers_of(labels)[0]) > 0, cells, role, "an id")
+    _require(lengths(labels) > 0, cells, role, "an id")
     return labels
 
 
 def _numbers(cells: Cells, role: str) -> Ints:
     wanted = f"a whole number from 0 to {_NUMBER_LIMITS[role]}"
     labels, index = cleaned(cells.roles[role], clean_place)
-    _require(columnar.matches(labels, "^[0-9]{1,9}$")[index], cells, role, wanted)
+    _require((columnar.is_decimal(labels) & (lengths(labels) <= 9))[index], cells, role, wanted)
     numbers: Ints = columnar.to_numpy(columnar.cast(labels, pa.int32()))[index]
     _require(numbers <= _NUMBER_LIMITS[role], cells, role, wanted)
     return numbers
@@ -69,17 +72,20 @@ def _durations(cells: Cells) -> Ints:
     return minutes[index]
 
 
+def count_test_samples(files: tuple[File, ...]) -> int:
+    """Users and days tell it, in a fraction of the time that the whole dataset takes."""
+    names = {role: STAY_NAMES[role] for role in ("user", "day")}
+    if not (blocks := _read_cells(files[TEST], Request(Schema.of(names, [*names], {}), False))):
+        return 0
+    user = np.concatenate(Vocabulary.merge([_ids(cells, "user") for cells in blocks])[1])
+    day = np.concatenate([_numbers(cells, "day") for cells in blocks])
+    order = np.lexsort((day, user))
+    return int(asked_stays(user[order], day[order])[0].sum())
+
+
 def read_dataset(files: tuple[File, ...]) -> Dataset:
     """`files` are the train, valid and test files."""
-    return _dataset(files, [_read_cells(file) for file in files])
-
-
-def read_test_stays(files: tuple[File, ...]) -> Dataset:
-    """Enough to tell the samples, but not their prompts."""
-    return _dataset(files, [[], [], _read_cells(files[TEST], details=False)])
-
-
-def _dataset(files: tuple[File, ...], by_split: list[list[Cells]]) -> Dataset:
+    by_split = [_read_cells(file, Request(STAY_SCHEMA, details=True)) for file in files]
     if not by_split[TEST]:
         raise LlmmobError(f"{files[TEST].path}: has no rows")
     blocks = [cells for split in by_split for cells in split]
