@@ -168,6 +168,14 @@ def test_the_scores_of_a_runs_baseline_follow_its_files(samples):
     assert llmmob_tui.evaluate(run / "popular")["samples"][0] == 100
 
 
+def test_the_baselines_of_a_shuffled_run_say_what_they_need(tmp_path, llmmob):
+    rows = llmmob_tui.load(RUNS / "top10").rename(columns={"truth": "ground_truth"})
+    columns = ["user", "ground_truth", "prediction"]
+    rows[columns].sample(frac=1, random_state=0).to_csv(tmp_path / "run.csv", index=False)
+    result = llmmob("baselines", tmp_path / "run.csv", "--data", DATASET)
+    assert (result.status, "need the rows in the dataset's order" in result.err) == (2, True)
+
+
 def test_the_learned_ranking_is_kept_until_its_dataset_or_library_changes(samples, monkeypatch):
     dataset, fit, fits = samples / "data" / "synthetic", learned.fit, []
     monkeypatch.setattr(learned, "fit", lambda *given: fits.append(1) or fit(*given))

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from llmmob_tui.model.baselines import BASELINES, baselines_of
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.queries.evaluation import board_outcome, evaluate_whole
 from llmmob_tui.queries.outcome import Outcome
 from llmmob_tui.reading.discovery import datasets_in
@@ -31,6 +32,9 @@ def of_run(workspace: Workspace, study: "Study", *, intervals: bool) -> Outcome:
 
     context, notes = study.context, _left_out(study)
     rows = np.flatnonzero(context.known) if context else np.arange(len(study.run))
+    if not len(rows):
+        lacking = study.lacking("times") or "a sample whose prompt is known"
+        raise LlmmobError(f"{study.name}: the baselines need {lacking}")
     theirs = context.sample[rows] if context and study.attachment else np.arange(len(rows))
     standings = [slice_standing(study, rows, intervals=intervals)]
     for baseline in study.baseline_studies(slow=True):
