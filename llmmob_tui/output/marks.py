@@ -1,12 +1,12 @@
 """Marks a table whose scores rest on aliases, in whichever format it is then written."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from os.path import abspath, basename
 from typing import Any
 
 from llmmob_tui.model.problems import Problem
-from llmmob_tui.output.table import Alert, Row, Table
+from llmmob_tui.output.table import Alert, ColumnFetch, Row, Table
 from llmmob_tui.support.wording import counted, listed
 
 ALIASES = "aliases"
@@ -21,10 +21,17 @@ def alias_notes(problems: Iterable[Problem]) -> list[Alert]:
     return [Alert(f"In {name}, {cause}.") for name, cause in zip(names, runs.values(), strict=True)]
 
 
-def _with_key(table: Table) -> Table:
-    def fetch(ids: Any) -> list[Row]:
-        return [row if ALIASES in row else row | {ALIASES: True} for row in table.fetch(ids)]
+def _marked(row: Row) -> Row:
+    return row if ALIASES in row else row | {ALIASES: True}
 
+
+def _with_key(table: Table) -> Table:
+    def rows(ids: Any) -> list[Row]:
+        return list(map(_marked, table.fetch(ids)))
+
+    fetch: Callable[[Any], list[Row]] = rows
+    if isinstance(own := table.fetch, ColumnFetch):
+        fetch = ColumnFetch(rows, lambda ids: _marked(own.columns(ids)))
     records = None if table.records is None else _with_key(table.records)
     return replace(table, fetch=fetch, fields=[*table.fields, ALIASES], records=records)
 

@@ -73,6 +73,17 @@ class Column:
 
 
 @dataclass(frozen=True)
+class ColumnFetch:
+    """A table's `fetch` that can also give a page as one row, whose values are whole columns."""
+
+    rows: Callable[[Any], list[Row]]
+    columns: Callable[[Any], Row]
+
+    def __call__(self, ids: Any) -> list[Row]:
+        return self.rows(ids)
+
+
+@dataclass(frozen=True)
 class Table:
     title: str
     columns: Sequence[Column]
@@ -119,10 +130,13 @@ class Table:
         ids = self.ids[start:stop]
         return self.fetch(ids) if len(ids) else []
 
-    def pages(self) -> Iterator[list[Row]]:
-        for start in range(0, len(self), PAGE):
+    def page_ids(self, size: int = PAGE) -> Iterator[Any]:
+        for start in range(0, len(self), size):
             progress.report("Writing", start / len(self))
-            yield self.rows(start, start + PAGE)
+            yield self.ids[start : start + size]
+
+    def pages(self) -> Iterator[list[Row]]:
+        return map(self.fetch, self.page_ids())
 
     def starts_group(self, index: int) -> bool:
         groups, ids = self.groups, self.ids

@@ -12,8 +12,9 @@ from llmmob_tui.analysis.place_names import named, named_list
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.columnar import Floats, Ints
 from llmmob_tui.model.run import Run
-from llmmob_tui.model.values import Labels, Numbers
-from llmmob_tui.output.table import INCOMPLETE, Cell, Column, Row, Table, text_column
+from llmmob_tui.model.values import Labels, Numbers, Texts, Values
+from llmmob_tui.output.field_cells import FieldCells
+from llmmob_tui.output.table import INCOMPLETE, Cell, Column, ColumnFetch, Row, Table, text_column
 
 _MOST_SLOTS_SHOWN = 50
 
@@ -37,13 +38,24 @@ def ranked_list(places: Sequence[str | None], rank: int | None) -> Cell:
     return Cell(gap.join(words) + more, emphasis=emphasis)
 
 
-def sample_columns(study: Study, rows: Ints) -> dict[str, Any]:
-    """The exported fields of some rows, as Arrow arrays or lists."""
+def _exported(study: Study) -> dict[str, Values]:
     fields = (field for field in FIELDS.values() if field.column)
     # Where the notes cannot be read, that is reported and the rest is still exported.
     fields = (field for field in fields if NOTES in field.needs or not field.lacking(study))
-    columns = {str(field.column): field.of(study).export(rows) for field in fields}
+    return {str(field.column): field.of(study) for field in fields}
+
+
+def sample_columns(study: Study, rows: Ints) -> dict[str, Any]:
+    """The exported fields of some rows, as Arrow arrays or lists."""
+    columns = {name: values.export(rows) for name, values in _exported(study).items()}
     return columns | {"complete": [study.run.complete] * len(rows)}
+
+
+def _sample_cells(study: Study, rows: Ints) -> Row:
+    """What programs get of `sample_rows`, column by column."""
+    cells = {name: FieldCells(values, rows) for name, values in _exported(study).items()}
+    extra = {name: FieldCells(Texts(own), rows) for name, own in study.run.details.extras.items()}
+    return cells | {"complete": study.run.complete} | ({"extra": extra} if extra else {})
 
 
 def sample_rows(study: Study, rows: Ints) -> list[Row]:
@@ -108,7 +120,7 @@ def samples_table(study: Study, rows: Ints, *, review: bool = True) -> Table:
     ]
     if review and study.review.by_reviewer:
         columns.insert(-1, Column("Review", review_text, stretch=1))
-    fetch = partial(sample_rows, study)
+    fetch = ColumnFetch(partial(sample_rows, study), partial(_sample_cells, study))
     return Table(
         f"Samples of {study.name}",
         columns,
