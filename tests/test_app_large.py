@@ -1,5 +1,6 @@
 """What the app does for large runs, on small ones with the limits lowered."""
 
+import gc
 import threading
 import weakref
 
@@ -35,4 +36,4 @@ async def test_a_reference_that_is_left_gives_up_its_baselines(tmp_path, monkeyp
         baseline = weakref.ref(app.app.screen.stage.study.baseline_studies()[0])
         await app.press("j", "5")
         await app.sees("8 paired")
-        await app.until(lambda: baseline() is None)
+        await app.until(lambda: gc.collect() >= 0 and baseline() is None)
