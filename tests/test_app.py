@@ -210,6 +210,17 @@ async def test_the_leaderboard_opens_a_run(two_runs):
         await app.sees("[1 Overview]", "Acc@2 0.5000")
 
 
+async def test_the_leaderboard_keeps_a_run_that_is_being_rewritten(two_runs):
+    async with running(two_runs, (140, 40)) as app:
+        await app.sees("Leaderboard", "tuned 0.2500")
+        text = (file := two_runs / "tuned" / "01.csv").read_text()
+        write(file, text[: text.index("Tuned on 3") + 3].replace("Tun", '"Tun'))
+        write_run(two_runs / "third", ROWS)
+        await app.sees("tuned, which is being rewritten", "tuned 0.2500")
+        write(file, text + "1,3,3,One more\n")
+        await app.sees("tuned 0.4000", "third (unfinished) 0.2500")
+
+
 async def test_a_growing_run_keeps_cursor_filter_and_sort(samples):
     run = samples / "results" / "synthetic" / "top1"
     shutil.move(run / "01.csv", samples)

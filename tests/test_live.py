@@ -5,9 +5,10 @@ from types import SimpleNamespace
 import pytest
 
 from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.queries.evaluation import evaluate_runs
 from llmmob_tui.reading import jobs, loader
 from llmmob_tui.reading.csv import delimited
-from llmmob_tui.workspace import live, rewrites
+from llmmob_tui.workspace import live, rewrites, whole_runs
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.survey import Survey
 from tests.support import answers, csv_text, let_clock_tick, open_run, write, write_run
@@ -171,3 +172,23 @@ def test_the_tree_keeps_the_runs_that_share_a_rewritten_file(tmp_path):
     for cut in (0, len(text) // 3, len(text)):
         write(path, text[:cut])
         assert list(survey.walk()) == []
+
+
+@pytest.mark.parametrize("where", ["", "reason"])
+@pytest.mark.parametrize("rest", ["", as_csv(3), as_csv(3)[:-4]])
+def test_the_leaderboard_waits_for_a_rewritten_run(tmp_path, monkeypatch, rest, where):
+    path, workspace, scores = tmp_path / "run" / "all.csv", Workspace(), rewrites.WholeScores()
+    sources = [workspace.find_one(write(path, as_csv(6)).parent)]
+
+    def samples():
+        whole = whole_runs.WholeRuns(workspace, scores)
+        table = evaluate_runs(whole, sources, where=where, intervals=True, ranked=True).table
+        return table.rows()[0]["_standing"].summary.tally.samples
+
+    assert samples() == 6
+    write(path, rest)
+    monkeypatch.setattr(whole_runs, "time", SimpleNamespace(sleep=lambda _: write(path, as_csv(8))))
+    assert samples() == 8
+    write(path, as_csv(2))
+    monkeypatch.setattr(rewrites, "QUIET_SECONDS", 0)
+    assert samples() == 2

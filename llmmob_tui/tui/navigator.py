@@ -1,6 +1,7 @@
 """What is in view: the run, the tab and the filter, and the way back from a drill-down."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -67,11 +68,10 @@ class Navigator(TreeScreen):
             yield Stage
 
         self.run_tree.start()
-        Job(self).start(
-            import_stage, lambda stage: self.call_later(self._mount_stage, stage(self.workspace))
-        )
+        Job(self).start(import_stage, partial(self.call_later, self._mount_stage))
 
-    async def _mount_stage(self, stage: "Stage") -> None:
+    async def _mount_stage(self, kind: type["Stage"]) -> None:
+        stage = kind(self.workspace, self.run_tree.whole_scores)
         await self.main.mount(stage)
         self.stage, self.has_panes = stage, True
         state = Navigator.where, Navigator.by, Navigator.wrong_at, Navigator.reference

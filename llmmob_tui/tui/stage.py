@@ -32,6 +32,7 @@ from llmmob_tui.tui.selection import Selection, scores_text
 from llmmob_tui.tui.tabs import Tab
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.live import LiveRun
+from llmmob_tui.workspace.rewrites import WholeScores
 
 _LARGE = 200_000
 _POLL_SECONDS = 1.0
@@ -108,9 +109,9 @@ class Stage(ContentSwitcher):
     class Changed(Message):
         """The selection is another, the filter was refused, or the run is waited for."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, whole_scores: WholeScores) -> None:
         super().__init__(initial=LeaderboardPane.__name__)
-        self.misses, self.leaderboard = MissesPane(), LeaderboardPane(workspace)
+        self.misses, self.leaderboard = MissesPane(), LeaderboardPane(workspace, whole_scores)
         self.panes: dict[Tab, Pane] = {
             Tab.OVERVIEW: OverviewPane(),
             Tab.MISSES: self.misses,

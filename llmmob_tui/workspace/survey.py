@@ -11,7 +11,7 @@ from llmmob_tui.model.problems import LlmmobError, SeveralRunsError
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Summary
 from llmmob_tui.workspace.core import Workspace
-from llmmob_tui.workspace.rewrites import Rest, Wait
+from llmmob_tui.workspace.rewrites import Rest, Wait, WholeScores
 from llmmob_tui.workspace.settings_state import SettingsState
 from llmmob_tui.workspace.sources import parts_of, sources_under
 
@@ -36,15 +36,12 @@ class Survey:
         self._workspace, self._root = workspace, root
         self._sources: dict[Source, None] = {}
         self._states: dict[Source, int] = {}
-        self._scores: dict[Source, Summary] = {}
-        self._settings: dict[Source, SettingsState | None] = {}
         self._several: dict[Source, list[Source]] = {}
         """What holds several runs, and those runs."""
         self._walked = False
         # While a job rewrites its file, the run keeps its place in the list and its last score.
-        self._for_runs, self._for_parts, self._for_scores = (
-            defaultdict[Source, Wait](Wait) for _ in range(3)
-        )
+        self._for_runs, self._for_parts = (defaultdict[Source, Wait](Wait) for _ in range(2))
+        self.whole_scores = WholeScores()
 
     def walk(self) -> Iterator[Walked]:
         """Looks for runs, and reports whenever the list has changed."""
@@ -108,18 +105,6 @@ class Survey:
         self._states.pop(source, None)
         return [source]
 
-    def _is_awaited(self, source: Source, state: int, result: Summary | LlmmobError) -> bool:
-        before = self._scores.get(source)
-        if before is None or isinstance(result, SeveralRunsError):
-            return False
-        rest = Rest.NOTHING
-        if isinstance(result, Summary):
-            if result.tally.samples >= before.tally.samples:
-                return False
-            breaks_off = len(result.problems) > len(before.problems)
-            rest = Rest.BROKEN_OFF if breaks_off else Rest.WHOLE_ROWS
-        return self._for_scores[source].goes_on(state, rest)
-
     def score(self, sources: Iterable[Source]) -> Iterator[Scored]:
         """Scores those of the runs whose files or settings changed since they were last scored."""
         for source in sources:
@@ -135,11 +120,7 @@ class Survey:
                 if self._states.get(source) == state:
                     continue
                 result = error
-            if settings == self._settings.get(source) and self._is_awaited(source, state, result):
+            if not self.whole_scores.accepts(source, state, settings, result):
                 continue
-            self._for_scores.pop(source, None)
-            self._scores.pop(source, None)
-            if isinstance(result, Summary):
-                self._scores[source], self._settings[source] = result, settings
             changed, self._states[source] = source in self._states, state
             yield Scored(source, result, changed)

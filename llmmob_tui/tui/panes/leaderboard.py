@@ -26,7 +26,9 @@ from llmmob_tui.tui.widgets.canvas import Lines
 from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question, completed
 from llmmob_tui.tui.widgets.row_table import Order, RowTable
 from llmmob_tui.workspace.core import Workspace
+from llmmob_tui.workspace.rewrites import WholeScores
 from llmmob_tui.workspace.run_filter import RUN, naming_runs
+from llmmob_tui.workspace.whole_runs import WholeRuns
 
 
 class LeaderboardPane(Pane):
@@ -36,9 +38,9 @@ class LeaderboardPane(Pane):
         key("o", "screen.overlap", "", "overlap"),
     ]
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, whole_scores: WholeScores) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._workspace, self._whole_scores = workspace, whole_scores
         first = f"Acc@{workspace.options.k[0]}"
         self._runs, self._notes = RowTable(order=Order(first, descending=True)), Lines()
         self._sources: Sequence[Source] = ()
@@ -85,12 +87,11 @@ class LeaderboardPane(Pane):
     def _stages(
         self, sources: Sequence[Source], where: str, *, first_time: bool
     ) -> Iterator[Update]:
+        workspace = WholeRuns(self._workspace, self._whole_scores)
         quick = [source for source in sources if not is_slow(source)]
         stages = [(quick, False), (quick, True)] if first_time else []
         for shown, intervals in [*stages[: 1 + (len(quick) < len(sources))], (sources, True)]:
-            outcome = evaluate_runs(
-                self._workspace, shown, where=where, intervals=intervals, ranked=True
-            )
+            outcome = evaluate_runs(workspace, shown, where=where, intervals=intervals, ranked=True)
             table = outcome.table.with_notes(
                 *(f"Not scored: {why}" for why in outcome.failures[:3])
             )

@@ -85,6 +85,7 @@ class RunTree(Tree[Entry]):
         self.walked = False
         self.reference: Source | None = None
         self._root_path, self._survey = root, Survey(workspace, root)
+        self.whole_scores = self._survey.whole_scores
         self._by_path = {root: self.root}
         self._walking, self._scoring = Job(self, quiet=True), Job(self, quiet=True)
         self._selected: Source | None = None
