@@ -14,24 +14,26 @@ _LEAST_SHARE, _LEAST_BITS = 0.9, 12
 def _at_once(rows: Rows) -> tuple[Ints, Ints]:
     """Nothing where people stay put so often that the next row has the same truth anyway."""
     failed = np.flatnonzero(~rows.answered[:-1] & (rows.file[:-1] == rows.file[1:]))
-    stays = (rows.truth[1:] == rows.truth[:-1])[rows.answered[:-1]]
-    chance = (stays.sum() + 1) / (len(stays) + 2)
+    stays = (rows.truth[1:] == rows.truth[:-1]) & rows.answered[:-1]
+    chance = (np.count_nonzero(stays) + 1) / (np.count_nonzero(rows.answered[:-1]) + 2)
     if chance > 0.6 or len(failed) * -np.log2(chance) < _LEAST_BITS:
         failed = failed[:0]
     return failed, failed + 1
 
 
-def _at_the_end(rows: Rows, block: Ints) -> tuple[Ints, Ints]:
+def _at_the_end(failed: Ints, is_first: Mask) -> tuple[Ints, Ints]:
     """In each block, the rows from where as many remain as have failed before."""
-    starts = np.flatnonzero(np.diff(block, prepend=-1))
-    ends, failures = np.append(starts[1:], len(rows)), columnar.offsets_of(~rows.answered)
+    starts = np.flatnonzero(is_first)
+    ends, earlier = np.append(starts[1:], len(is_first)), failed.searchsorted(starts)
     # A row's number plus the failures before it only rises, so each block has one such row at most.
-    reach = np.arange(len(failures)) + failures
-    tails = reach.searchsorted(ends + failures[starts])
-    counts = failures[tails] - failures[starts]
-    fits = tails + counts == ends
-    failed = np.flatnonzero(~rows.answered)[columnar.ranges(failures[starts][fits], counts[fits])]
-    return failed, columnar.ranges(tails[fits], counts[fits])
+    before_tail = (failed + np.arange(len(failed)) + 2).searchsorted(ends + earlier, "right")
+    counts = before_tail - earlier
+    tails = ends - counts
+    fits = failed.searchsorted(tails) == before_tail
+    return (
+        failed[columnar.ranges(earlier[fits], counts[fits])],
+        columnar.ranges(tails[fits], counts[fits]),
+    )
 
 
 def _bits(rows: Rows, again: Ints) -> float:
@@ -42,14 +44,14 @@ def _bits(rows: Rows, again: Ints) -> float:
 
 def retried_within(rows: Rows) -> Ints | None:
     """For each row, the failed one that it asks again, or else itself."""
-    if rows.answered.all():
+    if not len(failures := np.flatnonzero(~rows.answered)):
         return None
-    changes: Mask = np.diff(rows.file, prepend=0) != 0
-    by_user = np.cumsum(changes | (np.diff(rows.user, prepend=0) != 0))
-    for failed, again in (_at_the_end(rows, rows.file), _at_the_end(rows, by_user), _at_once(rows)):
+    new_file, new_user = (np.append(True, own[1:] != own[:-1]) for own in (rows.file, rows.user))
+    at_ends = (_at_the_end(failures, is_first) for is_first in (new_file, new_file | new_user))
+    for failed, again in (*at_ends, _at_once(rows)):
         fits = (rows.truth[failed] == rows.truth[again]) & (rows.user[failed] == rows.user[again])
         failed, again = failed[fits], again[fits]
-        unexplained = int((~rows.answered).sum() - (~rows.answered[again]).sum())
+        unexplained = len(failures) - np.count_nonzero(~rows.answered[again])
         if (
             len(again) >= max(_LEAST_SHARE * max(len(fits), unexplained), 1)
             and rows.answered[again].any()

@@ -1,5 +1,6 @@
 """Stretches of rows that repeat earlier ones in order, as after a restart or a resume."""
 
+import sys
 from collections.abc import Iterator
 from math import log2
 from typing import NamedTuple
@@ -59,16 +60,18 @@ class Stretches:
     """Finds the stretches of at least `width` tokens that occurred before."""
 
     def __init__(self, tokens: Ints, width: int) -> None:
-        self._tokens, hashes = tokens, window_hashes(tokens, width)
-        seeds = np.flatnonzero(breaks_routine(tokens))
-        seeds = seeds[: seeds.searchsorted(len(hashes))]
+        self._tokens, packed = tokens, window_hashes(tokens, width)
         # Sorting a hash with its row in the low bits is several times faster than an argsort.
         low = np.uint64((1 << len(tokens).bit_length()) - 1)
-        packed = hashes.take(seeds)
         packed &= ~low
-        packed |= seeds.view(np.uint64)
+        packed |= np.arange(len(packed), dtype=np.uint32)
+        is_routine = ~breaks_routine(tokens)[: len(packed)]
+        packed[is_routine] = np.iinfo(np.uint64).max
         packed.sort()
-        again = np.flatnonzero((packed[1:] ^ packed[:-1]) <= low)
+        packed = packed[: len(packed) - np.count_nonzero(is_routine)]
+        upper_halves = packed.view(np.uint32)[sys.byteorder == "little" :: 2]
+        again = np.flatnonzero(upper_halves[1:] == upper_halves[:-1])
+        again = again[(packed[again + 1] ^ packed[again]) <= low]
         rows, sources = ((packed[own] & low).astype(np.int64) for own in (again + 1, again))
         group = np.cumsum(np.diff(again, prepend=-2) > 1)
         order = np.argsort(rows)
