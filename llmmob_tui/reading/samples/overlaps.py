@@ -80,7 +80,7 @@ def overlapping(rows: Rows, are_equal: AreEqual | None, *, is_keyed: bool) -> In
     if rows.file[0] == rows.file[-1]:
         return None
     original = None
-    for user, judged in _groupings(rows):
+    for grouping, (user, judged) in enumerate(_groupings(rows)):
         if not len(index := _contested(user, rows.file)):
             continue
         original = np.arange(len(rows)) if original is None else original
@@ -88,8 +88,10 @@ def overlapping(rows: Rows, are_equal: AreEqual | None, *, is_keyed: bool) -> In
         own = rows if len(index) == len(rows) else rows.take(index)
         files = np.flatnonzero(own.file_sizes)
         files = files[np.lexsort((rows.precedence[files], judged[files]))]
-        visit = user[index] * np.int64(own.truth.max() + 1) + own.truth
-        possible, held = _agreement(own, user[index], files, visit)
+        if (key := (grouping, len(index))) not in rows.agreements:
+            visit = user[index] * np.int64(own.truth.max() + 1) + own.truth
+            rows.agreements[key] = _agreement(own, user[index], files, visit)
+        possible, held = rows.agreements[key]
         allowed = 0 if are_equal else MOST_CONFLICTS * own.file_sizes[files]
         suspects = (possible > 0) & (possible - held <= allowed)
         if not (suspects & judged[files]).any():

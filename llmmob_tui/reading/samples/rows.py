@@ -54,6 +54,11 @@ class Rows:
         return found
 
     @cached_property
+    def agreements(self) -> dict[tuple[int, int], tuple[Ints, Ints]]:
+        """What `overlaps` has counted, which its second search of the same rows needs again."""
+        return {}
+
+    @cached_property
     def file_sizes(self) -> Ints:
         files = np.arange(self.file[-1] + 2, dtype=self.file.dtype)
         return np.diff(self.file.searchsorted(files))
