@@ -11,6 +11,7 @@ _CONSTRUCTOR = re.compile(
     r"(?:(?:np|numpy|torch)\.\w+|tensor|array)\((.*?)(?:,\s*(?:device|dtype|grad_fn)=[^()]*)?\)",
     re.DOTALL,
 )
+_DIGITS = re.compile(r"([0-9]+)")
 _WHOLE_FLOAT = re.compile(r"(-?[0-9]+)\.0*")
 # The exponent's sign keeps hex ids such as 4e12 out.
 _EXPONENT = re.compile(r"([1-9])(?:\.([0-9]+))?[eE]\+([0-9]{1,2})")
@@ -67,6 +68,6 @@ def is_rounded_number(label: str) -> bool:
 
 def natural_key(text: str) -> list[str]:
     """Sorts `2.csv` before `10.csv`."""
-    pieces = re.split(r"([0-9]+)", text.casefold())
+    pieces = _DIGITS.split(text.casefold())
     pieces[1::2] = [digits.zfill(40) for digits in pieces[1::2]]
     return [*pieces, "", text]

@@ -58,9 +58,11 @@ def read_blocks(file: File, offset: int = 0, size: int = BLOCK_SIZE) -> Blocks:
                 return
             if offset:
                 raw.seek(offset)
-            size, again = min(size, max(file.size, 1 << 16)), 0
+            size, again = min(size, max(file.size + 1, 1 << 16)), 0
             while len(block := raw.read(again + size)) > again:
                 rest = yield block
+                if len(block) == file.size < size:
+                    return
                 # Reading a little twice is quicker than copying the next block behind it.
                 if again := len(rest or b""):
                     raw.seek(-again, io.SEEK_CUR)

@@ -65,6 +65,7 @@ class _Folder:
 
     def __init__(self, path: str, schema: Schema) -> None:
         self.path, self._schema, options = path, schema, schema.options
+        self._prefix, self._files = os.path.join(path, "") * (path != "."), dict[str, File]()
         entries = _scan(path)
         if options.ignore:
             entries = [entry for entry in entries if not options.ignores(entry.path)]
@@ -87,7 +88,9 @@ class _Folder:
         return os.path.realpath(os.path.join(self.path, name))
 
     def file(self, name: str) -> File:
-        return File.at(name if self.path == "." else os.path.join(self.path, name))
+        if name not in self._files:
+            self._files[name] = File.at(self._prefix + name)
+        return self._files[name]
 
     def take_whole_runs(self) -> list[str]:
         """The documents that are runs by themselves. They no longer count for the folder."""

@@ -10,7 +10,7 @@ from llmmob_tui.reading.formats import FORMAT_OF_SUFFIX
 from llmmob_tui.reading.names import names_of, simplify
 
 # The dot in `gpt-3.5_12` starts no suffix.
-_SUFFIX = re.compile(r"(?<=.)\.(?![0-9])[^._ -]+(?:\.gz)?$", re.IGNORECASE)
+_SUFFIX = re.compile(r"\.(?<=..)(?![0-9])[^._ -]+(?:\.[gG][zZ])?$")
 _COPY_MARK = re.compile(
     r"[ ._-]+\(?(?:backup|bak|old|orig|copy|checkpoint|ckpt|tmp|partial)\)?[\d ._()-]*$"
     r"| \(\d+\)$|^(?:backup|copy of|checkpoint)[ ._-]",
@@ -19,6 +19,7 @@ _COPY_MARK = re.compile(
 _USER_IN_NAME = re.compile(
     r"(?:(?:user|uid|person|subject)[ _-]?(?:id[ _-]?)?)?(\d+)", re.IGNORECASE
 )
+_SPLIT_MODE = r"(?:^|_)(user|trajectory)_split_(.*)"
 _WORDS_FOR_A_SAMPLE = frozenset({"sample", "trajectory", "traj", "question"})
 _FINE_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
 
@@ -67,7 +68,7 @@ class File(NamedTuple):
 
     @property
     def has_extension(self) -> bool:
-        return bool(split_name(self.name)[1])
+        return self.path.endswith(".json") or bool(split_name(self.name)[1])
 
     @property
     def is_packed(self) -> bool:
@@ -139,7 +140,7 @@ def sample_ids_in_names(names: Sequence[str]) -> list[tuple[str, str]]:
     ids = []
     for words in split:
         shortest = 5 if words[0] == "predictions" else 2
-        mode = re.search(r"(?:^|_)(user|trajectory)_split_(.*)", "_".join(words))
+        mode = "split" in words and re.search(_SPLIT_MODE, "_".join(words))
         if words[-1] in ("True", "False") and len(words) > 3:
             ids.append((words[-3], words[-2]))
         elif mode and mode[1] == "user":

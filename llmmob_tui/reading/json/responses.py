@@ -15,6 +15,7 @@ _TOKEN_COUNTS = {
 }
 _STOP_KEYS = ("finish_reason", "stop_reason", "finishReason", "done_reason")
 _INNER_KEYS = "message output summary content parts tool_calls function function_call custom"
+_OF_A_RESPONSE = frozenset({"choices", "candidates", "role", "object", "message", "body"})
 _THINKING_KEYS = ("thinking", "reasoning", "reasoning_content")
 
 
@@ -56,6 +57,8 @@ def _is_response(value: Any) -> bool:
 
 def unpack_response(value: dict[str, Any]) -> tuple[str, dict[str, Any]] | None:
     """The reply with any thinking before it, and the token counts and the cause of its end."""
+    if _OF_A_RESPONSE.isdisjoint(value):
+        return None
     body = next(filter(_is_response, (value, value.get("body"), value.get("message"))), None)
     if body is None:
         return None
