@@ -51,7 +51,7 @@ def retried_within(rows: Rows) -> Ints | None:
     for failed, again in (*at_ends, _at_once(rows)):
         fits = (rows.truth[failed] == rows.truth[again]) & (rows.user[failed] == rows.user[again])
         failed, again = failed[fits], again[fits]
-        unexplained = len(failures) - np.count_nonzero(~rows.answered[again])
+        unexplained = len(failures) - int((~rows.answered[again]).sum())
         if (
             len(again) >= max(_LEAST_SHARE * max(len(fits), unexplained), 1)
             and rows.answered[again].any()
