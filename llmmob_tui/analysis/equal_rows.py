@@ -12,7 +12,7 @@ from llmmob_tui.model.keys import codes_of, distinct_of, firsts_of, mixed
 def first_equal(study: Study) -> Ints:
     """For each row, the first with the same user, truth, answer and reason."""
     run = study.run
-    first, reasons = np.arange(len(run)), run.details.texts["reason"]
+    first, reasons = np.arange(len(run), dtype=np.int32), run.details.texts["reason"]
     if run.answer is None:
         return first
     # The cheap columns leave few rows whose text has to be compared.

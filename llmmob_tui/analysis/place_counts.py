@@ -59,4 +59,5 @@ def confusions(run: Run, rows: Rows = EVERY_ROW) -> tuple[Ints, Ints, Ints]:
     wrong = (truth != first) & (first >= 0)
     pairs, counts = np.unique((truth * len(run.places) + first)[wrong], return_counts=True)
     order = np.argsort(-counts, kind="stable")
-    return pairs[order] // len(run.places), pairs[order] % len(run.places), counts[order]
+    truth, guess = np.divmod(pairs[order], len(run.places))
+    return truth.astype(np.int32), guess.astype(np.int32), counts[order].astype(np.int32)

@@ -72,7 +72,7 @@ def _activity(study: Study) -> Choice:
     ordered = np.sort(stays[stays >= 0])
     share = (ordered.searchsorted(stays) + ordered.searchsorted(stays, "right")) / len(ordered) / 2
     level = np.where(stays >= 0, np.digitize(share, [0.3, 0.7]), NOTHING)
-    return Choice.of(_ACTIVITY, level[study.run.user])
+    return Choice.of(_ACTIVITY, level.astype(np.int32)[study.run.user])
 
 
 def _claim(study: Study) -> Flags:
