@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from llmmob_tui.analysis.per_study import per_study
-from llmmob_tui.analysis.study import Study
+from llmmob_tui.analysis.study import Study, per_study
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.keys import codes_of, distinct_of, firsts_of, mixed
 

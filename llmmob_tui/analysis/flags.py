@@ -8,10 +8,9 @@ import numpy as np
 from llmmob_tui.analysis.equal_rows import first_equal
 from llmmob_tui.analysis.fields.columns import labels_in
 from llmmob_tui.analysis.kinds import ceiling
-from llmmob_tui.analysis.per_study import per_study
 from llmmob_tui.analysis.replays import replayed
 from llmmob_tui.analysis.scores import usual_length
-from llmmob_tui.analysis.study import Study
+from llmmob_tui.analysis.study import Study, per_study
 from llmmob_tui.model.columnar import Mask
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.names import simplify

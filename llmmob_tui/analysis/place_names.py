@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from llmmob_tui.analysis.per_study import per_study
-from llmmob_tui.analysis.study import Study
+from llmmob_tui.analysis.study import Study, per_study
 
 
 @per_study

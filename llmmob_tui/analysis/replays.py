@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from llmmob_tui.analysis.equal_rows import first_equal
-from llmmob_tui.analysis.per_study import per_study
-from llmmob_tui.analysis.study import Study
+from llmmob_tui.analysis.study import Study, per_study
 from llmmob_tui.model.columnar import Mask
 from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.model.problems import CheckResult

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from llmmob_tui.analysis.name_matching import NameMatcher, closest_first
-from llmmob_tui.analysis.per_study import per_study
 from llmmob_tui.analysis.place_names import name_of, named
-from llmmob_tui.analysis.study import Study
+from llmmob_tui.analysis.study import Study, per_study
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.keys import distinct_of

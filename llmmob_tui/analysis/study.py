@@ -3,7 +3,8 @@
 import copy
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, TypeVar, TypeVarTuple
 
 import numpy as np
 
@@ -28,6 +29,7 @@ from llmmob_tui.settings.options import Options
 from llmmob_tui.support.wording import suggestion
 
 Result = TypeVar("Result")
+More = TypeVarTuple("More")
 
 
 class Study:
@@ -194,3 +196,13 @@ class Study:
         mask = np.zeros(len(self.run), np.bool_)
         mask[rows if isinstance(rows, np.ndarray) else list(rows)] = True
         return mask
+
+
+def per_study(compute: Callable[[Study, *More], Result]) -> Callable[[Study, *More], Result]:
+    """`functools.cache` for a function of a study, whose results are freed with the study."""
+
+    @wraps(compute)
+    def kept(study: Study, *more: *More) -> Result:
+        return study.cached((compute, more), lambda: compute(study, *more))
+
+    return kept

@@ -7,8 +7,7 @@ from llmmob_tui.analysis.fields import answer, comparison, context, findings, pl
 from llmmob_tui.analysis.fields.columns import column_fields
 from llmmob_tui.analysis.fields.field import DETAILS, Field
 from llmmob_tui.analysis.flags import FLAGS, flagged
-from llmmob_tui.analysis.per_study import per_study
-from llmmob_tui.analysis.study import Study
+from llmmob_tui.analysis.study import Study, per_study
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.values import Flags, Values
 from llmmob_tui.reading.names import simplify

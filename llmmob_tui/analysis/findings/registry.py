@@ -15,8 +15,7 @@ from llmmob_tui.analysis.findings import (
     weak_slice,
 )
 from llmmob_tui.analysis.findings.finding import Finding
-from llmmob_tui.analysis.per_study import per_study
-from llmmob_tui.analysis.study import Study
+from llmmob_tui.analysis.study import Study, per_study
 from llmmob_tui.support import progress
 
 FINDINGS: dict[str, Callable[[Study], Finding | None]] = {

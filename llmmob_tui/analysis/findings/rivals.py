@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from llmmob_tui.analysis.pairing import pair
-from llmmob_tui.analysis.per_study import per_study
-from llmmob_tui.analysis.study import Study
+from llmmob_tui.analysis.study import Study, per_study
 from llmmob_tui.model.baselines import BASELINES
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.run import Run
