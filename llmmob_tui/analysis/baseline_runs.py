@@ -14,7 +14,6 @@ from llmmob_tui.model.run import Details, Lists, Run
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.vocabulary import Vocabulary
 from llmmob_tui.reading.names import simplify
-from llmmob_tui.support import spill
 
 _ROWS_A_CHUNK = 10_000
 
@@ -31,7 +30,6 @@ def _answered(run: Run, lists: Lists, source: Source) -> Run:
     )
     chunks = [reasons[: count - start] for start in range(0, count, _ROWS_A_CHUNK)]
     texts = {"reason": TextColumn(chunks)}
-    items = np.frombuffer(spill.spilled(lists.items.view(np.uint8).data), lists.items.dtype)
     texts["written"] = TextColumn([columnar.blanks(count)])
     unmarked = np.zeros(count, np.bool_)
     return replace(
@@ -39,7 +37,7 @@ def _answered(run: Run, lists: Lists, source: Source) -> Run:
         first=lists.first(),
         rank=lists.rank_of(run.truth),
         length=lists.lengths.astype(np.int32),
-        loaded_details=Details(Lists(items, lists.offsets), unmarked, texts, {}, unmarked),
+        loaded_details=Details(lists.on_disk(), unmarked, texts, {}, unmarked),
     )
 
 
@@ -49,12 +47,12 @@ def _questions(users: Vocabulary, user: Ints, prompts: Prompts, truth: Ints, pat
     return Run(
         users=Vocabulary(columnar.take(users.array, asked)),
         places=prompts.dataset.places,
-        user=user,
+        user=user.astype(np.int32),
         truth=truth,
         first=nothing,
         rank=nothing,
         length=nothing,
-        line=np.arange(1, len(truth) + 1),
+        line=np.arange(1, len(truth) + 1, dtype=np.int32),
         files=(path,),
         file_offsets=np.array([0, len(truth)]),
     )
