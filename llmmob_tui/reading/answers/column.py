@@ -87,8 +87,9 @@ def _cuts(data: Bytes, edges: Ints, listed: Mask) -> tuple[Ints, Ints]:
         is_kept |= (after == ord("{")) | ~of_names.repeat(counts)
         is_kept = np.append(is_kept & ~is_whole.repeat(counts), True)
         is_kept[offsets] = True
-        cuts = cuts.compress(is_kept)
-        offsets = cuts.searchsorted(edges)
+        if not is_kept.all():
+            cuts = cuts.compress(is_kept)
+            offsets = cuts.searchsorted(edges)
     return cuts, offsets
 
 

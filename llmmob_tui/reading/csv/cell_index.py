@@ -40,6 +40,17 @@ class _Outline:
         at = positions if self._is_by_byte else self._offsets.searchsorted(positions, "right") - 1
         return positions + self._shift.take(at)
 
+    def has_regular_quotes(self, size: int, delimiter: int) -> bool:
+        """Whether, within `size` bytes, each quoted stretch is a whole cell and no CR is alone."""
+        text, ends = self.text[:size], self._offsets[1:]
+        after = ends[: ends.searchsorted(np.int32(size))].astype(np.intp)
+        # At the very start, index -1 is the last line end, which stands in for the one before.
+        return bool(
+            is_one_of(text.take(after - 2), delimiter, _LF).all()
+            and is_one_of(text.take(after), delimiter, _LF, _CR).all()
+            and (text.take(np.flatnonzero(text == _CR) + 1) == _LF).all()
+        )
+
 
 class CellIndex:
     """The whole rows at the start of a block. Its columns make sense only if it `is_regular`."""
@@ -60,7 +71,7 @@ class CellIndex:
         self._text = text = outline.text[: starts[-1]]
         marks[breaks] = ends = line_ends - (text.take(line_ends - 1) == _CR)
         is_filled = ends > starts[:-1]
-        self.is_regular = _has_regular_quotes(text, delimiter) and bool(
+        self.is_regular = outline.has_regular_quotes(len(text), delimiter) and bool(
             (np.diff(breaks, prepend=-1) == np.where(is_filled, width, 1)).all()
         )
         (rows,) = is_filled.nonzero()
@@ -94,14 +105,3 @@ class CellIndex:
                 cells = columnar.slices(self._text, starts, ends)
             self._columns[index] = cells
         return self._columns[index]
-
-
-def _has_regular_quotes(outline: Bytes, delimiter: int) -> bool:
-    """Whether each quoted stretch is a whole cell, and no CR stands alone."""
-    quoted = np.flatnonzero(outline == _QUOTE)
-    # At the very start, index -1 is the last line end, which stands in for the one before.
-    return bool(
-        is_one_of(outline.take(quoted - 1), delimiter, _LF).all()
-        and is_one_of(outline.take(quoted + 1), delimiter, _LF, _CR).all()
-        and (outline.take(np.flatnonzero(outline == _CR) + 1) == _LF).all()
-    )
