@@ -30,6 +30,16 @@ def test_bitmaps_find_what_flatnonzero_finds(content, stretch):
     assert bitmaps.positions_in(left).tolist() == np.delete(expected, slice(0, None, 3)).tolist()
 
 
+@given(st.lists(st.tuples(st.integers(0, 130), st.sets(st.integers(0, 130), max_size=3))))
+def test_the_first_true_place_is_found_in_stretches_of_any_length(stretches):
+    flags = [[at in true for at in range(size)] for size, true in stretches]
+    offsets = columnar.offsets_of(np.array([len(own) for own in flags], np.int64))
+    found = columnar.first_true(
+        np.array([flag for own in flags for flag in own], np.bool_), offsets
+    )
+    assert found.tolist() == [own.index(True) + 1 if any(own) else 0 for own in flags]
+
+
 @pytest.mark.parametrize("clean", [clean_id, clean_place])
 @given(st.lists(st.text("01e+.-_/:na' \n\u212a１", max_size=5)))
 def test_plain_ids_need_no_cleaning(clean, texts):

@@ -25,6 +25,8 @@ Strings: TypeAlias = pa.StringArray
 
 Rows: TypeAlias = Ints | slice
 EVERY_ROW = slice(None)
+_WINDOW = 56
+"""The bits that a 64-bit word holds, wherever in its first byte they start."""
 
 
 def call(kernel: str, *arrays: Any, options: Any = None) -> Any:
@@ -43,6 +45,24 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     offsets = offsets_of(lengths)
     found: Ints = np.repeat(starts - offsets[:-1], lengths)
     found += np.arange(offsets[-1])
+    return found
+
+
+def first_true(mask: Mask, offsets: Ints) -> Ints:
+    """In each stretch, the first place that is true, from 1, or 0. It tests a word at a time."""
+    bits = np.append(np.packbits(mask, bitorder="little"), np.zeros(8, np.uint8))
+    words = np.ndarray(len(bits) - 7, "<u8", bits, strides=1)
+    found, lengths = np.zeros(len(offsets) - 1, np.int32), np.diff(offsets)
+    open_, starts, passed = np.arange(len(found)), offsets[:-1], 0
+    while len(open_):
+        window = words[starts >> 3] >> (starts & 7).astype(np.uint8)
+        # Subtracting 1 changes the bits up to the lowest that is set.
+        place = np.bitwise_count(window ^ (window - 1))
+        is_found = place <= np.minimum(lengths, _WINDOW)
+        found[open_] = (place + np.int32(passed)) * is_found
+        (rest,) = (~is_found & (lengths > _WINDOW)).nonzero()
+        open_, starts, lengths = open_[rest], starts[rest] + _WINDOW, lengths[rest] - _WINDOW
+        passed += _WINDOW
     return found
 
 

@@ -63,12 +63,7 @@ class Lists:
             first = Lists(self.items[:cut], self.offsets[: half + 1]).rank_of(truth[:half])
             second = Lists(self.items[cut:], self.offsets[half:] - cut).rank_of(truth[half:])
             return np.append(first, second)
-        slots = np.flatnonzero(self.items == np.repeat(truth, self.lengths))
-        rows = self.rows_of(slots)
-        earliest = np.diff(rows, prepend=-1) > 0
-        rank = np.zeros(len(truth), np.int32)
-        rank[rows[earliest]] = (slots - self.offsets[rows] + 1)[earliest]
-        return rank
+        return columnar.first_true(self.items == np.repeat(truth, self.lengths), self.offsets)
 
 
 @dataclass(frozen=True)
