@@ -1,9 +1,15 @@
-"""A few keys that work now. Textual's footer mounts a widget for each, at every change of focus."""
+"""A few keys that work now.
+
+Textual's footer mounts a widget for each key at every change of focus. With the same keys, a
+change of tab then took 60 to 85 ms of the event loop instead of 25, and sent 1 to 2 KB more. At 80
+columns it cuts off the end of its line, which on the table for a paper holds the key to quit.
+"""
 
 from collections.abc import Mapping
 from typing import Protocol, runtime_checkable
 
 from rich.text import Text
+from textual.binding import ActiveBinding
 
 from llmmob_tui.tui.widgets.canvas import Canvas
 
@@ -23,9 +29,9 @@ class Footer(Canvas):
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.repaint())
 
-    def _labels(self) -> dict[str, str]:
+    def _labels(self, active: Mapping[str, ActiveBinding]) -> dict[str, str]:
         """By key, the most useful first."""
-        active, focused = self.screen.active_bindings, self.screen.focused
+        focused = self.screen.focused
         chain = focused.ancestors_with_self if focused else []
         offered = next((node.offered_keys() for node in chain if isinstance(node, OffersKeys)), {})
         labels = {key: own.binding.description for key, own in active.items() if own.binding.show}
@@ -36,7 +42,7 @@ class Footer(Canvas):
         active = self.screen.active_bindings
         left, right = list[Text](), list[Text]()
         # Of several keys for one action, the first stands for all.
-        labels = self._labels()
+        labels = self._labels(active)
         first = {label: key for key, label in reversed(labels.items())}
         for key, label in labels.items():
             if first[label] == key:
