@@ -13,6 +13,7 @@ from textual.reactive import var
 from textual.widget import Widget
 
 from llmmob_tui.analysis.study import Study
+from llmmob_tui.filters.matching import fields_used
 from llmmob_tui.metrics import ACC_1
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.safe import safe_line
@@ -133,7 +134,8 @@ class ComparePane(SamplePane):
         if selection.reference.source == selection.study.source:
             raise LlmmobError(_IS_REFERENCE)
         compared = compare(selection.reference, [selection.study], selection.where)[0]
-        changed = changed_samples_table(compared, changed_only="change:" not in selection.where)
+        names_changes = "change" in fields_used(selection.where)
+        changed = changed_samples_table(compared, changed_only=not names_changes)
         groups, why_none = None, ""
         try:
             by = selection.by
