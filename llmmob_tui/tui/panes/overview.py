@@ -46,7 +46,7 @@ def _checks_block(study: Study, found: list[CheckResult]) -> list[Block]:
     more = [f"{len(found):,} in all; `llmmob check` lists them."] * (len(found) > _MOST_CHECKS)
     columns.append(replace(message, label="Check"))
     table = replace(table, title="Checks", columns=columns, notes=more)
-    return [Block(table, wraps=True)] * bool(found)
+    return [Block("checks", table, wraps=True)] * bool(found)
 
 
 def _findings_blocks(found: list[Finding] | None) -> tuple[list[Block], list[Block]]:
@@ -54,12 +54,11 @@ def _findings_blocks(found: list[Finding] | None) -> tuple[list[Block], list[Blo
     first, rest = (found or [])[:_FINDINGS_ON_TOP], (found or [])[_FINDINGS_ON_TOP:]
     title = "Findings" + f" ({len(rest)} more below)" * bool(rest)
     notes = [] if found else ["Looking…" if found is None else NO_FINDINGS]
-    below = [Block(sentences_table("More findings", rest, len(first) + 1), wraps=True)] * bool(rest)
+    more = sentences_table("More findings", rest, len(first) + 1)
+    below = [Block("more findings", more, wraps=True)] * bool(rest)
     if (lengths := history_lengths_table(found or [])) is not None:
-        below.append(Block(lengths))
-    return [
-        Block(sentences_table(title, first).with_notes(*notes), wraps=True, name="findings")
-    ], below
+        below.append(Block("history lengths", lengths))
+    return [Block("findings", sentences_table(title, first).with_notes(*notes), wraps=True)], below
 
 
 def _fault_notes(found: list[CheckResult]) -> list[Alert]:
@@ -118,13 +117,13 @@ class OverviewPane(Pane):
         intervals: dict[str, Interval] | None = None
         checks: list[CheckResult] = []
         findings: list[Finding] | None = None
-        review = [] if (tags := review_summary(study)) is None else [Block(tags)]
+        review = [] if (tags := review_summary(study)) is None else [Block("review", tags)]
         halves: list[Block] = []
         summary = summarise(study.run, rows)
 
         def page(finished: bool = False) -> Update:
             scores = metrics_table(study, summary, intervals, baselines)
-            metrics = Block(scores.with_notes(*_fault_notes(checks)))
+            metrics = Block("scores", scores.with_notes(*_fault_notes(checks)))
             # Findings are about the whole run, so they would mislead above a slice's scores.
             above, below = ([], []) if selection.where else _findings_blocks(findings)
             blocks = [*above, metrics, *_checks_block(study, checks), *below, *review, *halves]
@@ -134,7 +133,7 @@ class OverviewPane(Pane):
         tables = [charts.kind_chart(study, rows), charts.rank_chart(study, rows)]
         tables += [charts.user_spread_chart(study, rows)] if study.run.has_users else []
         tables += charts.time_charts(study, rows)
-        halves = [Block(table, half=True) for table in tables if table is not None]
+        halves = [Block(f"chart {n}", table, half=True) for n, table in enumerate(tables)]
         checks = check_results(study)
         yield page()
         baselines |= {s.name: baseline_tally(study, rows, s) for s in sources if not is_slow(s)}

@@ -21,16 +21,12 @@ Spot = tuple[str, int]
 
 
 class Block(NamedTuple):
+    key: str
+    """By this the cursor finds the block again on a later page."""
     table: Table
     half: bool = False
     wraps: bool = False
     """Its last column continues on further lines."""
-    name: str = ""
-    """For a block whose title changes, so that the cursor finds it again."""
-
-    @property
-    def key(self) -> str:
-        return self.name or self.table.title
 
 
 def _block_lines(
