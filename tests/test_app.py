@@ -119,6 +119,18 @@ async def test_sorting(run):
         await app.sees("Rank↓", "Truth 9, not-listed")
 
 
+async def test_sorting_tells_two_columns_of_one_label_apart(tmp_path):
+    rows = [(1, 1, [1], size) for size in ("few", "many", "many")]
+    write(tmp_path / "all.csv", csv_text(rows, "user_id,ground_truth,prediction,samples\n"))
+    async with running(tmp_path) as app:
+        await app.sees("Acc@1 1.0000")
+        await app.answer("b", "samples")
+        await app.sees("Samples Samples Acc@1")
+        for header in ("Samples↑ Samples Acc@1", "Samples Samples↓ Acc@1", "Samples Acc@1↓"):
+            await app.press("s")
+            await app.sees(header)
+
+
 async def test_places_and_confusions_open_their_samples(run):
     async with running(run) as app:
         await app.press("4")

@@ -62,6 +62,8 @@ class Column:
     """That of its figures, where code has to find it."""
     sorts_across_groups: bool = False
     """Its values compare between the table's groups of rows, so sorting may mix those."""
+    key: str = ""
+    """Every sortable column has its own, by which an order finds it again in a later table."""
 
     @property
     def full_label(self) -> str:
@@ -175,16 +177,20 @@ def stars(p: float) -> str:
 
 
 def text_column(label: str, key: str, **more: Any) -> Column:
-    return Column(label, lambda row: "" if row[key] is None else str(row[key]), **more)
+    return Column(label, lambda row: "" if row[key] is None else str(row[key]), key=key, **more)
 
 
 def count_column(label: str, key: str, **more: Any) -> Column:
     more = {"numeric": True, "descending": True} | more
-    return Column(label, lambda row: "" if row.get(key) is None else f"{row[key]:,}", **more)
+    return Column(
+        label, lambda row: "" if row.get(key) is None else f"{row[key]:,}", key=key, **more
+    )
 
 
 def score_column(label: str, key: str, **more: Any) -> Column:
-    return Column(label, lambda row: score_text(row[key]), numeric=True, descending=True, **more)
+    return Column(
+        label, lambda row: score_text(row[key]), numeric=True, descending=True, key=key, **more
+    )
 
 
 def bar_column(value: Callable[[Row], float]) -> Column:

@@ -62,7 +62,9 @@ def user_changes_table(compared: Comparison) -> Table:
             count_column(key.capitalize(), key, sort_key=partial(numbers.get, key))
             for key in ("paired", "fixed", "broken")
         ),
-        Column("Net", lambda row: f"{row['net']:+,}", True, 0, lambda: numbers["net"], True),
+        Column(
+            "Net", lambda row: f"{row['net']:+,}", True, 0, lambda: numbers["net"], True, key="net"
+        ),
     ]
     ids = np.flatnonzero(numbers["paired"])
     table = Table(
@@ -107,12 +109,13 @@ def changed_samples_table(compared: Comparison, *, changed_only: bool = True) ->
     columns = [
         *key_columns(compared.b),
         text_column("Change", "change", sort_key=lambda: compared.changes),
-        Column("A", lambda row: rank_text(row["a_rank"]), True, sort_key=a_ranks),
+        Column("A", lambda row: rank_text(row["a_rank"]), True, sort_key=a_ranks, key="a_rank"),
         Column(
             "B",
             lambda row: rank_text(row["b_rank"]),
             True,
             sort_key=sort_key(compared.b, "rank"),
+            key="b_rank",
         ),
         Column("A answers", partial(answer, "a"), stretch=1),
         Column("B answers", partial(answer, "b"), stretch=1),

@@ -194,7 +194,11 @@ def group_differences_table(comparisons: Sequence[Comparison], by: str) -> Table
         count_column("Paired", "paired", sort_key=lambda: [row["paired"] for row in rows]),
         a,
         b,
-        replace(difference, sort_key=lambda: [row["_found"].difference for row in rows]),
+        replace(
+            difference,
+            sort_key=lambda: [row["_found"].difference for row in rows],
+            key="difference",
+        ),
         *rest,
     ]
     notes = [

@@ -30,7 +30,7 @@ from llmmob_tui.support import progress
 from llmmob_tui.tables.runs import TOO_FEW_USERS, intervals_note
 from llmmob_tui.tables.samples import notes_on
 
-AT_MOST = "At most"
+AT_MOST, AT_MOST_KEY = "At most", "_at_most"
 
 
 def _metric(name: str, row: Row) -> Cell:
@@ -56,7 +56,7 @@ def group_columns(groups: Groups) -> list[Column]:
         return list(row["_group"].values())[index] or "(none)"
 
     return [
-        Column(name.capitalize(), partial(label, index), sort_key=labels.sort_key)
+        Column(name.capitalize(), partial(label, index), sort_key=labels.sort_key, key=f"by {name}")
         for index, (name, labels) in enumerate(groups.labels.items())
     ]
 
@@ -103,7 +103,8 @@ def _scores_table(
         figures = zip(*(values[ids].tolist() for values in scores.values()), strict=True)
         for row, group, own in zip(rows, ids.tolist(), figures, strict=True):
             row["_scores"] = dict(zip(scores, own, strict=True))
-            row["_intervals"], row["_at_most"] = ends[group] if ends else {}, float(at_most[group])
+            row["_intervals"] = ends[group] if ends else {}
+            row[AT_MOST_KEY] = float(at_most[group])
             row["samples"] = int(sizes[group])
             row["metrics"] = {name: row["_scores"][name] for name in names}
             row |= {f"{name}_samples": int(counts[group]) for name, counts in measured.items()}
@@ -128,6 +129,7 @@ def _scores_table(
                 0,
                 partial(scores.get, m.name),
                 m.definition.higher_is_better,
+                key=m.name,
             )
             for m in study.shown_metrics
         ),
@@ -138,7 +140,7 @@ def _scores_table(
         bar_column(lambda row: row["_scores"][ACC_1.name]),
     ]
     if list(groups.labels) == ["user"]:
-        column = score_column(AT_MOST, "_at_most", sort_key=lambda: at_most)
+        column = score_column(AT_MOST, AT_MOST_KEY, sort_key=lambda: at_most)
         columns.insert(-1, replace(column, descending=False))
     notes = [*groups.notes, *notes_on(run), *[intervals_note(run.has_users)] * any(ends)]
     table = Table(

@@ -26,6 +26,7 @@ def _place_column(study: Study, label: str, key: str, codes: Ints) -> Column:
         label,
         lambda row: named(study, row[key]),
         sort_key=lambda: study.run.places.sort_rank[codes],
+        key=key,
     )
 
 

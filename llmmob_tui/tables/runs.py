@@ -168,19 +168,24 @@ def _labels_by_cutoff(metrics: Sequence[Metric]) -> dict[int, list[str]]:
 
 
 def _text_column(
-    label: str, rows: Sequence[Row], text: Callable[[Row], str], order: Callable[[Row], Any]
+    label: str,
+    key: str,
+    rows: Sequence[Row],
+    text: Callable[[Row], str],
+    order: Callable[[Row], Any],
 ) -> Column:
     def ranks() -> list[int]:
-        keys = [order(row) for row in rows]
-        rank = dict(zip(map(str, sorted(keys)), range(len(keys)), strict=True))
-        return [rank[str(key)] for key in keys]
+        values = [order(row) for row in rows]
+        rank = dict(zip(map(str, sorted(values)), range(len(values)), strict=True))
+        return [rank[str(value)] for value in values]
 
-    return Column(label, text, holds_names=True, sort_key=ranks, sorts_across_groups=True)
+    return Column(label, text, holds_names=True, sort_key=ranks, sorts_across_groups=True, key=key)
 
 
 def _factor_column(name: str, rows: Sequence[Row], labels: DisplayNames) -> Column:
     return _text_column(
         labels.of_factor(name),
+        f"factor {name}",
         rows,
         lambda row: labels.of_value(row["factors"].get(name, "")),
         lambda row: labels.order(row["factors"].get(name, "")),
@@ -192,7 +197,9 @@ def _name_columns(rows: Sequence[Row], labels: DisplayNames, *, by_factor: bool)
     parts = [row["_standing"].path_factors for row in rows]
     columns = [_factor_column(name, rows, labels) for name in names_in(parts) if by_factor]
     if not (columns and all(parts) and len(set(map(str, parts))) == len(rows)):
-        name = _text_column("Run", rows, lambda row: row["run"], lambda r: natural_key(r["run"]))
+        name = _text_column(
+            "Run", "run", rows, lambda row: row["run"], lambda r: natural_key(r["run"])
+        )
         columns.insert(0, name)
     first = columns[0]
     marked = replace(
@@ -222,6 +229,7 @@ def runs_table(
             sort_key=lambda: [row.get(key, 0) for row in rows],
             descending=True,
             sorts_across_groups=True,
+            key=key,
         )
 
     def scores(metric: Metric) -> Column:
@@ -232,6 +240,7 @@ def runs_table(
             sort_key=lambda: [row["_scores"].get(metric, math.nan) for row in rows],
             descending=metric.definition.higher_is_better,
             metric=metric,
+            key=metric.name,
         )
 
     columns = _name_columns(rows, names, by_factor=by_factor)

@@ -89,7 +89,12 @@ def key_columns(study: Study) -> list[Column]:
     return [
         *[user] * study.run.has_users,
         text_column("#", "position", numeric=True, sort_key=sort_key(study, "position")),
-        Column("Truth", lambda row: named(study, row["truth"]), sort_key=sort_key(study, "truth")),
+        Column(
+            "Truth",
+            lambda row: named(study, row["truth"]),
+            sort_key=sort_key(study, "truth"),
+            key="truth",
+        ),
     ]
 
 
@@ -114,7 +119,13 @@ def samples_table(study: Study, rows: Ints, *, review: bool = True) -> Table:
 
     columns = [
         *key_columns(study),
-        Column("Rank", lambda row: rank_text(row["rank"]), True, sort_key=sort_key(study, "rank")),
+        Column(
+            "Rank",
+            lambda row: rank_text(row["rank"]),
+            True,
+            sort_key=sort_key(study, "rank"),
+            key="rank",
+        ),
         Column("Predicted", predicted, stretch=1),
         text_column("Reason", "reason", stretch=2),
     ]

@@ -8,6 +8,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
+from llmmob_tui.metrics import ACC_1, Metric
 from llmmob_tui.model.baselines import is_slow
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.source import Source
@@ -41,7 +42,7 @@ class LeaderboardPane(Pane):
     def __init__(self, workspace: Workspace, whole_scores: WholeScores) -> None:
         super().__init__()
         self._workspace, self._whole_scores = workspace, whole_scores
-        first = f"Acc@{workspace.options.k[0]}"
+        first = Metric(ACC_1.family, workspace.options.k[0]).name
         self._runs, self._notes = RowTable(order=Order(first, descending=True)), Lines()
         self._sources: Sequence[Source] = ()
         self._is_outdated, self._where = False, ""

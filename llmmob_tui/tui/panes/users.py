@@ -11,7 +11,7 @@ from textual.binding import BindingType
 from llmmob_tui.metrics import ACC_1
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.safe import safe_line
-from llmmob_tui.tables.groups import AT_MOST, grouped_table, users_table
+from llmmob_tui.tables.groups import AT_MOST_KEY, grouped_table, users_table
 from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.messages import DrillDown
 from llmmob_tui.tui.panes.pane import NO_MATCH, Pane, Update
@@ -28,7 +28,7 @@ class UsersPane(Pane):
 
     def __init__(self) -> None:
         super().__init__()
-        self._users, self._notes = RowTable(order=Order(AT_MOST, descending=False)), Lines()
+        self._users, self._notes = RowTable(order=Order(AT_MOST_KEY, descending=False)), Lines()
 
     def compose(self) -> ComposeResult:
         yield self._users

@@ -34,7 +34,11 @@ class Grid:
     """As many columns as fit, in order. `hidden` counts those that do not."""
 
     def __init__(
-        self, columns: Sequence[Column], rows: Sequence[Row], width: int, active: str | None = None
+        self,
+        columns: Sequence[Column],
+        rows: Sequence[Row],
+        width: int,
+        active: Column | None = None,
     ) -> None:
         self._cells = [[column.cell(row) for row in rows] for column in columns]
         self._marks = [max((len(c.mark) for c in cells), default=0) for cells in self._cells]
@@ -44,7 +48,7 @@ class Grid:
         self._columns, self._active, self._room = columns, active, width - GUTTER
         self.levels = max((len(column.groups) for column in columns), default=0)
         with_aside = [i for i, cells in enumerate(self._cells) if any(cell.aside for cell in cells)]
-        first = [i for i in with_aside if columns[i].label == active] or with_aside[:1]
+        first = [i for i in with_aside if columns[i] is active] or with_aside[:1]
         # Intervals stand beside every figure if there is room, or else beside the sorted one.
         for self._asides, self._gap in (
             (with_aside, 2),
@@ -89,7 +93,7 @@ class Grid:
         column, cells = self._columns[index], self._cells[index]
         if not column.label:
             return _WIDEST_BAR
-        label = cell_len(safe_line(column.label)) + (column.label == self._active)
+        label = cell_len(safe_line(column.label)) + (column is self._active)
         return max([label, *(cell_len(self._plain(index, cell)) for cell in cells)])
 
     def has_room_for(self, row: Row) -> bool:
@@ -104,7 +108,7 @@ class Grid:
 
     def header(self, arrow: str = "") -> Text:
         labels = (
-            _fit(safe_line(c.label) + arrow * (c.label == self._active), width, c.numeric)
+            _fit(safe_line(c.label) + arrow * (c is self._active), width, c.numeric)
             for c, width in zip(self._columns, self._widths, strict=False)
         )
         return Text.assemble(" " * GUTTER, ((" " * self._gap).join(labels), "heading"))

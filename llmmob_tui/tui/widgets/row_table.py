@@ -23,7 +23,8 @@ _MOST_NOTE_LINES = 8
 
 
 class Order(NamedTuple):
-    label: str
+    key: str
+    """That of a column."""
     descending: bool
 
 
@@ -75,8 +76,9 @@ class RowTable(Canvas, can_focus=True):
         return 1 + (len(self.table.header_spans()) if self.table else 0)
 
     def _column(self, table: Table) -> Column | None:
-        labelled = (c for c in table.columns if self._order and c.label == self._order.label)
-        return next(labelled, None)
+        """The one that it is sorted by."""
+        wanted = self._order and self._order.key
+        return next((c for c in table.columns if c.sort_key and c.key == wanted), None)
 
     def prepare(self, table: Table) -> tuple[Table, Table]:
         """The table as given and in the present order. This is the slow step, for a worker."""
@@ -158,7 +160,7 @@ class RowTable(Canvas, can_focus=True):
             # Under group headers, a row is known by all the columns before them.
             fixed = next((i for i, column in enumerate(table.columns) if column.groups), 0) or 1
             columns = [*table.columns[:fixed], *table.columns[fixed + self._shift :]]
-            active = self._order.label if self._order else None
+            active = self._column(table)
             self._grid, self._drawn = (width, Grid(columns, [*spread, *near], width, active)), {}
         return self._grid[1]
 
@@ -231,14 +233,9 @@ class RowTable(Canvas, can_focus=True):
 
     def action_sort(self) -> None:
         columns = [] if self.table is None else [c for c in self.table.columns if c.sort_key]
-        orders = [Order(column.label, column.descending) for column in columns]
-        labels = [order.label for order in orders]
-        after = (
-            labels.index(self._order.label) + 1
-            if self._order and self._order.label in labels
-            else 0
-        )
-        self._sort(orders[after] if after < len(orders) else None)
+        if self.table is not None and (column := self._column(self.table)):
+            del columns[: columns.index(column) + 1]
+        self._sort(Order(columns[0].key, columns[0].descending) if columns else None)
 
     def action_reverse(self) -> None:
         if self._order:
