@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
-from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from llmmob_tui.metrics import ACC_1, Metric
@@ -23,16 +22,16 @@ from llmmob_tui.tui.pane_screen import PaneScreen
 from llmmob_tui.tui.panes.overlap import OverlapPane
 from llmmob_tui.tui.panes.pane import Pane, Update
 from llmmob_tui.tui.panes.paper import PaperPane
-from llmmob_tui.tui.widgets.canvas import Lines
+from llmmob_tui.tui.panes.table_pane import TablePane
 from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question, completed
-from llmmob_tui.tui.widgets.row_table import Order, RowTable
+from llmmob_tui.tui.widgets.row_table import Order
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.rewrites import WholeScores
 from llmmob_tui.workspace.run_filter import RUN, naming_runs
 from llmmob_tui.workspace.whole_runs import WholeRuns
 
 
-class LeaderboardPane(Pane):
+class LeaderboardPane(TablePane):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("p", "screen.paper", "", "table"),
         key("x", "screen.pick", "", "pick"),
@@ -40,10 +39,9 @@ class LeaderboardPane(Pane):
     ]
 
     def __init__(self, workspace: Workspace, whole_scores: WholeScores) -> None:
-        super().__init__()
+        first = Metric(ACC_1.family, workspace.options.k[0])
+        super().__init__("Runs", Order(first.name, descending=True))
         self._workspace, self._whole_scores = workspace, whole_scores
-        first = Metric(ACC_1.family, workspace.options.k[0]).name
-        self._runs, self._notes = RowTable(order=Order(first, descending=True)), Lines()
         self._sources: Sequence[Source] = ()
         self._is_outdated, self._where = False, ""
         self._plain_columns: Sequence[Column] = ()
@@ -52,17 +50,9 @@ class LeaderboardPane(Pane):
         self.picked: list[Source] = []
         """The runs for an overlap, in the order in which they were picked."""
 
-    def compose(self) -> ComposeResult:
-        yield self._runs
-        yield self._notes
-
-    @property
-    def tables(self) -> list[RowTable]:
-        return [self._runs]
-
     @property
     def current(self) -> Source | None:
-        row = self._runs.current
+        row = self._table.current
         return row["_standing"].source if row else None
 
     def clear(self, placeholder: str = "") -> None:
@@ -73,7 +63,7 @@ class LeaderboardPane(Pane):
         """Runs that keep growing must not keep restarting the work, so newer lists wait for it."""
         self._sources, self._is_outdated = sources, self._job.is_running
         if not self._is_outdated:
-            work = partial(self._stages, sources, self._where, first_time=self._runs.table is None)
+            work = partial(self._stages, sources, self._where, first_time=self._table.table is None)
             self._job.start(work, self._apply, self._refuse, self._catch_up)
 
     def _catch_up(self) -> None:
@@ -99,7 +89,7 @@ class LeaderboardPane(Pane):
             factors = (pair for row in table.rows() for pair in row["factors"].items())
             terms = [f"{name}:{quoted(value)}" for name, value in dict.fromkeys(factors)]
             yield partial(
-                self._present, self._runs.prepare(self._arranged(table)), table.columns, terms
+                self._present, self._table.prepare(self._arranged(table)), table.columns, terms
             )
 
     def _arranged(self, table: Table) -> Table:
@@ -118,19 +108,19 @@ class LeaderboardPane(Pane):
 
     def exportable(self) -> Table | None:
         """Without the numbers of picked runs."""
-        table = self._runs.table
+        table = self._table.table
         return table and replace(table, columns=self._plain_columns)
 
     def _present(
         self, prepared: tuple[Table, Table], columns: Sequence[Column], terms: list[str]
     ) -> None:
         """A cursor on the first row stays there when a better run comes in."""
-        at_top = self._runs.cursor == 0
+        at_top = self._table.cursor == 0
         self._plain_columns = columns
         self._terms = list(dict.fromkeys([*terms, *self._terms]))
-        self._runs.show(prepared)
+        self._table.show(prepared)
         if at_top:
-            self._runs.move_to(0)
+            self._table.move_to(0)
 
     def _filter(self, where: str) -> None:
         self._where, self._is_stale = where, True
@@ -163,7 +153,7 @@ class LeaderboardPane(Pane):
             self.picked.remove(source)
         else:
             self.picked.append(source)
-        self._runs.reload_rows()
+        self._table.reload_rows()
         if not self.has_focus_within:
             tell(
                 self, f"Picked for o, the overlap: {listed(s.name for s in self.picked) or 'none'}."
@@ -184,9 +174,6 @@ class LeaderboardPane(Pane):
     def _open(self, title: str, pane: Pane, show_help: Callable[[], object]) -> None:
         paths = {source.path for source in (*self._sources, *self.picked)}
         self.app.push_screen(PaneScreen(title, pane, paths, show_help))
-
-    def on_row_table_moved(self) -> None:
-        self._notes.show(*self._runs.footer("Runs"))
 
     def on_row_table_chosen(self) -> None:
         if source := self.current:

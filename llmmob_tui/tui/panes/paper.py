@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
-from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from llmmob_tui.model.problems import LlmmobError
@@ -16,10 +15,9 @@ from llmmob_tui.queries.evaluation import scored
 from llmmob_tui.queries.paper import ALL, design_of, paper
 from llmmob_tui.support.wording import listed, suggestion
 from llmmob_tui.tui.keys import key
-from llmmob_tui.tui.panes.pane import Pane, Update
-from llmmob_tui.tui.widgets.canvas import Lines
+from llmmob_tui.tui.panes.pane import Update
+from llmmob_tui.tui.panes.table_pane import TablePane
 from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question, completed
-from llmmob_tui.tui.widgets.row_table import RowTable
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.experiment import Design
 from llmmob_tui.workspace.factors import names_in, path_factors
@@ -51,7 +49,7 @@ def _with_options(design: Design, typed: str) -> Design:
     )
 
 
-class PaperPane(Pane):
+class PaperPane(TablePane):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("y", "screen.copy", "Copy the table as LaTeX", "LaTeX"),
         key("r", "ask('rows')", "The factors of the rows", "rows"),
@@ -63,20 +61,11 @@ class PaperPane(Pane):
     ]
 
     def __init__(self, workspace: Workspace, sources: Sequence[Source], where: str) -> None:
-        super().__init__()
+        super().__init__("Table")
         self._workspace, self._where = workspace, where
         self._sources = [source for source in sources if not source.baseline] or sources
-        self._table, self._notes = RowTable(), Lines()
         self._choices = dict.fromkeys(_HINTS, "") | {"factors": workspace.options.factors or ""}
         self._factors: list[str] = []
-
-    def compose(self) -> ComposeResult:
-        yield self._table
-        yield self._notes
-
-    @property
-    def tables(self) -> list[RowTable]:
-        return [self._table]
 
     def on_mount(self) -> None:
         self._start()
@@ -127,7 +116,6 @@ class PaperPane(Pane):
         self.screen.query_one(PromptBar).ask(question)
 
     def on_row_table_moved(self) -> None:
-        self._notes.show(*self._table.footer("Table"))
         self.refresh_bindings()
 
     def copyable(self) -> str | None:

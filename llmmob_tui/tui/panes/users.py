@@ -5,7 +5,6 @@ from functools import partial
 from typing import ClassVar
 
 import numpy as np
-from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from llmmob_tui.metrics import ACC_1
@@ -14,32 +13,23 @@ from llmmob_tui.output.safe import safe_line
 from llmmob_tui.tables.groups import AT_MOST_KEY, grouped_table, users_table
 from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.messages import DrillDown
-from llmmob_tui.tui.panes.pane import NO_MATCH, Pane, Update
+from llmmob_tui.tui.panes.pane import NO_MATCH, Update
+from llmmob_tui.tui.panes.table_pane import TablePane
 from llmmob_tui.tui.selection import Selection
 from llmmob_tui.tui.timeline import open_timeline
-from llmmob_tui.tui.widgets.canvas import Lines
 from llmmob_tui.tui.widgets.row_table import Order, RowTable
 
 
-class UsersPane(Pane):
+class UsersPane(TablePane):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("d", "days", "Show the user's days"),
     ]
 
     def __init__(self) -> None:
-        super().__init__()
-        self._users, self._notes = RowTable(order=Order(AT_MOST_KEY, descending=False)), Lines()
-
-    def compose(self) -> ComposeResult:
-        yield self._users
-        yield self._notes
-
-    @property
-    def tables(self) -> list[RowTable]:
-        return [self._users]
+        super().__init__("Users", Order(AT_MOST_KEY, descending=False))
 
     def offered_keys(self) -> dict[str, str]:
-        if not self._users.row_count:
+        if not self._table.row_count:
             return {"b": "group"}
         return {"enter": "misses", "s": "sort", "b": "group", "d": "days", "e": "export"}
 
@@ -48,11 +38,12 @@ class UsersPane(Pane):
         if not (by or study.run.has_users):
             raise LlmmobError("These files name no users. b groups the samples by another field.")
         table = grouped_table(study, rows, by) if by else users_table(study, rows)
-        yield partial(self._users.show, self._users.prepare(table), NO_MATCH)
+        yield partial(self._table.show, self._table.prepare(table), NO_MATCH)
 
     def on_row_table_moved(self) -> None:
+        """Textual calls the base class's handler next."""
         by = self.selection.by if self.selection else ""
-        self._notes.show(*self._users.footer(f"By {safe_line(by)}" if by else "Users"))
+        self._label = f"By {safe_line(by)}" if by else "Users"
 
     def on_row_table_chosen(self, event: RowTable.Chosen) -> None:
         self.post_message(
@@ -60,12 +51,12 @@ class UsersPane(Pane):
         )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        row = self._users.current
+        row = self._table.current
         return action != "days" or row is None or bool(row.get("user"))
 
     async def action_days(self) -> None:
         """From the user's first sample that matches the filter."""
-        if await self.is_up_to_date() and self.selection and (row := self._users.current):
+        if await self.is_up_to_date() and self.selection and (row := self._table.current):
             run, rows = self.selection.study.run, self.selection.rows
             own = rows[run.user[rows] == run.users.code(row.get("user") or "")]
             if len(own):

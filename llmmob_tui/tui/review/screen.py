@@ -279,15 +279,16 @@ class ReviewScreen(Screen[None]):
         hint = "OLD NEW, in every run, for every reviewer. If NEW exists, the two are merged."
         self._ask("Rename", "", hint, save)
 
-    def _open(self, title: str, pane: Pane) -> None:
+    async def _open(self, title: str, pane: Pane) -> None:
         heading = f"{title} {self._study.name}"
-        self.app.push_screen(PaneScreen(heading, pane, self._run_paths, self.action_help))
+        await self.app.push_screen(PaneScreen(heading, pane, self._run_paths, self.action_help))
+        pane.show(self._selection)
 
-    def action_summary(self) -> None:
-        self._open("Review of", SummaryPane(self._selection))
+    async def action_summary(self) -> None:
+        await self._open("Review of", SummaryPane("Tags"))
 
-    def action_disagreements(self) -> None:
-        self._open("Disagreements on", DisagreementsPane(self._selection))
+    async def action_disagreements(self) -> None:
+        await self._open("Disagreements on", DisagreementsPane())
 
     def action_help(self) -> None:
         self.app.push_screen(
