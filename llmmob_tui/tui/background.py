@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
@@ -20,12 +21,12 @@ _REPORT_SECONDS = 0.25
 _LONG_SECONDS = 0.04
 
 
+@dataclass
 class Busy(Message):
     """Progress of a job; an empty text says that it ended."""
 
-    def __init__(self, job: object, text: str) -> None:
-        super().__init__()
-        self.job, self.text = job, text
+    job: object
+    text: str
 
 
 class Job:

@@ -11,14 +11,3 @@ def key(
     Over a slow link keys arrive in bursts, and the letters after `/` must reach the prompt.
     """
     return Binding(keys, action, footer or help_text, bool(footer), display, True, help_text)
-
-
-def movement_keys() -> list[Binding]:
-    return [
-        key("down,j", "move(1)", "Next row"),
-        key("up,k", "move(-1)", "Previous row"),
-        key("pagedown,ctrl+d", "page(1)", "Next page"),
-        key("pageup,ctrl+u", "page(-1)", "Previous page"),
-        key("home,g", "edge(-1)", "First row"),
-        key("end,G", "edge(1)", "Last row"),
-    ]

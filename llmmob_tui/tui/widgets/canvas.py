@@ -7,9 +7,12 @@ from typing import ClassVar
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
+from textual.binding import BindingType
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
+
+from llmmob_tui.tui.keys import key
 
 ROLES = (
     "heading",
@@ -138,6 +141,30 @@ class Canvas(Widget):
         super().notify_style_update()
         self._strips, self._by_content, self._palette = None, {}, {}
         self.refresh()
+
+
+class Scrolling(Canvas, can_focus=True):
+    """Keys and the wheel move through its rows."""
+
+    DEFAULT_CSS = "Scrolling { height: 1fr; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("down,j", "move(1)", "Next row"),
+        key("up,k", "move(-1)", "Previous row"),
+        key("pagedown,ctrl+d", "page(1)", "Next page"),
+        key("pageup,ctrl+u", "page(-1)", "Previous page"),
+        key("home,g", "edge(-1)", "First row"),
+        key("end,G", "edge(1)", "Last row"),
+    ]
+    WHEEL_ROWS = 2
+
+    def action_move(self, rows: int) -> None:
+        raise NotImplementedError
+
+    def on_mouse_scroll_down(self) -> None:
+        self.action_move(self.WHEEL_ROWS)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.action_move(-self.WHEEL_ROWS)
 
 
 class Lines(Canvas):

@@ -1,6 +1,7 @@
 """Several small tables on one scrolling page, with one cursor through all their rows."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import zip_longest
 from typing import ClassVar, NamedTuple
 
@@ -10,8 +11,8 @@ from textual.message import Message
 
 from llmmob_tui.output.safe import safe_line
 from llmmob_tui.output.table import Alert, Row, Table
-from llmmob_tui.tui.keys import key, movement_keys
-from llmmob_tui.tui.widgets.canvas import Canvas, styled
+from llmmob_tui.tui.keys import key
+from llmmob_tui.tui.widgets.canvas import Scrolling, styled
 from llmmob_tui.tui.widgets.grid import GUTTER, Grid
 from llmmob_tui.tui.widgets.reader import placeholder_lines, wrapped
 
@@ -57,19 +58,16 @@ def _block_lines(
     yield Text(), None
 
 
-class Dashboard(Canvas, can_focus=True):
-    DEFAULT_CSS = "Dashboard { height: 1fr; }"
+class Dashboard(Scrolling):
     BINDINGS: ClassVar[list[BindingType]] = [
-        *movement_keys(),
         key("right,l", "jump(1)", "Next chart"),
         key("left,h", "jump(-1)", "Previous chart"),
         key("enter", "choose", "Open the row's samples", display="⏎"),
     ]
 
+    @dataclass
     class Chosen(Message):
-        def __init__(self, row: Row) -> None:
-            super().__init__()
-            self.row = row
+        row: Row
 
     def __init__(self, can_open: Callable[[Row], bool]) -> None:
         super().__init__()
@@ -81,10 +79,9 @@ class Dashboard(Canvas, can_focus=True):
         self._cursor, self._top, self._placeholder = 0, 0, ""
 
     def show(self, blocks: Sequence[Block], placeholder: str = "") -> None:
-        here = self._chosen
         self._blocks, self._placeholder = blocks, placeholder
         self._spots = [(block.key, i) for block in blocks for i in range(len(block.table))]
-        self._cursor = self._spots.index(here) if here in self._spots else 0
+        self._cursor = self._spots.index(self._chosen) if self._chosen in self._spots else 0
         self._moved()
 
     def _moved(self) -> None:
@@ -156,9 +153,3 @@ class Dashboard(Canvas, can_focus=True):
     def action_choose(self) -> None:
         if current := self.current:
             self.post_message(self.Chosen(current[1]))
-
-    def on_mouse_scroll_down(self) -> None:
-        self.action_move(2)
-
-    def on_mouse_scroll_up(self) -> None:
-        self.action_move(-2)

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import ClassVar
 
 from rich.console import Console
 from rich.text import Text
-from textual.binding import BindingType
 
 from llmmob_tui.output.safe import safe_line
-from llmmob_tui.tui.keys import movement_keys
-from llmmob_tui.tui.widgets.canvas import Canvas, styled
+from llmmob_tui.tui.widgets.canvas import Scrolling, styled
 
 _LONGEST_PARAGRAPH = 4000
 _NARROWEST_BODY = 12
@@ -56,10 +53,7 @@ def placeholder_lines(message: str, width: int) -> list[Text]:
     return [Text(), *(Text("  ") + line for line in wrapped([Text(safe_line(message))], width - 4))]
 
 
-class Reader(Canvas, can_focus=True):
-    DEFAULT_CSS = "Reader { height: 1fr; }"
-    BINDINGS: ClassVar[list[BindingType]] = [*movement_keys()]
-
+class Reader(Scrolling):
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
         self._paragraphs: Sequence[Text] = ()
@@ -92,8 +86,8 @@ class Reader(Canvas, can_focus=True):
         super().watch_has_focus(has_focus)
         self.repaint()
 
-    def action_move(self, lines: int) -> None:
-        self._top = max(self._top + lines, 0)
+    def action_move(self, rows: int) -> None:
+        self._top = max(self._top + rows, 0)
         self.repaint()
 
     def action_page(self, direction: int) -> None:
@@ -101,9 +95,3 @@ class Reader(Canvas, can_focus=True):
 
     def action_edge(self, direction: int) -> None:
         self.action_move(direction * _MOST_LINES)
-
-    def on_mouse_scroll_down(self) -> None:
-        self.action_move(2)
-
-    def on_mouse_scroll_up(self) -> None:
-        self.action_move(-2)

@@ -1,5 +1,6 @@
 """A table with a cursor. It fetches and draws only the rows on screen."""
 
+from dataclasses import dataclass
 from itertools import islice
 from typing import ClassVar, NamedTuple
 
@@ -12,13 +13,12 @@ from textual.message import Message
 from llmmob_tui.output.safe import safe_line
 from llmmob_tui.output.table import Column, Row, Table
 from llmmob_tui.tui.background import Job
-from llmmob_tui.tui.keys import key, movement_keys
-from llmmob_tui.tui.widgets.canvas import Canvas, rule, styled
+from llmmob_tui.tui.keys import key
+from llmmob_tui.tui.widgets.canvas import Scrolling, rule, styled
 from llmmob_tui.tui.widgets.grid import Grid
 from llmmob_tui.tui.widgets.reader import placeholder_lines, wrapped
 
 _PAGE = 64
-_WHEEL_ROWS = 3
 _MOST_NOTE_LINES = 8
 
 
@@ -34,10 +34,9 @@ class Bookmark(NamedTuple):
     top: int
 
 
-class RowTable(Canvas, can_focus=True):
-    DEFAULT_CSS = "RowTable { height: 1fr; }"
+class RowTable(Scrolling):
+    WHEEL_ROWS = 3
     BINDINGS: ClassVar[list[BindingType]] = [
-        *movement_keys(),
         key("right,l", "shift(1)", "More columns"),
         key("left,h", "shift(-1)", "Earlier columns"),
         key("enter", "choose", "Open the row", display="⏎"),
@@ -48,10 +47,10 @@ class RowTable(Canvas, can_focus=True):
     class Moved(Message):
         """The cursor is on another row, or the table was replaced or resized."""
 
+    @dataclass
     class Chosen(Message):
-        def __init__(self, table: "RowTable", row: Row) -> None:
-            super().__init__()
-            self.table, self.row = table, row
+        table: "RowTable"
+        row: Row
 
     def __init__(self, *, id: str | None = None, order: Order | None = None) -> None:
         super().__init__(id=id)
@@ -248,9 +247,3 @@ class RowTable(Canvas, can_focus=True):
             self.move_to(self._top + line)
             if event.chain == 2:
                 self.action_choose()
-
-    def on_mouse_scroll_down(self) -> None:
-        self.action_move(_WHEEL_ROWS)
-
-    def on_mouse_scroll_up(self) -> None:
-        self.action_move(-_WHEEL_ROWS)
