@@ -151,10 +151,15 @@ class Browser(Navigator):
         pick_columns(self, self.workspace, self.run_tree.current.path, self.action_reload)
 
     async def action_review(self) -> None:
-        from llmmob_tui.tui.review.opening import open_review
+        from llmmob_tui.tui.review.screen import ReviewScreen
 
-        if self.stage:
-            await open_review(self.stage, self._run_paths)
+        if (stage := self.stage) is None:
+            return
+        if await stage.pane.is_up_to_date() and (selection := stage.selection):
+            screen = ReviewScreen(selection, stage.wrong_at, self._run_paths)
+            await self.app.push_screen(screen, lambda _: stage.catch_up_with(selection.study))
+        else:
+            tell(self, _NO_RUN)
 
     def action_copy(self) -> None:
         from llmmob_tui.tui.exporting import copy

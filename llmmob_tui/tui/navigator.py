@@ -44,7 +44,7 @@ class Navigator(TreeScreen):
 
     def __init__(self, workspace: Workspace, root: Path) -> None:
         super().__init__(RunTree(workspace, root))
-        self.workspace, self._root = workspace, root
+        self.workspace = workspace
         self.stage: Stage | None = None
         self._steps: list[_Step] = []
         self._selected: tuple[Path, Source | None] | None = None
@@ -83,7 +83,9 @@ class Navigator(TreeScreen):
         if stage is None:
             return
         if (entry.path, entry.source) != self._selected:
-            is_root_run = self._selected in (None, (self._root, None)) and entry.path == self._root
+            is_root_run = (
+                self._selected in (None, (tree.root_path, None)) and entry.path == tree.root_path
+            )
             self._leave_tree_when_ready |= is_root_run and entry.source is not None
             if self._selected and self._selected[0] == entry.path and not entry.source:
                 # What was opened as one run holds several.
@@ -93,7 +95,7 @@ class Navigator(TreeScreen):
             stage.select(entry.source, "Reading…")
         if not tree.sources:
             nothing = (
-                f"No runs under {self._root.resolve()}: {WHAT_IS_A_RUN}. New ones appear here. "
+                f"No runs under {tree.root_path.resolve()}: {WHAT_IS_A_RUN}. New ones appear here. "
                 "If your columns have other names, press c to choose them."
             )
             stage.select(None, nothing if tree.walked else "Looking for runs…")

@@ -271,6 +271,13 @@ class Stage(ContentSwitcher):
     def _is_waiting(self) -> bool:
         return self._run is not None and not self._is_current(self.selection)
 
+    def catch_up_with(self, reviewed: Study) -> None:
+        # A run that grew meanwhile was read again, with the notes of that moment.
+        if self.study and self.study is not reviewed:
+            self.study.review.reload()
+        self.selection = None
+        self.refilter()
+
     def on_review_changed(self) -> None:
         """Counts and columns follow. The rows stay, even if they no longer match the filter."""
         self.panes[Tab.OVERVIEW].selection = None

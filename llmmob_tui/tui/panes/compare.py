@@ -5,7 +5,6 @@ from typing import ClassVar
 
 import numpy as np
 from rich.text import Text
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
@@ -90,7 +89,7 @@ class ComparePane(SamplePane):
 
     def __init__(self) -> None:
         super().__init__()
-        self._headline, self._status = Lines(), Lines()
+        self._headline = Lines()
         self._metrics, self._users = RowTable(id="metrics"), RowTable(id="users")
         self._compared: Comparison | None = None
         self._by = ""
@@ -164,7 +163,7 @@ class ComparePane(SamplePane):
         notes = wrapped(lines[1:], max(self.size.width, 40) - 1)
         self._headline.show(*(Text.assemble(" ", line) for line in (*lines[:1], *notes)))
 
-    def on_resize(self, event: events.Resize) -> None:
+    def on_resize(self) -> None:
         self._show_headline()
 
     def _current(self) -> tuple[Study, int] | None:
@@ -205,9 +204,7 @@ class ComparePane(SamplePane):
         self._show_groups(not self._on_groups)
 
     def on_row_table_chosen(self, event: RowTable.Chosen) -> None:
-        if event.table is self._samples:
-            self.zoom()
-        elif event.table is self._users:
+        if event.table is self._users:
             self.post_message(DrillDown(event.row["_filter"](), tab=Tab.COMPARE))
 
     def bookmark(self) -> Update:

@@ -5,9 +5,7 @@ from dataclasses import replace
 from typing import ClassVar
 
 from rich.text import Text
-from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Horizontal, Vertical
 
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.draws import drawn, split_draw
@@ -19,7 +17,7 @@ from llmmob_tui.tui.messages import WrongAtChosen
 from llmmob_tui.tui.panes.pane import NO_MATCH, Update
 from llmmob_tui.tui.panes.sample_pane import SamplePane
 from llmmob_tui.tui.selection import Selection
-from llmmob_tui.tui.widgets.canvas import Lines, rule
+from llmmob_tui.tui.widgets.canvas import rule
 from llmmob_tui.tui.widgets.row_table import RowTable
 from llmmob_tui.workspace.paired_runs import select_beside
 
@@ -46,12 +44,6 @@ class MissesPane(SamplePane):
     def __init__(self) -> None:
         super().__init__()
         self.wrong_at = 1
-        self._status = Lines()
-
-    def compose(self) -> ComposeResult:
-        yield Vertical(self._samples, id="above")
-        yield self._status
-        yield Horizontal(self._left, self._right, id="detail")
 
     @property
     def tables(self) -> list[RowTable]:
@@ -83,9 +75,6 @@ class MissesPane(SamplePane):
             self._right.display = beside
         self._left.show(answer if beside else [*answer, Text(), *evidence])
         self._right.show(evidence if beside else [])
-
-    def on_row_table_chosen(self) -> None:
-        self.zoom()
 
     def offered_keys(self) -> dict[str, str]:
         if not self._samples.row_count:

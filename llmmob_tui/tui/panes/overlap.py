@@ -7,7 +7,6 @@ from typing import ClassVar
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 
 from llmmob_tui.analysis.study import Study
@@ -21,7 +20,7 @@ from llmmob_tui.tui.detail import Detail
 from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.panes.pane import NO_MATCH, Update
 from llmmob_tui.tui.panes.sample_pane import SamplePane
-from llmmob_tui.tui.widgets.canvas import Lines, rule, styled
+from llmmob_tui.tui.widgets.canvas import rule, styled
 from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question
 from llmmob_tui.tui.widgets.row_table import RowTable
 from llmmob_tui.workspace.core import Workspace
@@ -47,16 +46,14 @@ class OverlapPane(SamplePane):
     def __init__(self, workspace: Workspace, sources: Sequence[Source]) -> None:
         super().__init__()
         self._workspace, self._sources = workspace, sources
-        self._patterns, self._status = RowTable(id="patterns"), Lines()
+        self._patterns = RowTable(id="patterns")
         self._found: Overlap | None = None
         self._where = self._pattern = ""
         """The typed filter, and that of the pattern that was opened."""
 
     def compose(self) -> ComposeResult:
         yield self._patterns
-        yield Vertical(self._samples, id="above")
-        yield self._status
-        yield Horizontal(self._left, self._right, id="detail")
+        yield from super().compose()
 
     @property
     def tables(self) -> list[RowTable]:
@@ -142,9 +139,7 @@ class OverlapPane(SamplePane):
         self._right.display = bool(evidence)
 
     def on_row_table_chosen(self, event: RowTable.Chosen) -> None:
-        if event.table is self._samples:
-            self.zoom()
-        else:
+        if event.table is self._patterns:
             self._narrow(self._where, f"right:{event.row['_pattern']}", to_samples=True)
 
     def step_back(self) -> bool:

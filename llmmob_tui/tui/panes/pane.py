@@ -117,10 +117,5 @@ class Pane(Vertical):
         return self.as_markdown(table.table.slice(table.cursor, table.cursor + 1))
 
     def as_markdown(self, table: Table) -> str:
-        return as_markdown(
-            marking_aliases(table, self.selection.study.problems if self.selection else ())
-        )
-
-
-def as_markdown(table: Table) -> str:
-    return "".join(render(table, "markdown"))
+        problems = self.selection.study.problems if self.selection else ()
+        return "".join(render(marking_aliases(table, problems), "markdown"))

@@ -143,9 +143,7 @@ class PlacesPane(Pane):
 
     @property
     def _root(self) -> Path:
-        entry = self.screen.query_one(RunTree).root.data
-        assert entry is not None
-        return entry.path
+        return self.screen.query_one(RunTree).root_path
 
     def action_accept(self) -> None:
         if self._study and (row := self._guess):

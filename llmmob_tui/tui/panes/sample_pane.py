@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
-from textual import events
+from textual.app import ComposeResult
 from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
 
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.problems import LlmmobError
@@ -17,6 +18,7 @@ from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.messages import ReviewChanged
 from llmmob_tui.tui.panes.pane import Pane
 from llmmob_tui.tui.timeline import open_timeline
+from llmmob_tui.tui.widgets.canvas import Lines
 from llmmob_tui.tui.widgets.prompt_bar import PromptBar, Question, completing_words
 from llmmob_tui.tui.widgets.reader import Reader
 from llmmob_tui.tui.widgets.row_table import RowTable
@@ -44,10 +46,16 @@ class SamplePane(Pane):
     def __init__(self) -> None:
         super().__init__()
         self._samples, self._left, self._right = RowTable(), Reader(id="left"), Reader(id="right")
+        self._status = Lines()
         self._study: Study | None = None
         """The run of the rows in the table, which lags behind `selection` while a worker runs."""
         self._last_tags = ""
         self._settling = Delay(self, _SETTLE_SECONDS)
+
+    def compose(self) -> ComposeResult:
+        yield Vertical(self._samples, id="above")
+        yield self._status
+        yield Horizontal(self._left, self._right, id="detail")
 
     def show_detail(self, study: Study, row: int) -> None:
         raise NotImplementedError
@@ -81,12 +89,13 @@ class SamplePane(Pane):
     def on_row_table_moved(self) -> None:
         self._settling.pace(self._follow_cursor)
 
-    def on_resize(self, event: events.Resize) -> None:
+    def on_resize(self) -> None:
         self._follow_cursor()
 
-    def zoom(self) -> None:
-        self.add_class("-zoomed")
-        self.screen.set_focus(self._left)
+    def on_row_table_chosen(self, event: RowTable.Chosen) -> None:
+        if event.table is self._samples:
+            self.add_class("-zoomed")
+            self.screen.set_focus(self._left)
 
     def step_back(self) -> bool:
         if not (self.has_class("-zoomed") or self._left.has_focus or self._right.has_focus):

@@ -75,10 +75,10 @@ class ReviewScreen(Screen[None]):
         key("q", "app.quit", "Quit", "quit"),
     ]
 
-    def __init__(self, selection: Selection, scope: Scope, run_paths: set[Path]) -> None:
+    def __init__(self, selection: Selection, wrong_at: int, run_paths: set[Path]) -> None:
         super().__init__()
-        self._selection, self._study, self._scope = selection, selection.study, scope
-        self._run_paths = run_paths
+        self._selection, self._study = selection, selection.study
+        self._scope, self._run_paths = Scope(selection.where, wrong_at), run_paths
         self._round: Round | None = None
         self._is_choosing_several = self._has_findings = False
         self._title, self._codebook, self._prompt = Lines(id="title"), Lines(), PromptBar()

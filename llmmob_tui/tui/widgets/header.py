@@ -60,9 +60,9 @@ class Header(Lines):
 
     def set_progress(self, job: object, text: str) -> None:
         if self._progress.get(job, "") != text:
-            self._progress = {
-                other: shown for other, shown in (self._progress | {job: text}).items() if shown
-            }
+            self._progress[job] = text
+            if not text:
+                del self._progress[job]
             self._update()
 
     def _tabs(self) -> Text:

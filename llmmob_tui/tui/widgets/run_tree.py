@@ -84,7 +84,7 @@ class RunTree(Tree[Entry]):
         self.sources: list[Source] = []
         self.walked = False
         self.reference: Source | None = None
-        self._root_path, self._survey = root, Survey(workspace, root)
+        self.root_path, self._survey = root, Survey(workspace, root)
         self.whole_scores = self._survey.whole_scores
         self._by_path = {root: self.root}
         self._walking, self._scoring = Job(self, quiet=True), Job(self, quiet=True)
@@ -117,11 +117,8 @@ class RunTree(Tree[Entry]):
         if not job.is_running and time.monotonic() >= self._due.get(job, 0):
             job.start(timed, self._receive)
 
-    def _follow_disk(self) -> None:
-        self._run_when_due(self._walking, self._survey.walk)
-
     def _follow(self) -> None:
-        self._follow_disk()
+        self._run_when_due(self._walking, self._survey.walk)
         # A dataset's baselines are scored only while its folder is open, the slow one last.
         wanted = [
             s for s in self.sources if not s.baseline or self._by_path[s.path.parent].is_expanded
@@ -153,7 +150,7 @@ class RunTree(Tree[Entry]):
         if isinstance(result, SeveralRunsError):
             self._survey.note_several(source)
             self._due.pop(self._walking, None)
-            self._follow_disk()
+            self._run_when_due(self._walking, self._survey.walk)
         elif source.path in self._by_path and self.entry(source.path).result != result:
             self.entry(source.path).result = result
             self._by_path[source.path].refresh()
@@ -168,11 +165,11 @@ class RunTree(Tree[Entry]):
     def _rebuild(self, sources: list[Source]) -> None:
         here, self.sources = self.cursor_node, sources
         by_path = {source.path: source for source in sources}
-        wanted = {self._root_path: None}
+        wanted = {self.root_path: None}
         for source in sources:
-            steps = source.path.relative_to(self._root_path).parts
+            steps = source.path.relative_to(self.root_path).parts
             wanted |= dict.fromkeys(
-                self._root_path.joinpath(*steps[: n + 1]) for n in range(len(steps))
+                self.root_path.joinpath(*steps[: n + 1]) for n in range(len(steps))
             )
         for path in sorted(self._by_path.keys() - wanted.keys(), reverse=True):
             self._by_path.pop(path).remove()
@@ -213,7 +210,7 @@ class RunTree(Tree[Entry]):
     @property
     def current(self) -> Entry:
         node = self.cursor_node
-        return (node.data if node else None) or self.entry(self._root_path)
+        return (node.data if node else None) or self.entry(self.root_path)
 
     def sources_under(self, folder: Path) -> list[Source]:
         return [source for source in self.sources if source.path.is_relative_to(folder)]
@@ -225,10 +222,10 @@ class RunTree(Tree[Entry]):
         self.reference = source
 
     def render_label(self, node: TreeNode[Entry], base_style: Style, style: Style) -> Text:
-        entry = node.data or Entry(self._root_path)
+        entry = node.data or Entry(self.root_path)
         icon = (self.ICON_NODE_EXPANDED if node.is_expanded else self.ICON_NODE) * node.allow_expand
         icon = "◆ " if entry.source and entry.source == self.reference else icon or "  "
-        depth, figures = len(entry.path.parts) - len(self._root_path.parts), _figures(entry)
+        depth, figures = len(entry.path.parts) - len(self.root_path.parts), _figures(entry)
         room = max(self.size.width - 1 - self.guide_depth * depth - len(figures) - bool(figures), 4)
         siblings = [str(own.label) for own in node.parent.children[:50]] if node.parent else []
         name = set_cell_size(icon + shortened(str(node.label), siblings, room - len(icon)), room)
