@@ -139,6 +139,48 @@ def test_two_runs_that_each_lack_rows(scored):
     assert scored(gpt=a, llama=b)[1] == [scores(a), scores(b)]
 
 
+def commuters(users, each, places, seed=0):
+    rng = random.Random(seed)
+    return [
+        (user, n % 2 if rng.random() < 0.5 else rng.randrange(places))
+        for user in range(1, users + 1)
+        for n in range(each)
+    ]
+
+
+@pytest.mark.parametrize("places", [2, 4])
+@pytest.mark.parametrize("lacking", [0, 0.05])
+def test_two_runs_of_commuters_in_different_orders(scored, tmp_path, places, lacking):
+    asked = commuters(20, 50, places)
+    a, b = answered(asked, 1), without(shuffled(answered(asked, 2, 0.3)), lacking)
+    assert scored(gpt=a, llama=b) == (0, [scores(a), scores(b)], ["gpt.csv", "llama.csv"], "")
+    save(tmp_path / "x", **{f"{m}_{k}": r[k::3] for m, r in (("a", a), ("b", b)) for k in range(3)})
+    assert scored(path=tmp_path / "x")[1] == [scores(a), scores(b)]
+
+
+def test_two_runs_of_wanderers_that_each_lack_many_rows(scored):
+    rng = random.Random(0)
+    asked = [(n // 60, int(rng.expovariate(0.03))) for n in range(3000)]
+    a, b = (without(answered(asked, seed), 0.15, seed + 7) for seed in (1, 2))
+    assert scored(gpt=a, llama=b)[:2] == (0, [scores(a), scores(b)])
+    assert scored(llama=shuffled(b))[:2] == (0, [scores(a), scores(b)])
+
+
+def test_counts_that_leave_it_unclear_are_asked_about(scored, tmp_path):
+    asked = commuters(1, 200, 2)
+    a, b = answered(asked, 1), shuffled(answered(asked, 2, 0.3))
+    status, found, _, message = scored(gpt=a, llama=b)
+    assert (status, found, 'alike_files = "runs"' in message) == (1, [scores(a + b)], True)
+    for word, expected in (("runs", [scores(a), scores(b)]), ("parts", [scores(a + b)])):
+        write(tmp_path / "llmmob.toml", f'alike_files = "{word}"')
+        assert scored()[:2] == (0, expected)
+
+
+def test_folds_that_are_stratified_by_their_truths_are_one_run(scored):
+    rows = sorted(answered(commuters(20, 51, 3), 1), key=lambda row: row[:2])
+    assert scored(a=shuffled(rows[::2]), b=shuffled(rows[1::2]))[:2] == (0, [scores(rows)])
+
+
 def test_the_same_truths_in_order_are_the_same_samples_whatever_the_prompts(scored, tmp_path):
     a, b = ([(1, n % 7, [n * k % 7], f"{k}: {n}") for n in range(30)] for k in (1, 2))
     save(tmp_path, HEADER[:-1] + ",prompt\n", plain=a, steps=b)

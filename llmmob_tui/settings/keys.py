@@ -87,6 +87,12 @@ def _encoding(value: Any) -> str:
     return str(value)
 
 
+def _runs_or_parts(value: Any) -> str:
+    if value not in ("runs", "parts"):
+        raise ValueError('is "runs" or "parts"')
+    return str(value)
+
+
 class Key(NamedTuple):
     convert: Callable[[Any], Any]
     """Takes the value as a shell, TOML or Python gives it. Raises ValueError with the cause."""
@@ -113,6 +119,7 @@ KEYS = {
     "factors": Key(_text, "what a run's path says, as in '{dataset}/{model}'", "PATTERN"),
     "reviewer": Key(_text, "whose tags and notes these are (default: your login)", "NAME"),
     "ignore": Key(_texts, "patterns of files and folders that are not read"),
+    "alike_files": Key(_runs_or_parts, "what files are that may or may not ask the same samples"),
     "encoding": Key(_encoding, "of text files that are not UTF-8"),
     "aliases": Key(_table, "other spellings of places"),
     "labels": Key(_table, "display names of factor values, in order"),

@@ -22,6 +22,7 @@ class Options:
     history: int = 40
     context: int = 5
     ignore: tuple[str, ...] = ()
+    alike_files: str | None = None
     encoding: str | None = None
     truth: Path | None = None
     extract: str | None = None

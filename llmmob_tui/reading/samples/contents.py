@@ -34,7 +34,7 @@ class Contents:
         self._all = assemble(pieces, problems)
         self._rows, self._labels = Rows.of(self._all), self._read_labels()
         self._shares, self._original = shares_of(
-            self._rows, self._labels, self._all.files, self._are_equal
+            self._rows, self._labels, self._all.files, self._are_equal, schema.options.alike_files
         )
 
     @property
@@ -125,6 +125,13 @@ class Contents:
         for name, rows in share.strays.items():
             cause = f"{counted(len(rows), 'row')} without an answer may be this run's: no {name}"
             remarks.append(Problem(*self._all.location(int(rows[0])), cause))
+        if share.alike:
+            cause = (
+                f"{listed(share.alike, 3)} are scored as one run, but may be runs of their own: "
+                "their users are about equally often at each place. To say which, write "
+                'alike_files = "runs" or alike_files = "parts" in llmmob.toml'
+            )
+            remarks.append(Problem(self._path, None, cause))
         return replace(run, metadata=metadata, problems=(*run.problems, *remarks))
 
     def _with_unanswered(

@@ -19,6 +19,7 @@ from llmmob_tui.reading.samples.rows import Rows
 _MOST_RUNS = 500
 """A column with more values than this belongs to the samples, as a seed for each request does."""
 _MOST_PARTITION_COLUMNS = 4
+_USERS_GLANCED_AT, _FILES_GLANCED_AT, _BUCKETS = 16, 256, 64
 _ID, _NUMBER = re.compile(r".*\d.*|(True|False).?"), re.compile(r"(\d+|True|False)[ _-]?")
 
 
@@ -41,6 +42,8 @@ class Share:
     names: tuple[str, ...] = ()
     strays: Mapping[str, Ints] = field(default_factory=dict)
     """Failed rows that may be this run's, by the column that does not say whose they are."""
+    alike: tuple[str, ...] = ()
+    """Its files, if they may as well be runs of their own."""
 
 
 def _shared(sample: Ints, group: Ints, among: Mask) -> Mask:
@@ -167,44 +170,110 @@ def _disputed(rows: Rows, original: Ints, group: Ints, among: Mask) -> Mask:
     return _shared(original, rows.answer, among) & _shared(original, group, among)
 
 
-def by_file(rows: Rows, original: Ints, paths: Sequence[str], share: Share) -> list[Share]:
-    """`share` itself, unless each of its files gives other answers to what another asks.
-
-    `rows` are those of the share. Names only gather the files that content has told apart.
-    """
-    if not _disputed(rows, original, rows.file, rows.answered).any():
-        return [share]
+def _units(rows: Rows, paths: Sequence[str]) -> Iterator[tuple[list[str], Ints]]:
+    """The ways in which names gather files, the coarsest first: the labels, and each row's."""
     files, file = np.unique(rows.file, return_inverse=True)
     paths = [paths[own] for own in files.tolist()]
     stems = [split_name(basename(path))[0] for path in paths]
     each = stems if len(set(stems)) == len(stems) else paths
     for labels in (*_by_partition(paths), *_series(stems), *[each] * (len(files) < len(rows))):
         numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
-        unit = np.array([numbers[label] for label in labels])[file]
+        yield list(numbers), np.array([numbers[label] for label in labels])[file]
+
+
+def _divided(
+    share: Share, rows: Rows, labels: Sequence[str], unit: Ints, is_guest: Mask
+) -> list[Share]:
+    group = _hosts(rows, unit, is_guest)[unit]
+    return [
+        replace(share, rows=share.rows[group == n], names=(*share.names, basename(label)))
+        for n, label in enumerate(labels)
+        if not is_guest[n]
+    ]
+
+
+def by_file(rows: Rows, original: Ints, paths: Sequence[str], share: Share) -> list[Share]:
+    """The runs, if each of the share's files gives other answers to what another asks.
+
+    `rows` are those of the share. Names only gather the files that content has told apart.
+    """
+    if not _disputed(rows, original, rows.file, rows.answered).any():
+        return []
+    for labels, unit in _units(rows, paths):
         is_guest = _adds_nothing(rows, original, unit)
         leading = ~is_guest[unit]
         if (
             np.count_nonzero(~is_guest) <= _MOST_RUNS
             and _disputed(rows, original, unit, leading).any()
-            and not _disputed(rows, codes_of(original, unit), file, leading).any()
+            and not _disputed(rows, codes_of(original, unit), rows.file, leading).any()
             and _mostly(_shared(original, unit, leading), unit, leading).all()
         ):
-            group = _hosts(rows, unit, is_guest)[unit]
-            return [
-                replace(share, rows=share.rows[group == n], names=(*share.names, basename(label)))
-                for label, n in numbers.items()
-                if not is_guest[n]
-            ]
+            return _divided(share, rows, labels, unit, is_guest)
+    return []
+
+
+def _may_have_equal_counts(rows: Rows) -> bool:
+    """A glance at the first users, which spares healthy shards the test."""
+    if rows.file[0] == rows.file[-1]:
+        return False
+    first = np.flatnonzero(rows.user < _USERS_GLANCED_AT)
+    edges = np.flatnonzero(np.diff(rows.file[first])) + 1
+    if not 0 < len(edges) < _FILES_GLANCED_AT:
+        return False
+    user = rows.user[first] + 1
+    bucket = user * _BUCKETS + rows.truth[first] % _BUCKETS
+    size = (_USERS_GLANCED_AT + 1) * _BUCKETS
+    counts = np.array([np.bincount(own, minlength=size) for own in np.split(bucket, edges)])
+    # The first file against each other one, and the first half of the files against the rest.
+    halves = counts[: len(counts) // 2].sum(axis=0), counts[len(counts) // 2 :].sum(axis=0)
+    a, others = np.vstack([counts[[0] * len(edges)], halves[0]]), np.vstack([counts[1:], halves[1]])
+    squares = ((a - others) ** 2 / np.maximum(a + others, 1)).sum(axis=1)
+    return bool((2 * squares < np.count_nonzero(a + others, axis=1)).any())
+
+
+def by_counts(
+    rows: Rows, original: Ints, paths: Sequence[str], share: Share, *, are_runs: bool
+) -> list[Share]:
+    """Where no single row shows that files ask the same samples, their counts may.
+
+    `are_runs` is the user's answer for the files that leave it unclear.
+    """
+    from llmmob_tui.reading.samples.visit_counts import Verdict, verdict
+
+    # Copies are no further visits, but the repeats in a file with other answers are.
+    differs = rows.answered & rows.answered[original] & (rows.answer != rows.answer[original])
+    is_other = (np.bincount(rows.file, differs) > 0)[rows.file]
+    for labels, unit in reversed(list(_units(rows, paths))):
+        is_guest = _adds_nothing(rows, original, unit)
+        leading = (original == np.arange(len(rows))) | (is_other & (unit[original] != unit))
+        first, *others = np.flatnonzero(~is_guest).tolist() or [0]
+        least = Verdict.RUNS if 0 < len(others) < _MOST_RUNS else Verdict.PARTS
+        for other in others:
+            if least:
+                own = np.flatnonzero(leading & ((unit == first) | (unit == other)))
+                least = min(least, verdict(rows.user[own] + 1, rows.truth[own], unit[own] == other))
+        if least is Verdict.RUNS or (least and are_runs):
+            return _divided(share, rows, labels, unit, is_guest)
+        if least:
+            share = replace(share, alike=tuple(basename(labels[n]) for n in (first, *others)))
     return [share]
 
 
 def shares_of(
-    rows: Rows, labels: Sequence[Label], paths: Sequence[str], are_equal: AreEqual
+    rows: Rows,
+    labels: Sequence[Label],
+    paths: Sequence[str],
+    are_equal: AreEqual,
+    alike: str | None,
 ) -> tuple[list[Share], Ints | None]:
     """The runs among the rows and, if there is just one, what `find_repeats` gives for it."""
     shares, original = list[Share](), None
     for share in by_label(rows, labels, Share(np.arange(len(rows), dtype=np.int32))):
         own = rows if len(share.rows) == len(rows) else rows.take(share.rows)
         original = find_repeats(own, are_equal)
-        shares += [share] if original is None else by_file(own, original, paths, share)
+        found = [] if original is None else by_file(own, original, paths, share)
+        if not found and alike != "parts" and _may_have_equal_counts(own):
+            known = np.arange(len(own)) if original is None else original
+            found = by_counts(own, known, paths, share, are_runs=alike == "runs")
+        shares += found or [share]
     return shares, original

@@ -1,0 +1,68 @@
+"""Whether two tables ask the same samples, going by how often each user is at each place.
+
+This needs no order and no rare place. Two parts of one run differ in those counts as two draws do;
+two runs differ only by the rows that they lack.
+"""
+
+from enum import IntEnum
+from math import log
+
+import numpy as np
+
+from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.keys import codes_of, firsts_of
+
+
+class Verdict(IntEnum):
+    PARTS = 0
+    UNCLEAR = 1
+    RUNS = 2
+
+
+_LIMITS = {Verdict.RUNS: (0.35, 10, 6), Verdict.UNCLEAR: (0.5, 6, 3)}
+"""The most dispersion, and the bits of evidence that counts need if they differ or are equal."""
+
+
+def _irregularity(user: Ints, visit: Ints) -> float:
+    """1 for rows in random order, and 0 for people who stay put or follow a routine."""
+    order = np.argsort(user, kind="stable")
+    user, visit = user[order], visit[order]
+    counts = np.bincount(visit)
+    at_random = (1 - (counts[visit] - 1) / np.maximum(np.bincount(user)[user] - 1, 1))[1:]
+    goes_on = user[1:] == user[:-1]
+    here, there = visit[:-1][goes_on], visit[1:][goes_on]
+    # What follows a place is guessed to be the same place, or what followed it the last time.
+    order = np.argsort(here, kind="stable")
+    as_before = (np.diff(here[order]) == 0) & (np.diff(there[order]) == 0)
+    misses = len(here) - max(int((here == there).sum()), int(as_before.sum()))
+    return min(misses / max(float(at_random[goes_on].sum()), 1), 1)
+
+
+def verdict(user: Ints, truth: Ints, is_second: Mask) -> Verdict:
+    """A chi-squared test for counts that agree too well, over the users of both tables."""
+    sides = ~is_second, is_second
+    a_rows, b_rows = (np.bincount(user[side], minlength=user.max() + 1) for side in sides)
+    shared = np.minimum(a_rows, b_rows)
+    if 2 * shared.sum() < max(a_rows.sum(), b_rows.sum()):
+        return Verdict.PARTS
+    visit = codes_of(user, truth)
+    visitor = user[firsts_of(visit)]
+    used = shared[visitor] > 0
+    a, b = (np.bincount(visit[side], minlength=len(visitor))[used] for side in sides)
+    share = (a_rows / np.maximum(a_rows + b_rows, 1))[visitor[used]]
+    # Stratified folds are dealt out in turn, so that every odd count differs by one.
+    is_dealt = abs(a - b).max() == 1 and 4 * np.count_nonzero(a - b) > len(a)
+    if is_dealt or not (freedom := len(a) - int(np.count_nonzero(shared))):
+        return Verdict.PARTS
+    # Equal counts still leave open half a row either way.
+    squares = ((a - (a + b) * share) ** 2 + 1 / 48) / ((a + b) * share * (1 - share))
+    dispersion = float(squares.sum() / freedom)
+    if dispersion > _LIMITS[Verdict.UNCLEAR][0]:
+        return Verdict.PARTS
+    irregularity = max(_irregularity(user[side], visit[side]) for side in sides)
+    dispersion /= max(irregularity**2, 1e-9)
+    bits = freedom * (dispersion - 1 - log(dispersion)) / log(4)
+    for found, (most, if_different, if_equal) in _LIMITS.items():
+        if dispersion <= most and bits >= (if_different if (a - b).any() else if_equal):
+            return found
+    return Verdict.PARTS
