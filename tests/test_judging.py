@@ -259,7 +259,7 @@ async def test_a_run_that_is_open_is_scored_again_with_the_columns_picked(tmp_pa
         await app.sees("other 1.000", f"run {RANKS.count(1) / 40:.3f}")
 
 
-def test_a_row_for_each_guess_gets_no_score(tmp_path, llmmob):
+def test_a_row_for_each_guess_gets_no_score_without_their_order(tmp_path, llmmob):
     rows = [(n // 9, n % 7, (n + slot) % 11, "") for n in range(40) for slot in range(5)]
     result = llmmob("eval", write(tmp_path / "a.csv", csv_text(rows)))
     assert (result.status, "seems to have 5 rows" in result.err) == (2, True)

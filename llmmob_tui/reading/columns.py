@@ -17,6 +17,7 @@ from llmmob_tui.reading.limits import (
 from llmmob_tui.reading.names import (
     COMPOSED_NAMES,
     CONSULTED_NAMES,
+    GUESS_NAMES,
     RANKING_NAME,
     RESULT_NAMES,
     RUN_NAMES,
@@ -47,6 +48,7 @@ class Schema:
     required: tuple[str, ...]
     mapped: tuple[tuple[str, str], ...] = ()
     skips_exports: bool = False
+    lists_guesses: bool = False
     options: Options = field(default_factory=Options)
     spelling: Spelling = field(default_factory=Spelling)
 
@@ -63,6 +65,11 @@ class Schema:
     def for_folder(self) -> "Schema":
         """In a folder, a table that we exported would count its samples a second time."""
         return replace(self, skips_exports=True)
+
+    @cached_property
+    def for_guesses(self) -> "Schema":
+        """In a table with a row for each guess, a column such as `place` is the prediction."""
+        return replace(self, lists_guesses=True)
 
     @cached_property
     def pattern(self) -> re.Pattern[str] | None:
@@ -199,6 +206,8 @@ def _find_roles(header: _Header, schema: Schema) -> tuple[dict[str, int], dict[s
             if role in mapped
             else header.of_role(role, names)
         )
+        if schema.lists_guesses and role in GUESS_NAMES and role not in mapped:
+            found = found or header.matching(GUESS_NAMES[role])
         free = [index for index in found if index not in roles.values()]
         if free and role not in roles:
             roles[role] = free[0]

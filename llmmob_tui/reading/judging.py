@@ -22,13 +22,18 @@ from llmmob_tui.reading.answers.evidence import (
 from llmmob_tui.reading.answers.spelling import SEPARATORS, Spelling
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.files import File
-from llmmob_tui.reading.names import VAGUE_TRUTH_NAMES, simplify
+from llmmob_tui.reading.names import FLAGS, VAGUE_TRUTH_NAMES, simplify
 from llmmob_tui.reading.parts import Part, Piece
 from llmmob_tui.support.wording import counted, excerpt
 
 FEWEST_SAMPLES_TO_REFUSE = 20
 # A column of something else, such as hours, equals the first guess only by chance.
 _CLEAR_LEAD, _LEAD_OF_A_CLEAR_NAME = 20, 2
+_GLANCE = 2000
+_FOR_GUESSES = (
+    "it needs a column rank that counts from 1, or a column score and the sample's id, which "
+    "--columns sample=NAME names"
+)
 
 
 def _holders_of_places(columns: Mapping[str, Counts]) -> list[str]:
@@ -151,8 +156,34 @@ def refuse_false_zero(run: Run) -> None:
     )
 
 
+def may_be_guesses(part: Part) -> bool:
+    """A glance at whether rows are single guesses, of which a sample has several."""
+    length, user, truth = (part.numbers[name] for name in ("length", "user", "truth"))
+    if len(length) < 2 or 2 * np.count_nonzero(length[:_GLANCE] > 1) > len(length[:_GLANCE]):
+        return False
+    goes_on = (np.diff(truth[:_GLANCE]) == 0) & (np.diff(user[:_GLANCE]) == 0)
+    if truth[:_GLANCE].max() <= 1 or goes_on.mean() > 0.4:
+        return True
+    names = (part.texts[role] for role in ("sample", "id") if role in part.texts)
+    return any(columnar.call("sum", columnar.call("equal", c, c[0])).as_py() > 1 for c in names)
+
+
+def _refuse_flags(run: Run) -> None:
+    """Truths of 0 and 1, which few guesses are, say whether a guess was right."""
+    if len(run) < FEWEST_SAMPLES_TO_REFUSE or run.truth.max() > 1:
+        return
+    are_flags = all(run.places[code].lower() in FLAGS for code in (0, int(run.truth.max())))
+    if are_flags and 4 * np.count_nonzero(run.first > 1) > 3 * len(run):
+        path, line = run.location(0)
+        raise UnknownColumnsError(
+            f"{path}:{line}: no score, since the truths only say yes or no. Name the column of "
+            f"true places with --columns truth=NAME. If each row is one guess, {_FOR_GUESSES}"
+        )
+
+
 def refuse_several_rows_a_sample(run: Run) -> None:
     """Truths that come in blocks of one size, with different answers, are each one sample."""
+    _refuse_flags(run)
     goes_on = (run.truth[1:] == run.truth[:-1]) & (run.user[1:] == run.user[:-1])
     if run.answer is None or 2 * goes_on.sum() + 1 < 0.9 * len(run):
         return
@@ -173,5 +204,5 @@ def refuse_several_rows_a_sample(run: Run) -> None:
         raise LlmmobError(
             f"{path}:{line}: no score, since each sample seems to have {usual} rows. If they are "
             "of several runs, name the column that tells them apart with --columns run=NAME; if "
-            "each is one guess, save them as one list"
+            f"each is one guess, {_FOR_GUESSES}"
         )

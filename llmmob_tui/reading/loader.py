@@ -24,18 +24,18 @@ from llmmob_tui.reading.jobs import (
     block_size_for,
     guarded,
 )
-from llmmob_tui.reading.judging import judged_schema
+from llmmob_tui.reading.judging import judged_schema, may_be_guesses
 from llmmob_tui.reading.limits import UnreadableError
-from llmmob_tui.reading.parts import Piece, make_pieces
+from llmmob_tui.reading.parts import Part, Piece, make_pieces
 from llmmob_tui.reading.samples.contents import Contents
-from llmmob_tui.reading.sniffing import has_vague_truth
+from llmmob_tui.reading.sniffing import has_vague_truth, header_of_guesses, names_guesses
 from llmmob_tui.support import progress
 from llmmob_tui.support.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_PROBLEMS_A_FILE = 1000
+_MOST_PROBLEMS_A_FILE, _FILES_TRIED = 1000, 5
 
 
 @dataclass
@@ -76,6 +76,18 @@ def _problems_of(contents: _FileState, result_shapes: Callable[[], set[str]]) ->
 
 def _pieces(all_contents: Iterable[_FileState]) -> list[Piece]:
     return [found for item in all_contents for found in item.found if isinstance(found, Piece)]
+
+
+def _may_list_guesses(states: Iterable[_FileState]) -> list[File]:
+    """A file for each part whose rows may be single guesses, and a few that gave no rows."""
+    files: dict[Part, File] = {}
+    unread = []
+    for state in states:
+        pieces = _pieces([state])
+        files |= {piece.part: state.file for piece in pieces if piece.stop > piece.start}
+        unread += [state.file] * (not pieces)
+    largest = sorted(unread, key=lambda file: -file.size)[:_FILES_TRIED]
+    return list({*largest, *(file for part, file in files.items() if may_be_guesses(part))})
 
 
 def _tallies(pieces: Sequence[Piece], listing: Listing, schema: Schema) -> set[str]:
@@ -159,14 +171,29 @@ class Loader:
         is_unchanged = list(map(id, before.values())) == list(map(id, self._contents.values()))
         if self._several and is_unchanged:
             return self._several.run(listing.part)
-        self._judged = judged_schema(schema, _pieces(self._contents.values()))
+        states = self._states(listing, growing, schema)
+        self._judged = judged_schema(schema, _pieces(states))
         if self._judged is not schema:
             self._contents = {}
             self._read(listing, growing, self._judged)
+            states = self._states(listing, growing, self._judged)
         self._several = None
-        contents = _build(list(self._contents.values()), listing, self._judged)
+        contents = _build(states, listing, self._judged)
         self._several = contents if contents.is_several else None
         return contents.run(listing.part)
+
+    def _states(
+        self, listing: Listing, growing: frozenset[str], schema: Schema
+    ) -> list[_FileState]:
+        """What was read, but with one row for each sample where a file has one for each guess."""
+        states = list(self._contents.values())
+        if not any(header_of_guesses(file, schema) for file in _may_list_guesses(states)):
+            return states
+        from llmmob_tui.reading.guess_rows import read_files
+
+        request = Request(schema.for_guesses, True, growing, neighbours=listing.files)
+        found = read_files(request, schema, self._details)
+        return [replace(own, found=found.get(own.file.path, own.found)) for own in states]
 
     def _read(self, listing: Listing, growing: frozenset[str], schema: Schema) -> None:
         now = time.time_ns()
@@ -199,10 +226,18 @@ def load_dataframe(frame: "pd.DataFrame", schema: Schema, part: str = "") -> Run
 
     name = "DataFrame"
 
+    def cells(schema: Schema) -> Iterable[Cells | Problem | Foreign]:
+        return guarded(name, read_dataframe(frame, name, Request(schema, True)), False)
+
     def read(schema: Schema) -> list[_FileState]:
         contents = _FileState(File(name, 0, 0, 0, 0), growing=False)
-        for item in guarded(name, read_dataframe(frame, name, Request(schema, True)), False):
+        for item in cells(schema):
             contents.found += make_pieces(item, True, schema) if isinstance(item, Cells) else [item]
+        columns = tuple(map(str, (*filter(None, frame.index.names), *frame.columns)))
+        if _may_list_guesses([contents]) and names_guesses(columns, schema):
+            from llmmob_tui.reading.guess_rows import read_table
+
+            contents.found = read_table(cells(schema.for_guesses), schema, True) or contents.found
         return [contents]
 
     contents = read(schema)

@@ -3,6 +3,8 @@
 import re
 from functools import cache
 
+from llmmob_tui.support.patterns import lazy_pattern
+
 RESULT_NAMES = {
     "truth": "ground_truth true truth gt y_true true_place true_location true_poi true_label "
     "ground_truths gold_response actual target targets label labels",
@@ -34,6 +36,20 @@ COMPOSED_NAMES = {
 SLOT_NAME = re.compile(rf"((?:top|pred|prediction|predicted|guess)(?:top|{_PLACE})?)(\d+)")
 """One guess to a column: `pred_1`, `pred_2`."""
 RANKING_NAME = re.compile(rf"top(?:k|\d+)|{COMPOSED_NAMES['prediction'].pattern}")
+# A table with a row for each guess has one of these two, and may use the names below.
+_OF_A_GUESS = "(?:pred|prediction|predicted|guess|candidate|model)?"
+RANK_NAME = lazy_pattern(rf"{_OF_A_GUESS}(?:rank|ranking|position|pos|slot|order|k)")
+SCORE_NAME = lazy_pattern(
+    rf"{_OF_A_GUESS}(?:score|(?:log)?prob(?:a|ability)?|logit|confidence|similarity)"
+)
+GUESS_NAMES = {
+    "prediction": lazy_pattern(
+        rf"(?:guess|candidate)(?:{_PLACE}|item)?(?:id)?"
+        "|(?:place|poi|loc|location|venue|item)(?:id)?"
+    ),
+    "truth": lazy_pattern("(?:is)?(?:true|truth|correct|hit|relevant|target|positive)|relevance|y"),
+}
+FLAGS = {"0": 0, "1": 1, "false": 0, "true": 1, "no": 0, "yes": 1}
 STAY_NAMES = {
     "user": "user_id",
     "place": "location_id",

@@ -28,7 +28,8 @@ from llmmob_tui.reading.limits import MAX_LIST_ITEMS, MAX_NESTING
 from llmmob_tui.reading.names import simplify
 from llmmob_tui.support.wording import excerpt
 
-_TOTALS = "^(totals?|grand total|sum|mean|average)$"
+TOTALS = "a row of totals is skipped"
+_NAME_OF_TOTALS = "^(totals?|grand total|sum|mean|average)$"
 _REFUSALS = {
     Form.TOO_LONG: f"the prediction has more than the limit of {MAX_LIST_ITEMS:,} items",
     Form.TOO_DEEP: f"the prediction is nested deeper than the limit of {MAX_NESTING} levels",
@@ -126,9 +127,9 @@ def _users(cells: Cells) -> tuple[Vocabulary, Ints]:
     return users, np.where(codes[index] == NOTHING, np.repeat(by_file, cells.counts), codes[index])
 
 
-def _is_total(names: Strings) -> Mask:
+def is_total(names: Strings) -> Mask:
     is_number = columnar.is_decimal(names)
-    return ~is_number if is_number.all() else columnar.matches(names, _TOTALS)
+    return ~is_number if is_number.all() else columnar.matches(names, _NAME_OF_TOTALS)
 
 
 def _texts(
@@ -179,9 +180,9 @@ def make_pieces(cells: Cells, details: bool, schema: Schema) -> list[Piece | Pro
     extras, edges = cells.extras, columnar.offsets_of(np.array(cells.counts))
 
     found: list[Piece | Problem] = []
-    totals = _is_total(users.array)[user]
+    totals = is_total(users.array)[user]
     for role in texts.keys() & _NAMES:
-        totals |= _is_total(texts[role])
+        totals |= is_total(texts[role])
     unusable = (truth == NOTHING) | (parsed.form > Form.EXTRACTED) | totals
     if unusable.any():
         asking = cells.roles.keys() & {"user", "prediction"}
@@ -189,7 +190,7 @@ def make_pieces(cells: Cells, details: bool, schema: Schema) -> list[Piece | Pro
         is_tables = (truth == NOTHING) & (numbers.get("truth_row", -1) >= 0) & ~unusable.all()
         for row in np.flatnonzero(unusable & ~is_tables).tolist():
             cause = _why_left_out(cells, row, parsed.form[row], schema)
-            cause = "a row of totals is skipped" if totals[row] else cause
+            cause = TOTALS if totals[row] else cause
             path = cells.paths[int(edges.searchsorted(row, "right")) - 1]
             lost = not totals[row]
             asked = any(cells.roles[role][row].as_py() for role in asking)

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from llmmob_tui.reading.columns import Schema, layout_of, roles_found
+from llmmob_tui.reading.columns import Schema, layout_of, names_columns, roles_found
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.formats import FORMATS, function
 from llmmob_tui.reading.limits import MissingColumnError, UnreadableError
-from llmmob_tui.reading.names import VAGUE_TRUTH_NAMES, simplify
+from llmmob_tui.reading.names import RANK_NAME, SCORE_NAME, VAGUE_TRUTH_NAMES, simplify
 
 _DOCUMENTS_TRIED = 24
 
@@ -17,14 +17,29 @@ def peek(file: File, schema: Schema, *, thorough: bool) -> dict[str, list[str]]:
     return found
 
 
+def names_guesses(names: tuple[str, ...], schema: Schema) -> bool:
+    """Whether a header is fit for a table with a row for each guess."""
+    has_order = any(own.fullmatch(simplify(n)) for own in (RANK_NAME, SCORE_NAME) for n in names)
+    return has_order and names_columns(names, schema.for_guesses)
+
+
+def header_of_guesses(file: File, schema: Schema) -> tuple[str, ...]:
+    """The file's header if it is fit for that, or else nothing."""
+    try:
+        names = tuple(peek(file, schema.for_guesses, thorough=False))
+    except UnreadableError:
+        return ()
+    return names if names_guesses(names, schema) else ()
+
+
 def holds_results(file: File, schema: Schema) -> bool:
     """True also for a table that lacks only one column: it is a run, and its error will say so."""
     try:
         layout_of(tuple(peek(file, schema, thorough=False)), schema)
-    except MissingColumnError:
-        return not FORMATS[file.format].is_mostly_other_things
-    except UnreadableError:
-        return False
+    except UnreadableError as error:
+        is_near = isinstance(error, MissingColumnError)
+        is_run = is_near and not FORMATS[file.format].is_mostly_other_things
+        return is_run or bool(header_of_guesses(file, schema))
     return True
 
 

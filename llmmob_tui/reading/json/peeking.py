@@ -14,7 +14,7 @@ from llmmob_tui.reading.json.flattening import flatten
 from llmmob_tui.reading.json.parsing import cell_text, parse_json, unfenced, value_at, whole_text
 from llmmob_tui.reading.json.tables import Row, Table, find_table, metadata_of, search
 from llmmob_tui.reading.limits import MIB, UnreadableError
-from llmmob_tui.reading.names import COMPOSED_NAMES, SLOT_NAME, names_of, simplify
+from llmmob_tui.reading.names import COMPOSED_NAMES, GUESS_NAMES, SLOT_NAME, names_of, simplify
 from llmmob_tui.reading.stored_scores import stored_scores
 
 _ROWS = 20
@@ -30,6 +30,8 @@ def _may_hold_results(head: str, schema: Schema, *, is_whole: bool) -> bool:
     roles = {role: {simplify(n.rpartition(".")[2]) for n in names} for role, names in schema.names}
     words = set(map(simplify, set(_SHORT_TEXT.findall(head))))
     for role, pattern in COMPOSED_NAMES.items():
+        roles[role] |= set(filter(pattern.fullmatch, words))
+    for role, pattern in GUESS_NAMES.items() if schema.lists_guesses else ():
         roles[role] |= set(filter(pattern.fullmatch, words))
     roles["prediction"] |= set(filter(SLOT_NAME.fullmatch, words))
     has_answers = words & (roles["prediction"] | roles["reply"])
