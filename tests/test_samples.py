@@ -193,6 +193,14 @@ def test_shards_and_their_merge_among_few_places(scored):
     assert scored(all=rows, **{f"r{n}": rows[n::4] for n in range(4)})[1] == [scores(rows)]
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_shards_of_single_guesses_and_a_merge_of_most(scored, seed):
+    rows = answered(questions(seed, 6, 60), seed, length=1)
+    shards = {f"rank{n}": rows[n::6] for n in range(6)}
+    merged = [row for n in (3, 5, 1, 0, 2) for row in rows[n::6]]
+    assert scored(some=merged, again=rows[2::6], **shards)[:2] == (0, [scores(rows)])
+
+
 def test_samples_asked_twice_in_turn_need_their_column_named(scored, tmp_path):
     rows = [(*row, side) for both in zip(A, B, strict=True) for side, row in enumerate(both)]
     save(tmp_path, HEADER[:-1] + ",arm\n", a=rows)

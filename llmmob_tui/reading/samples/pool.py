@@ -12,7 +12,7 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Floats, Ints, Mask
-from llmmob_tui.model.keys import codes_of, distinct_of, match_in_order, sample_keys
+from llmmob_tui.model.keys import codes_of, distinct_of, match_in_order, sample_keys, window_hashes
 from llmmob_tui.model.vocabulary import NOTHING, recode
 from llmmob_tui.reading.samples.matching import Samples, match
 from llmmob_tui.reading.samples.rows import Rows
@@ -24,6 +24,7 @@ MOST_CONFLICTS = 0.08
 """Two runs that each lack some rows do not quite contain one another."""
 _SMALLEST_SHARE_OF_OTHER_ANSWERS = 0.25
 _FEWEST_KINDS_A_USER, _FEW_FILES = 10, 3
+_VARIETY_OF_A_MERGED_FILE, _MOST_MERGED_FILES = 20, 16
 _SHORTEST_SEQUENCE, _FEWEST_PLACES = 5, 3
 AreEqual = Callable[[int, int], bool]
 """Whether two files have the same bytes."""
@@ -178,7 +179,7 @@ class Pool:
         return partner
 
     def _is_copy(self, rows: Ints, other: int, are_equal: AreEqual) -> bool:
-        if self.answers.equals(rows):
+        if self.answers.equals(rows) or self._stands_in_a_file(rows):
             return True
         if not self._has_few_rivals(rows):
             return False
@@ -187,6 +188,18 @@ class Pool:
         is_telling = len(rows) >= _SHORTEST_SEQUENCE and len(distinct_of(head)) >= _FEWEST_PLACES
         is_snapshot = is_telling and np.array_equal(head, token[rows])
         return is_snapshot or are_equal(int(file[rows[0]]), int(file[other]))
+
+    def _stands_in_a_file(self, rows: Ints) -> bool:
+        """Whether the rows, too varied for a routine, are in the pool as they are: a merge."""
+        token, users = self.answers.token, distinct_of(self._user[rows])
+        if (
+            self._rivals(rows) > _MOST_MERGED_FILES
+            or len(rows) < _SHORTEST_SEQUENCE * len(users)
+            or len(distinct_of(window_hashes(token[rows], 4))) < _VARIETY_OF_A_MERGED_FILE
+        ):
+            return False
+        pooled = token[self._of_users(users)]
+        return token[rows].tobytes() in pooled.tobytes()
 
     def _has_few_rivals(self, rows: Ints) -> bool:
         """Among many files of the same users, such as one a day, some agree by chance."""
