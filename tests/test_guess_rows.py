@@ -117,6 +117,12 @@ def test_a_guess_is_one_place_however_it_is_spelt(tmp_path, columns, spell):
     assert (run.rank.tolist(), run.complete) == ([own.index(t) + 1 for _, t, own in hit], True)
 
 
+def test_a_samples_id_may_be_spelt_in_two_ways(tmp_path):
+    frame = long("sample_id user_id score prediction ground_truth")
+    frame.loc[0, "sample_id"] = " Q0"
+    assert answers(open_run(saved(frame, tmp_path)).run) == EXPECTED
+
+
 def test_a_sample_that_lacks_a_rank_is_left_out(tmp_path):
     frame = long("sample_id user_id rank prediction ground_truth")
     run = open_run(saved(frame[1:], tmp_path)).run

@@ -48,6 +48,12 @@ def _numbers(column: TextColumn) -> Floats:
     return found[index]
 
 
+def _id_codes(ids: Strings) -> Ints:
+    labels, index = cleaned(ids, clean_id)
+    found: Ints = Vocabulary.merge([labels])[1][0][index] + 1
+    return found
+
+
 def _flags(labels: Strings, index: Ints) -> Ints | None:
     """1 where a column says yes, 0 for no or nothing, and -1 for a few strays."""
     known = {"": 0, **FLAGS}
@@ -123,10 +129,10 @@ class _Table:
     def _key(self) -> Ints:
         def codes(*roles: str) -> list[Ints]:
             found = (own.distinct() for role, own in self._roles.items() if role.startswith(roles))
-            return [cleaned(values, clean_id)[1][index] for values, index in found]
+            return [_id_codes(values)[index] for values, index in found]
 
         # An id that never recurs only numbers the rows.
-        names = [own for own in codes("sample", "id") if own.max() + 1 < len(own)]
+        names = [own for own in codes("sample", "id") if own.max() < len(own)]
         asked = names or codes("prompt", "history", "current")
         return codes_of(self._file, *codes("user", RUN_PREFIX), *asked)
 
