@@ -222,6 +222,18 @@ async def test_the_leaderboard_opens_a_run(two_runs):
         await app.sees("[1 Overview]", "Acc@2 0.5000")
 
 
+async def test_a_label_at_the_edge_of_the_screen_stays_whole(two_runs):
+    async with running(two_runs, (80, 24)) as app:
+        await app.sees("Samples")
+        await app.press("enter")
+        await app.sees("MRR@10")
+        for width in range(79, 60, -1):
+            await app.pilot.resize_terminal(width, 24)
+            await app.pilot.pause()
+            header = app.app.focused.text.splitlines()[0]
+            assert header.endswith(("MRR@10", "›"))
+
+
 async def test_the_leaderboard_keeps_a_run_that_is_being_rewritten(two_runs):
     async with running(two_runs, (140, 40)) as app:
         await app.sees("Leaderboard", "tuned 0.2500")

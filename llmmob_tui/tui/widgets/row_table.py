@@ -183,12 +183,10 @@ class RowTable(Scrolling):
             self._drawn | {self.cursor: grid.line(self._row(self.cursor), is_cursor=True)}
         ).values()
         header = grid.header("↓" if self._order and self._order.descending else "↑")
-        header.truncate(width - 1, pad=True)
-        return [
-            *grid.group_headers(),
-            header + styled("›" if grid.hidden else " ", "heading"),
-            *lines,
-        ]
+        if grid.hidden:
+            header.truncate(width - 1, pad=True)
+            header.append("›", "heading")
+        return [*grid.group_headers(), header, *lines]
 
     def move_to(self, index: int) -> None:
         index = max(min(index, self.row_count - 1), 0)
