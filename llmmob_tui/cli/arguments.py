@@ -3,6 +3,7 @@
 import argparse
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NoReturn
 
 from llmmob_tui.cli.command import Command, checked
@@ -20,8 +21,7 @@ _STATUS = (
 
 class _Parser(argparse.ArgumentParser):
     def __init__(self, command: Command | None = None, **options: Any) -> None:
-        formatter = argparse.RawDescriptionHelpFormatter
-        super().__init__(formatter_class=formatter, allow_abbrev=False, **options)
+        super().__init__(allow_abbrev=False, **options)
         self._command = command
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
@@ -49,8 +49,12 @@ class _Parser(argparse.ArgumentParser):
         raise LlmmobError(f"{message} (see {self.prog} --help)")
 
 
-def _parser(first_word: str) -> _Parser:
+def _parser(words: Sequence[str]) -> _Parser:
+    # Given no width, argparse imports shutil to measure the terminal, though only help needs it.
+    width = None if {"-h", "--help"} & {*words} else 80
+    formatter = partial(argparse.RawDescriptionHelpFormatter, width=width)
     parser = _Parser(
+        formatter_class=formatter,
         prog="llmmob",
         usage="llmmob [PATH] [options]\n       llmmob COMMAND ...",
         description="Score, explain and compare LLM next-place predictions.",
@@ -60,7 +64,7 @@ def _parser(first_word: str) -> _Parser:
     commands = parser.add_subparsers(
         title="commands (each has --help)", dest="command", metavar="", prog="llmmob"
     )
-    for name in [first_word] if first_word in COMMANDS else COMMANDS:
+    for name in words[:1] if words[0] in COMMANDS else COMMANDS:
         command = COMMANDS[name]
         examples = "".join(
             f"  llmmob {name} {example}".rstrip() + "\n" for example in command.examples
@@ -68,6 +72,7 @@ def _parser(first_word: str) -> _Parser:
         commands.add_parser(
             name,
             command=command,
+            formatter_class=formatter,
             help=command.about,
             description=f"{command.about[0].upper()}{command.about[1:]}.",
             epilog=f"examples:\n{examples}\n{_STATUS}",
@@ -92,4 +97,4 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         # A negated filter starts with a dash, and argparse would take it for an option.
         at = words.index("--where")
         words[at : at + 2] = [f"--where={words[at + 1]}"]
-    return _parser(words[0]).parse_args(words)
+    return _parser(words).parse_args(words)

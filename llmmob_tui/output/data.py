@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, repeat
@@ -10,9 +9,10 @@ from typing import Any, NamedTuple
 
 from llmmob_tui.output.marks import ALIASES
 from llmmob_tui.output.table import PAGE, ColumnFetch, Row, Table
+from llmmob_tui.support.patterns import lazy_pattern
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]+)?")
+_FORMULA = lazy_pattern(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NUMBER = lazy_pattern(r"[+-]?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]+)?")
 _encode_list = json.JSONEncoder(ensure_ascii=False).encode
 _encode = json.JSONEncoder(allow_nan=False).encode
 # A page that is written by column pays for each column once, so it may be longer.

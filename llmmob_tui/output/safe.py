@@ -2,8 +2,10 @@
 
 import re
 
+from llmmob_tui.support.patterns import lazy_pattern
+
 _INVISIBLE = "\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff"
-_UNSAFE = re.compile(f"[\x00-\x09\x0b-\x1f{_INVISIBLE}]")
+_UNSAFE = lazy_pattern(f"[\x00-\x09\x0b-\x1f{_INVISIBLE}]")
 _CONTROL_PICTURES = 0x2400
 
 

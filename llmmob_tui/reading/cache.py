@@ -1,7 +1,6 @@
 """Results kept between calls. Any failure here only costs the time to compute them again."""
 
 import contextlib
-import hashlib
 import os
 import time
 from collections.abc import Iterable, Sequence
@@ -23,6 +22,8 @@ def folder() -> Path:
 
 
 def _digest(*parts: bytes) -> bytes:
+    import hashlib
+
     return hashlib.blake2b(b"\0".join(parts), digest_size=_DIGEST_SIZE).digest()
 
 

@@ -8,15 +8,16 @@ from urllib.parse import unquote
 
 from llmmob_tui.reading.formats import FORMAT_OF_SUFFIX
 from llmmob_tui.reading.names import names_of, simplify
+from llmmob_tui.support.patterns import lazy_pattern
 
 # The dot in `gpt-3.5_12` starts no suffix.
 _SUFFIX = re.compile(r"\.(?<=..)(?![0-9])[^._ -]+(?:\.[gG][zZ])?$")
-_COPY_MARK = re.compile(
+_COPY_MARK = lazy_pattern(
     r"[ ._-]+\(?(?:backup|bak|old|orig|copy|checkpoint|ckpt|tmp|partial)\)?[\d ._()-]*$"
     r"| \(\d+\)$|^(?:backup|copy of|checkpoint)[ ._-]",
     re.IGNORECASE,
 )
-_USER_IN_NAME = re.compile(
+_USER_IN_NAME = lazy_pattern(
     r"(?:(?:user|uid|person|subject)[ _-]?(?:id[ _-]?)?)?(\d+)", re.IGNORECASE
 )
 _SPLIT_MODE = r"(?:^|_)(user|trajectory)_split_(.*)"

@@ -24,10 +24,10 @@ RESULT_NAMES = {
 _PLACE = "(?:next)?(?:place|poi|loc|location|venue)"
 # Simplified names that are put together from words, for a file that has none of the above.
 COMPOSED_NAMES = {
-    "truth": re.compile(
+    "truth": lazy_pattern(
         rf"(?:groundtruth|true|gt|gold|actual|target){_PLACE}(?:id)?|(?:groundtruth|true|gt)id"
     ),
-    "prediction": re.compile(
+    "prediction": lazy_pattern(
         r"(?!predictionid$|predid$)"
         rf"(?:top(?:k|\d+))?(?:pred|predicted|prediction|recommended|ranked)(?:top(?:k|\d+))?"
         rf"(?:{_PLACE})?(?:id|list)?s?|top(?:k|\d+)(?:{_PLACE}(?:id)?|id)s"
