@@ -18,7 +18,7 @@ from llmmob_tui.reading.csv.stays import read_dataset
 from llmmob_tui.reading.discovery import list_dataset
 from llmmob_tui.settings.options import Options
 
-LENGTHS = Lengths(Options.history, Options.context, depth=10)
+LENGTHS = Lengths(Options().history, Options().context, depth=10)
 SEEDS = range(SEED, SEED + 5)
 
 

@@ -6,7 +6,6 @@ imports no array library, so that a cached run is scored without loading one.
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 DEFAULT_CUTOFFS = (1, 5, 10)
@@ -35,8 +34,7 @@ FAMILIES = {
 }
 
 
-@dataclass(frozen=True)
-class Metric:
+class Metric(NamedTuple):
     family: str
     k: int = 1
 
@@ -96,14 +94,13 @@ def place_f1(hits: Any, support: Any, guessed: Any) -> Any:
     return 2 * hits / (occurrences + (occurrences == 0))
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(NamedTuple):
     """All that the metrics need to know about a set of samples, at any cut-off."""
 
     rank_counts: Mapping[int, int]
     without_cutoff: Mapping[str, float]
     """The scores that ranks alone do not give. NaN where no sample has the measure."""
-    measured: Mapping[str, int] = field(default_factory=dict)
+    measured: Mapping[str, int] = {}
     """For each measure, the samples that have it."""
 
     @property

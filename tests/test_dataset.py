@@ -1,7 +1,5 @@
 """Prompts, kinds of miss, baselines, and checks against the dataset."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -88,9 +86,8 @@ def test_no_truth_and_no_later_stay_reaches_the_learned_baseline():
     probes = np.flatnonzero(prompts.position == 3)
     since = np.arange(len(data.user)) - prompts.target[probes][data.user]
     assert (data.split[since >= 0] == TEST).all()
-    data = replace(data, duration=rng.integers(0, 600, len(since)))
-    scrambled = replace(
-        data,
+    data = data._replace(duration=rng.integers(0, 600, len(since)))
+    scrambled = data._replace(
         place=np.where(since >= 0, rng.permutation(data.place), data.place),
         minute=np.where(since > 0, rng.permutation(data.minute), data.minute),
         weekday=np.where(since > 0, rng.permutation(data.weekday), data.weekday),

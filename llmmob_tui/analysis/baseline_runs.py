@@ -80,7 +80,7 @@ def on_run(context: Context, ranked: Lists, source: Source) -> Run:
     if given := own.loaded_details:
         prompt = {role: kept(column) for role, column in given.texts.items() if role == "prompt"}
         extras = {name: kept(c) for name, c in given.extras.items() if simplify(name) != "hit"}
-        details = replace(details, texts={**details.texts, **prompt}, extras=extras)
+        details = details._replace(texts={**details.texts, **prompt}, extras=extras)
     return replace(
         run,
         names=own.names and kept(own.names),

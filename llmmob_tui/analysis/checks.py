@@ -11,7 +11,8 @@ from llmmob_tui.analysis.replays import replay_results, replayed
 from llmmob_tui.analysis.scores import usual_length
 from llmmob_tui.analysis.stored_scores import stored_score_results
 from llmmob_tui.analysis.study import Study
-from llmmob_tui.model.problems import CheckResult, Problem
+from llmmob_tui.model.check_result import CheckResult
+from llmmob_tui.model.problems import Problem
 from llmmob_tui.reading.samples.matching import Match
 from llmmob_tui.support import progress
 from llmmob_tui.support.wording import counted, listed

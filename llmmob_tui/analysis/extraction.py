@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from llmmob_tui.analysis.study import Study
-from llmmob_tui.model.problems import CheckResult
+from llmmob_tui.model.check_result import CheckResult
 from llmmob_tui.reading.answers.answer import AnswerReader
 from llmmob_tui.reading.answers.reply import extract
 from llmmob_tui.reading.answers.transcript import transcript

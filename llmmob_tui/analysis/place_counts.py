@@ -1,6 +1,6 @@
 """How often each place is true, guessed first, or mistaken for another."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,8 +9,7 @@ from llmmob_tui.model.columnar import EVERY_ROW, Floats, Ints, Rows
 from llmmob_tui.model.run import Run
 
 
-@dataclass(frozen=True)
-class PlaceCounts:
+class PlaceCounts(NamedTuple):
     """For each place: first guesses that were right, times it was true, times it was first."""
 
     hits: Ints

@@ -6,9 +6,9 @@ import numpy as np
 
 from llmmob_tui.analysis.equal_rows import first_equal
 from llmmob_tui.analysis.study import Study, per_study
+from llmmob_tui.model.check_result import CheckResult
 from llmmob_tui.model.columnar import Mask
 from llmmob_tui.model.keys import distinct_of
-from llmmob_tui.model.problems import CheckResult
 from llmmob_tui.reading.samples.matching import Match
 from llmmob_tui.reading.samples.rows import Rows
 from llmmob_tui.reading.samples.stretches import WIDTH, Stretch, Stretches, is_beyond_chance

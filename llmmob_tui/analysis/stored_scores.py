@@ -8,7 +8,7 @@ import numpy as np
 from llmmob_tui.analysis.scores import tally
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.metrics import Metric, Tally
-from llmmob_tui.model.problems import CheckResult
+from llmmob_tui.model.check_result import CheckResult
 from llmmob_tui.reading.stored_scores import StoredScore, stored_scores
 from llmmob_tui.support.wording import counted
 

@@ -1,7 +1,7 @@
 """The stays behind a run: LLM-Mob's dataset, or those that the run itself holds."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.vocabulary import Vocabulary
@@ -11,8 +11,7 @@ UNKNOWN = -1
 """Stands for a time or a duration that the source lacks."""
 
 
-@dataclass(frozen=True, eq=False)
-class Dataset:
+class Dataset(NamedTuple):
     """One item a stay. Each user's are together: train and valid in time order, then test."""
 
     path: Path

@@ -1,7 +1,7 @@
 """What can go wrong, in words for the user."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from llmmob_tui.support.wording import listed
 
@@ -25,8 +25,7 @@ class IncompleteRunWarning(UserWarning):
     """A file or row was left out, so the scores cover only part of the run."""
 
 
-@dataclass(frozen=True, slots=True)
-class Problem:
+class Problem(NamedTuple):
     """Something met while reading. Unless `left_out`, it is a remark and no sample was lost."""
 
     file: str
@@ -52,18 +51,3 @@ class Caveat(Problem):
 def describe(error: Exception) -> str:
     """An error's cause, without the number and the path that an OSError adds."""
     return str(getattr(error, "strerror", None) or error).partition("\n")[0]
-
-
-@dataclass(frozen=True)
-class CheckResult:
-    """One line of `llmmob check`."""
-
-    check: str
-    is_fault: bool
-    count: int
-    message: str
-    file: str | None = None
-    line: int | None = None
-    """Of the first case."""
-    filter: str | None = None
-    """Selects the samples, where they are in the run."""

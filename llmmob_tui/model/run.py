@@ -4,23 +4,24 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Floats, Ints, Mask, TextColumn
-from llmmob_tui.model.gazetteer import Gazetteer
 from llmmob_tui.model.ids import NO_USER
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.vocabulary import Vocabulary
 from llmmob_tui.support import spill
 
+if TYPE_CHECKING:
+    from llmmob_tui.model.gazetteer import Gazetteer
+
 _ROWS_AT_ONCE = 200_000
 
 
-@dataclass(frozen=True)
-class Lists:
+class Lists(NamedTuple):
     """One list of place codes for each sample, end to end, so a long list widens nothing else."""
 
     items: Ints
@@ -66,8 +67,7 @@ class Lists:
         return columnar.first_true(self.items == np.repeat(truth, self.lengths), self.offsets)
 
 
-@dataclass(frozen=True)
-class Details:
+class Details(NamedTuple):
     """What scoring does not need, and is read only on request."""
 
     lists: Lists
@@ -94,7 +94,7 @@ _COLUMNS = (
 )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Run:
     """Arrays have one item a sample, in file order. `user`, `truth` and `first` hold codes."""
 
@@ -125,7 +125,7 @@ class Run:
     """What all its files state beside their rows, such as the model or a stored score."""
     has_users: bool = True
     """False where the files name no users. All samples then share one nameless user."""
-    gazetteer: Gazetteer | None = None
+    gazetteer: "Gazetteer | None" = None
     unaliased: "Run | None" = None
     """The same samples as the files have them, if aliases changed any."""
 

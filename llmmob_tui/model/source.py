@@ -1,11 +1,10 @@
 """Where a run comes from."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """A run that can be opened. A baseline's path is its name inside the dataset's folder."""
 
     path: Path

@@ -1,8 +1,7 @@
 """A run in a few numbers: enough to print its scores at any cut-off, and small enough to cache."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from llmmob_tui.metrics import Tally
 from llmmob_tui.model.problems import Problem
@@ -12,8 +11,7 @@ FEWEST_USERS = 10
 """With fewer, an interval over resampled users is falsely tight, and none is given."""
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(NamedTuple):
     tally: Tally
     users: int
     """0 where the files name none."""
@@ -34,12 +32,12 @@ class Summary:
         return self.tally.rank_counts.get(1, 0) / answered if answered and self.unanswered else None
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return self._asdict()
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Summary":
-        counts = {int(rank): count for rank, count in stored["tally"]["rank_counts"].items()}
-        tally = Tally(**stored["tally"] | {"rank_counts": counts})
-        problems = tuple(Problem(**problem) for problem in stored["problems"])
+        counts, *rest = stored["tally"]
+        tally = Tally({int(rank): count for rank, count in counts.items()}, *rest)
+        problems = tuple(map(Problem._make, stored["problems"]))
         values: dict[str, Any] = stored | {"tally": tally, "problems": problems}
         return cls(**values)

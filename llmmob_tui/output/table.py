@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -43,8 +43,7 @@ class Cell(NamedTuple):
         return f"{self.mark} {self.suffix}".rstrip()
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(NamedTuple):
     label: str
     render: Callable[[Row], str | Cell]
     numeric: bool = False
@@ -74,19 +73,20 @@ class Column:
         return Cell(rendered) if isinstance(rendered, str) else rendered
 
 
-@dataclass(frozen=True)
 class ColumnFetch:
     """A table's `fetch` that can also give a page as one row, whose values are whole columns."""
 
-    rows: Callable[[Any], list[Row]]
-    columns: Callable[[Any], Row]
+    def __init__(self, rows: Callable[[Any], list[Row]], columns: Callable[[Any], Row]) -> None:
+        self.rows, self.columns = rows, columns
 
     def __call__(self, ids: Any) -> list[Row]:
         return self.rows(ids)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Table:
+    """What every command, screen and function gives."""
+
     title: str
     columns: Sequence[Column]
     """For people. JSON and CSV get the rows themselves."""
@@ -100,7 +100,7 @@ class Table:
     """By row id. Sorting keeps each group together, where its first row stands."""
     locate: Callable[[Row], int | None] | None = None
     """The id here of a row from an earlier state of the table, so that a cursor can follow it."""
-    records: "Table | None" = field(default=None, repr=False)
+    records: "Table | None" = None
     """What programs get, where its rows are not those that people see."""
 
     @classmethod

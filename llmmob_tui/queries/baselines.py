@@ -41,7 +41,7 @@ def of_run(workspace: Workspace, study: "Study", *, intervals: bool) -> Outcome:
         standings.append(slice_standing(baseline, theirs, intervals=intervals))
     if unknown := len(study.run) - len(rows):
         notes.insert(0, f"Left out: {counted(unknown, 'sample')} without a prompt.")
-    outcome = board_outcome(workspace, Leaderboard([replace(s, test_set=1) for s in standings]))
+    outcome = board_outcome(workspace, Leaderboard([replace(s, test_set=1) for s in standings], []))
     return replace(outcome, table=outcome.table.with_notes(*notes), problems=study.problems)
 
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from llmmob_tui.analysis.checks import check_results, of_problems
-from llmmob_tui.model.problems import CheckResult, LlmmobError
+from llmmob_tui.model.check_result import CheckResult
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.queries.outcome import Outcome
 from llmmob_tui.support import progress
 from llmmob_tui.support.wording import counted

@@ -77,7 +77,7 @@ def _filtered(
 
     def marked(parts: Sequence[Standing]) -> Table:
         own = [replace(wholes[p.source], summary=p.summary, intervals=p.intervals) for p in parts]
-        return board_outcome(workspace, Leaderboard(own)).table
+        return board_outcome(workspace, Leaderboard(own, [])).table
 
     if terms or by:
         batches = [tuple(wholes)] if split_draw(terms)[1] else [(source,) for source in wholes]

@@ -8,8 +8,10 @@ from llmmob_tui.output.marks import marking_aliases
 from llmmob_tui.output.table import Table
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Outcome:
+    """Its table says so if aliases changed the answers."""
+
     table: Table
     problems: Sequence[Problem] = ()
     failures: Sequence[str] = ()

@@ -39,7 +39,7 @@ def _named(name: str, table: Table, *, detached: bool) -> Table:
 
     if not detached:
         return replace(table, fetch=fetch)
-    columns = [replace(column, sort_key=None) for column in table.columns]
+    columns = [column._replace(sort_key=None) for column in table.columns]
     return Table.of_rows(
         table.title, columns, fetch(table.ids), fields=table.fields, notes=table.notes
     )

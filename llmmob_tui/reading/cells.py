@@ -1,7 +1,7 @@
 """What every reader produces: columns of text for some rows of one or more files."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -29,7 +29,7 @@ class Checkpoint(NamedTuple):
         return cls(offset, line, bytes(rows[-256:]))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Request:
     """What to read."""
 
@@ -49,20 +49,19 @@ class Request:
         return found
 
 
-@dataclass(frozen=True)
-class Cells:
+class Cells(NamedTuple):
     roles: Mapping[str, Strings]
     line: Ints
     paths: Sequence[str]
     counts: Sequence[int]
     """How many of the rows come from each path."""
-    extras: Mapping[str, Strings] = field(default_factory=dict)
+    extras: Mapping[str, Strings] = {}
     checkpoint: Checkpoint | None = None
-    metadata: Mapping[str, str] = field(default_factory=dict)
+    metadata: Mapping[str, str] = {}
     """What a document states beside its table, such as the model or a stored score."""
 
     def ending_at(self, checkpoint: Checkpoint) -> "Cells":
-        return replace(self, checkpoint=checkpoint)
+        return self._replace(checkpoint=checkpoint)
 
     def followed_by(self, others: Sequence["Cells"]) -> "Cells":
         """The rows of all, end to end. Where one lacks a column, its cells are blank."""
@@ -97,7 +96,7 @@ class Cells:
             {name: columnar.take(column, order) for name, column in columns.items()}
             for columns in (both.roles, both.extras)
         )
-        return replace(self, roles=roles, extras=extras, line=both.line[order], counts=[len(order)])
+        return self._replace(roles=roles, extras=extras, line=both.line[order], counts=[len(order)])
 
     @classmethod
     def from_rows(

@@ -40,7 +40,7 @@ RUN_PREFIX, TRUTH_PREFIX, SLOT_PREFIX, RANKING_PREFIX = "run:", "truth:", "slot:
 """Start the roles that several columns can have. The column's name follows."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Schema:
     """The roles that a kind of file has, and the column names that stand for each."""
 
@@ -109,7 +109,7 @@ _schemas: dict[str, Schema] = {}
 STAY_SCHEMA = Schema.of(STAY_NAMES, tuple(STAY_NAMES), {})
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Layout:
     """A header, and the index in it of each role and each extra column."""
 

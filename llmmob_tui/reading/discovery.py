@@ -4,7 +4,6 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -27,8 +26,7 @@ _MOST_FILES_SNIFFED = 24
 _LEVELS_TO_DATA = 5
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(NamedTuple):
     """A run's files as they are now. Two listings are equal only if no file changed."""
 
     path: str
@@ -193,7 +191,7 @@ def _aside(folder: _Folder, schema: Schema) -> Iterator[Problem]:
 def list_run(path: Path, schema: Schema) -> Listing:
     """A path that does not exist may name one of several runs in the folder or file above it."""
     if not os.path.lexists(path) and path.name and os.path.exists(path.parent):
-        return replace(list_run(path.parent, schema), part=path.name)
+        return list_run(path.parent, schema)._replace(part=path.name)
     if not path.is_dir():
         if path.exists() and not path.is_file():
             raise LlmmobError(f"{path}: is not a regular file; save it to one first")

@@ -1,7 +1,6 @@
 """Reads tables with a row for each guess, and gives each sample one row with its list."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -74,7 +73,7 @@ def _without_totals(cells: Cells) -> list[Cells | Problem]:
         for columns in (cells.roles, cells.extras)
     )
     return [
-        replace(cells, roles=roles, extras=extras, line=cells.line[kept], counts=[len(kept)]),
+        cells._replace(roles=roles, extras=extras, line=cells.line[kept], counts=[len(kept)]),
         *(Problem(path, line, TOTALS, left_out=False) for line in cells.line[totals].tolist()),
     ]
 
@@ -275,4 +274,4 @@ def _of_samples(cells: Cells, details: bool) -> Cells:
     """The best guess's rank is always the first."""
     shown = cells.extras.items() if details else ()
     extras = {name: own for name, own in shown if not RANK_NAME.fullmatch(simplify(name))}
-    return replace(cells, extras=extras)
+    return cells._replace(extras=extras)

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 _MOST_PROBLEMS_A_FILE, _FILES_TRIED = 1000, 5
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _FileState:
     """What one file held when it was read."""
 
@@ -56,7 +56,7 @@ def _problems_of(contents: _FileState, result_shapes: Callable[[], set[str]]) ->
     problems = [found for found in contents.found if isinstance(found, Problem)]
     if problems and not contents.file.size and contents.file.inode and result_shapes():
         # An empty file that is named like the results around it is a job that wrote nothing.
-        return [replace(problems[0], left_out=_name_shape(contents.file) in result_shapes())]
+        return [problems[0]._replace(left_out=_name_shape(contents.file) in result_shapes())]
     for found in contents.found:
         if isinstance(found, Foreign):
             # Named like the results around it, or with none around it, it was meant as results.

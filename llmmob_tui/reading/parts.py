@@ -1,7 +1,7 @@
 """Turns cells into samples. This is where each sample's rank is computed, once."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +40,7 @@ _NAMES = ("sample", "id")
 _ALWAYS_KEPT = ("position", "complete")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Part:
     """Samples that were read together, with codes into vocabularies of their own."""
 
@@ -85,7 +85,7 @@ def _with_chosen_truth(cells: Cells, schema: Schema, details: bool) -> Cells:
     lone = np.flatnonzero(sum(map(kernels.lengths, rivals.values())) == 0)
     truth = kernels.merged(rivals.pop(chosen), lone, columnar.take(cells.roles["truth"], lone))
     extras = {**cells.extras, **rivals} if details else cells.extras
-    return replace(cells, roles={**cells.roles, "truth": truth}, extras=extras)
+    return cells._replace(roles={**cells.roles, "truth": truth}, extras=extras)
 
 
 def _evidence(
@@ -158,7 +158,7 @@ def make_pieces(cells: Cells, details: bool, schema: Schema) -> list[Piece | Pro
             cells, numbers["truth_row"] = table.join(cells, details)
     cells = _with_chosen_truth(cells, schema, details)
     reader = AnswerReader(schema.spelling, schema.pattern)
-    cells = replace(cells, roles=with_whole_answers(cells.roles, reader))
+    cells = cells._replace(roles=with_whole_answers(cells.roles, reader))
     truths, truth_index = true_places(cells.roles["truth"], reader)
     parsed, from_reply = read_answers(cells.roles, columnar.take(truths, truth_index), reader)
     places, (truth_codes, label_codes) = Vocabulary.merge([truths, parsed.labels])

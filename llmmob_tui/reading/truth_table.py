@@ -70,7 +70,7 @@ class TruthTable:
             )
         )
         roles = {**cells.roles, **roles, "sample": names}
-        return replace(cells, roles=roles, extras={**cells.extras, **extras}), found
+        return cells._replace(roles=roles, extras={**cells.extras, **extras}), found
 
 
 def _schema_of_table(schema: Schema) -> Schema:
@@ -98,7 +98,7 @@ def _read(file: File, schema: Schema) -> Cells:
         for role, column in cells.roles.items()
         if not role.startswith(RUN_PREFIX) and role not in ("id", "finish")
     }
-    return replace(cells, roles=roles, metadata={})
+    return cells._replace(roles=roles, metadata={})
 
 
 @lru_cache(maxsize=2)

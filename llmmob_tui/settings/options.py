@@ -2,22 +2,20 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import NamedTuple
 
 from llmmob_tui.metrics import DEFAULT_CUTOFFS
-from llmmob_tui.model.problems import LlmmobError
 
 MAX_PROMPT_STAYS = 1000
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     """`settings.keys.KEYS` says what each means, and where it can be given."""
 
     k: tuple[int, ...] = DEFAULT_CUTOFFS
-    columns: Mapping[str, str] = field(default_factory=dict)
+    columns: Mapping[str, str] = {}
     data: Path | None = None
     history: int = 40
     context: int = 5
@@ -27,18 +25,14 @@ class Options:
     truth: Path | None = None
     extract: str | None = None
     places: Path | None = None
-    aliases: Mapping[str, str] = field(default_factory=dict)
+    aliases: Mapping[str, str] = {}
     factors: str | None = None
-    labels: Mapping[str, str] = field(default_factory=dict)
-    codebook: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, str] = {}
+    codebook: Mapping[str, str] = {}
     reviewer: str | None = None
     cache: bool = True
     project: Path | None = None
     """The project file that applies, if there is one."""
-
-    def __post_init__(self) -> None:
-        if self.history + self.context > MAX_PROMPT_STAYS:
-            raise LlmmobError(f"history and context are {MAX_PROMPT_STAYS:,} stays at most")
 
     @property
     def side_files(self) -> list[Path]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from llmmob_tui.model.problems import LlmmobError, Problem, describe
 from llmmob_tui.settings.keys import KEYS
-from llmmob_tui.settings.options import Options
+from llmmob_tui.settings.options import MAX_PROMPT_STAYS, Options
 from llmmob_tui.support.wording import suggestion
 
 NAME = "llmmob.toml"
@@ -63,7 +63,10 @@ def options_at(path: Path | None, given: Mapping[str, Any]) -> Options:
     project = None if path is None else nearest(path)
     stated = _parse(project, _text_of(project)) if project else {}
     columns = {**stated.get("columns", {}), **given.get("columns", {})}
-    return Options(**{**stated, **given, "columns": columns}, project=project)
+    options = Options(**{**stated, **given, "columns": columns}, project=project)
+    if options.history + options.context > MAX_PROMPT_STAYS:
+        raise LlmmobError(f"history and context are {MAX_PROMPT_STAYS:,} stays at most")
+    return options
 
 
 def with_entries(path: Path, table: str, entries: Mapping[str, str]) -> str:

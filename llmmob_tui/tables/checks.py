@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from os.path import basename
 
-from llmmob_tui.model.problems import CheckResult
+from llmmob_tui.model.check_result import CheckResult
 from llmmob_tui.output.table import Cell, Column, Row, Table, text_column
 
 _FIELDS = ("run", "severity", "check", "count", "message", "file", "line", "filter")

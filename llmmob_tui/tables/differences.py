@@ -1,7 +1,6 @@
 """The tested differences between runs and their reference: overall, or within groups."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -186,7 +185,7 @@ def group_differences_table(comparisons: Sequence[Comparison], by: str) -> Table
                 rows.append(start | own | {"_found": found})
                 numbers.append(number)
     is_one = len(comparisons) == 1
-    names = [replace(column, sort_key=None) for column in group_columns(grouped[0][0])]
+    names = [column._replace(sort_key=None) for column in group_columns(grouped[0][0])]
     a, b, difference, *rest = _figure_columns()
     columns = [
         *[text_column("Run B", "b", holds_names=True)] * (not is_one),
@@ -194,10 +193,8 @@ def group_differences_table(comparisons: Sequence[Comparison], by: str) -> Table
         count_column("Paired", "paired", sort_key=lambda: [row["paired"] for row in rows]),
         a,
         b,
-        replace(
-            difference,
-            sort_key=lambda: [row["_found"].difference for row in rows],
-            key="difference",
+        difference._replace(
+            sort_key=lambda: [row["_found"].difference for row in rows], key="difference"
         ),
         *rest,
     ]

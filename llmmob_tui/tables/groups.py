@@ -1,7 +1,6 @@
 """Scores for each user, or for each group of one or two fields."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import partial
 from operator import or_
 
@@ -141,7 +140,7 @@ def _scores_table(
     ]
     if list(groups.labels) == ["user"]:
         column = score_column(AT_MOST, AT_MOST_KEY, sort_key=lambda: at_most)
-        columns.insert(-1, replace(column, descending=False))
+        columns.insert(-1, column._replace(descending=False))
     notes = [*groups.notes, *notes_on(run), *[intervals_note(run.has_users)] * any(ends)]
     table = Table(
         f"{study.name} by {' and '.join(groups.labels)}",

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -60,7 +59,7 @@ def distance_notes(standings: Sequence[Standing]) -> list[str]:
 
 
 def _problems(problems: Sequence[Problem], *, left_out: bool) -> list[Row]:
-    chosen = (asdict(problem) for problem in problems if problem.left_out == left_out)
+    chosen = (problem._asdict() for problem in problems if problem.left_out == left_out)
     return [{key: problem[key] for key in ("file", "line", "cause")} for problem in chosen]
 
 
@@ -68,7 +67,7 @@ def _within_reach(shown: Sequence[Metric], standing: Standing) -> dict[Metric, M
     """For each column, the metric that stands in it: a run's cut-offs end with its lists."""
     depth, measured = standing.summary.depth, standing.summary.tally.measured
     return {
-        metric: replace(metric, k=min(metric.k, depth))
+        metric: metric._replace(k=min(metric.k, depth))
         for metric in shown
         if (metric.k == 1 or depth > 1) and metric.definition.measure in ("", *measured)
     }
@@ -202,8 +201,8 @@ def _name_columns(rows: Sequence[Row], labels: DisplayNames, *, by_factor: bool)
         )
         columns.insert(0, name)
     first = columns[0]
-    marked = replace(
-        first, render=lambda row: first.cell(row)._replace(suffix=run_states(row["_standing"]))
+    marked = first._replace(
+        render=lambda row: first.cell(row)._replace(suffix=run_states(row["_standing"]))
     )
     return [marked, *columns[1:]]
 
@@ -269,7 +268,7 @@ def other_factor_columns(runs: Table, options: Options) -> list[Column]:
     named = names_in(row["_standing"].path_factors for row in rows if options.factors)
     factors = [row["factors"] for row in rows]
     return [
-        replace(_factor_column(name, rows, DisplayNames(options.labels)), holds_names=False)
+        _factor_column(name, rows, DisplayNames(options.labels))._replace(holds_names=False)
         for name in varying([own for own in factors if own])
         if name not in named and len({own.get(name) for own in factors}) < len(rows)
     ]

@@ -1,7 +1,6 @@
 """Opens the runs and baselines that a comparison names."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from llmmob_tui.analysis.study import Study
@@ -13,7 +12,7 @@ from llmmob_tui.workspace.sources import named_apart
 
 
 def _identity(source: Source) -> Source:
-    return replace(source, path=source.path.resolve(), name="")
+    return source._replace(path=source.path.resolve(), name="")
 
 
 def _find(

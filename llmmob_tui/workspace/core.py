@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from threading import Lock
@@ -56,7 +55,7 @@ class Workspace:
             require_datasets(options.data)
         for scope, columns in self._chosen_columns.items():
             if path and Path(os.path.abspath(path)).is_relative_to(scope):
-                options = replace(options, columns={**options.columns, **columns})
+                options = options._replace(columns={**options.columns, **columns})
         return options
 
     def choose_columns(self, path: Path, columns: Mapping[str, str]) -> None:
@@ -141,7 +140,7 @@ class Workspace:
         files = [file for item in listings for file in item.files]
         files += [File.at(str(path)) for own in options for path in own.side_files]
         # Cut-offs are applied afterwards, but for the length of a baseline's lists.
-        options = [replace(own, k=(baseline_depth(own.k),)) for own in options]
+        options = [own._replace(k=(baseline_depth(own.k),)) for own in options]
         entry = cache.Entry(ascii((what, runs, options)), files)
         if stored := entry.get():
             return json.loads(stored)
@@ -212,13 +211,13 @@ class Workspace:
             except SeveralRunsError as error:
                 if any(problem.is_transient for problem in error.unread):
                     raise
-                return {"parts": error.parts, "unread": list(map(asdict, error.unread))}
+                return {"parts": error.parts, "unread": error.unread}
             transient = any(problem.is_transient for problem in fresh[0].problems)
             return None if transient else fresh[0].to_json()
 
         stored = self.cached("summary", [listing], compute)
         if not fresh and "parts" in stored:
-            unread = [Problem(**problem) for problem in stored["unread"]]
+            unread = list(map(Problem._make, stored["unread"]))
             raise SeveralRunsError(listing.path, stored["parts"], unread)
         return fresh[0] if fresh else Summary.from_json(stored)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
 from llmmob_tui.model.problems import LlmmobError
@@ -26,8 +26,10 @@ LEAST_COVERAGE = 0.99
 """The share of its test set that a run needs to be ranked."""
 
 
-@dataclass
+@dataclass(repr=False)
 class Standing:
+    """A run's line on the leaderboard."""
+
     source: Source
     summary: Summary
     intervals: dict[str, Interval] | None = None
@@ -55,10 +57,9 @@ class Standing:
         self.coverage = (size - self.missing) / size
 
 
-@dataclass
-class Leaderboard:
-    standings: list[Standing] = field(default_factory=list)
-    failures: list[str] = field(default_factory=list)
+class Leaderboard(NamedTuple):
+    standings: list[Standing]
+    failures: list[str]
     """One line for each run that could not be scored."""
 
 
@@ -162,7 +163,7 @@ def leaderboard(
     visit: Callable[[Standing], object] = lambda _: None,
 ) -> Leaderboard:
     """`visit` is called for each run while that is still in memory."""
-    board, scorer, signatures = Leaderboard(), _Scorer(workspace), []
+    board, scorer, signatures = Leaderboard([], []), _Scorer(workspace), []
     for done, source in enumerate(sources):
         factors = path_factors(source, workspace.options_at(source.path).factors)
         with progress.step(done, len(sources)):

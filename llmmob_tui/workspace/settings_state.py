@@ -1,6 +1,5 @@
 """What a run's scores depend on besides its own files."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from llmmob_tui.reading.files import File
@@ -20,4 +19,4 @@ class SettingsState(NamedTuple):
     @classmethod
     def for_reading(cls, options: Options) -> "SettingsState":
         """Without what is applied to a run after it was read."""
-        return cls.of(replace(options, aliases={}, places=None, project=None))
+        return cls.of(options._replace(aliases={}, places=None, project=None))

@@ -1,7 +1,5 @@
 """`unknown-places`: guesses that cannot be right, because no sample has them as its truth."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from llmmob_tui.analysis import spellings
@@ -62,7 +60,7 @@ def find(study: Study) -> Finding | None:
     figures = {"share": share, "expected_share": expected, "commonest": commonest}
     example, detail, gain = f", most often {excerpt(commonest)}.", "", 0.0
     if (codes := _respelt(study)) is not None:
-        lists = replace(run.details.lists, items=recode(run.details.lists.items, codes))
+        lists = run.details.lists._replace(items=recode(run.details.lists.items, codes))
         rank, spelt = lists.rank_of(run.truth), lists.first() != run.first
         metrics = [metric for metric in study.shown_metrics if metric.family == "acc"]
         scores = {metric: float(np.mean((rank > 0) & (rank <= metric.k))) for metric in metrics}

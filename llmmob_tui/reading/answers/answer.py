@@ -1,7 +1,7 @@
 """What one prediction or truth cell means. `column` does whole columns, and defers to this."""
 
 import re
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from llmmob_tui.model.ids import clean_place, unwrap
 from llmmob_tui.reading.answers.cell import (
@@ -22,9 +22,8 @@ _OF_A_BEAM = re.compile(r"will visit|</s>|<\||<answer>|\n")
 _MOST_LAYERS = 3
 
 
-@dataclass(frozen=True)
-class AnswerReader:
-    spelling: Spelling = field(default_factory=Spelling)
+class AnswerReader(NamedTuple):
+    spelling: Spelling = Spelling()
     pattern: re.Pattern[str] | None = None
 
     def guesses(self, cell: str, *, cut: bool = False) -> Prediction:

@@ -6,7 +6,7 @@ costs time and cannot change a result.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,8 +27,7 @@ _COMMA, _SPACE = b", "
 _BARE_NUMBERS = r"^[0-9]{1,20}(?:[ |;][0-9]{1,20})+$"
 
 
-@dataclass(frozen=True)
-class ParsedColumn:
+class ParsedColumn(NamedTuple):
     labels: Strings
     lists: Lists
     """Indices into `labels`."""

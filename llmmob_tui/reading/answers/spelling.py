@@ -28,8 +28,10 @@ def _as_cell(found: re.Match[str]) -> str:
     return f"'({', '.join(numbers)})'"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Spelling:
+    """How a run writes its places. The default is the plain way."""
+
     truth_column: str = ""
     """The simplified name of the column that holds places, where several could be the truth."""
     coordinates: int = 0

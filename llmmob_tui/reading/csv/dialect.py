@@ -6,17 +6,20 @@ from functools import cached_property, lru_cache
 
 from llmmob_tui.reading.columns import Layout, Schema
 from llmmob_tui.reading.names import simplify
+from llmmob_tui.support.patterns import lazy_pattern
 
-_LIST_OR_NUMBER = re.compile(r"\s*(\[|\(\d|-?\d+(\.\d*)?\s*$)")
-_PLAIN_ID = re.compile(r"\s*[\w.-]{1,64}\s*")
+_LIST_OR_NUMBER = lazy_pattern(r"\s*(\[|\(\d|-?\d+(\.\d*)?\s*$)")
+_PLAIN_ID = lazy_pattern(r"\s*[\w.-]{1,64}\s*")
 
 
 def is_list_or_number(cell: str) -> bool:
     return _LIST_OR_NUMBER.match(cell) is not None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dialect:
+    """Compared by identity, since files with one header share one."""
+
     delimiter: str
     layout: Layout
     schema: Schema

@@ -88,7 +88,7 @@ def with_aliases(run: Run, options: Options, path: str) -> Run:
         truth=truth,
         first=lists.first(),
         rank=lists.rank_of(truth),
-        loaded_details=replace(run.details, lists=lists),
+        loaded_details=run.details._replace(lists=lists),
         problems=(_note(path, len(present), counted(int(changed), "sample")), *run.problems),
         unaliased=run,
     )

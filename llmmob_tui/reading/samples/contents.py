@@ -17,7 +17,6 @@ from llmmob_tui.reading.assembly import assemble, numbers_of, run_labels, shared
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.names import simplify
 from llmmob_tui.reading.parts import Piece
-from llmmob_tui.reading.samples.counting import counted_once
 from llmmob_tui.reading.samples.repeats import find_repeats
 from llmmob_tui.reading.samples.rows import Rows
 from llmmob_tui.reading.samples.splitting import Label, Share, shares_of
@@ -107,7 +106,11 @@ class Contents:
         run = self._with_labels(run, share)
         if self._schema.options.truth:
             run, rows, original = self._with_unanswered(run, share, rows, original)
-        return run if original is None else counted_once(run, rows, original)
+        if original is None:
+            return run
+        from llmmob_tui.reading.samples.counting import counted_once
+
+        return counted_once(run, rows, original)
 
     def _with_labels(self, run: Run, share: Share) -> Run:
         metadata, remarks = dict(run.metadata), []

@@ -11,8 +11,7 @@ from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.keys import codes_of, match_keys
 from llmmob_tui.model.vocabulary import NOTHING
-from llmmob_tui.reading.samples.pool import MOST_CONFLICTS, AreEqual, Pool, is_varied
-from llmmob_tui.reading.samples.rows import Rows
+from llmmob_tui.reading.samples.rows import MOST_CONFLICTS, AreEqual, Rows, is_varied
 
 
 def _contested(user: Ints, file: Ints) -> Ints:
@@ -96,6 +95,8 @@ def overlapping(rows: Rows, are_equal: AreEqual | None, *, is_keyed: bool) -> In
         suspects = (possible > 0) & (possible - held <= allowed)
         if not (suspects & judged[files]).any():
             continue
+        from llmmob_tui.reading.samples.pool import Pool
+
         pool = Pool(own, user[index], is_keyed=is_keyed)
         pool.visits.background = _background(possible, held)
         if pool.visits.background:

@@ -4,7 +4,6 @@ A fresh row is in the pool by chance about as often as the pool's own rows repea
 Turing's estimate), so a commuter's agreement weighs nothing and a wanderer's much.
 """
 
-from collections.abc import Callable
 from functools import cached_property
 from math import log2
 
@@ -15,24 +14,15 @@ from llmmob_tui.model.columnar import Floats, Ints, Mask
 from llmmob_tui.model.keys import codes_of, distinct_of, match_in_order, sample_keys, window_hashes
 from llmmob_tui.model.vocabulary import NOTHING, recode
 from llmmob_tui.reading.samples.matching import Samples, match
-from llmmob_tui.reading.samples.rows import Rows
+from llmmob_tui.reading.samples.rows import MOST_CONFLICTS, AreEqual, Rows, is_varied
 
 # The evidence that is needed, in bits. More is needed the more files share the same users.
 _BITS_FOR_A_COPY, _BITS_FOR_OTHER_ANSWERS, _BITS_FOR_A_PART, _BITS_AGAINST_KEYS = 3, 10, 24, 40
 _LEAST_CHANCE = 0.1
-MOST_CONFLICTS = 0.08
-"""Two runs that each lack some rows do not quite contain one another."""
 _SMALLEST_SHARE_OF_OTHER_ANSWERS = 0.25
-_FEWEST_KINDS_A_USER, _FEW_FILES = 10, 3
+_FEW_FILES = 3
 _VARIETY_OF_A_MERGED_FILE, _MOST_MERGED_FILES = 20, 16
 _SHORTEST_SEQUENCE, _FEWEST_PLACES = 5, 3
-AreEqual = Callable[[int, int], bool]
-"""Whether two files have the same bytes."""
-
-
-def is_varied(tokens: Ints, users: Ints) -> bool:
-    """Whether users have more kinds of row than a routine would give them."""
-    return len(distinct_of(tokens)) >= _FEWEST_KINDS_A_USER * len(distinct_of(users))
 
 
 class _Tally:

@@ -10,9 +10,8 @@ from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.keys import codes_of
 from llmmob_tui.reading.samples.keyed import keyed_repeats
 from llmmob_tui.reading.samples.overlaps import merged, overlapping
-from llmmob_tui.reading.samples.pool import AreEqual
 from llmmob_tui.reading.samples.retries import retried_within
-from llmmob_tui.reading.samples.rows import Rows
+from llmmob_tui.reading.samples.rows import AreEqual, Rows
 from llmmob_tui.reading.samples.stretches import stepped_back
 
 _MOST_PASSES, _SHORTEST_USUAL_BLOCK = 8, 3

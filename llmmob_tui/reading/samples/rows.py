@@ -1,5 +1,6 @@
 """The little that is needed of a folder's rows to tell which of them repeat others."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
@@ -7,18 +8,28 @@ import numpy as np
 
 from llmmob_tui.model.columnar import Ints, Mask, TextColumn
 from llmmob_tui.model.ids import NO_USER
-from llmmob_tui.model.keys import sample_keys
+from llmmob_tui.model.keys import distinct_of, sample_keys
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import NOTHING
 
 NO_ANSWER = NO_KEY = 0
+MOST_CONFLICTS = 0.08
+"""Two runs that each lack some rows do not quite contain one another."""
+_FEWEST_KINDS_A_USER = 10
+AreEqual = Callable[[int, int], bool]
+"""Whether two files have the same bytes."""
+
+
+def is_varied(tokens: Ints, users: Ints) -> bool:
+    """Whether users have more kinds of row than a routine would give them."""
+    return len(distinct_of(tokens)) >= _FEWEST_KINDS_A_USER * len(distinct_of(users))
 
 
 def _name_codes(column: TextColumn | None) -> Ints | None:
     return None if column is None else (column.distinct()[1] + 1) * (column.lengths() > 0)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Rows:
     """In natural order of their files. Reasons take no part, since scoring does not read them."""
 

@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
 from os.path import basename
+from typing import NamedTuple
 
 import numpy as np
 
 from llmmob_tui.model.columnar import Ints, Mask, offsets_of
 from llmmob_tui.model.keys import codes_of, distinct_of
 from llmmob_tui.reading.files import partitions_in, split_name
-from llmmob_tui.reading.samples.pool import AreEqual
 from llmmob_tui.reading.samples.repeats import find_repeats
-from llmmob_tui.reading.samples.rows import Rows
+from llmmob_tui.reading.samples.rows import AreEqual, Rows
 
 _MOST_RUNS = 500
 """A column with more values than this belongs to the samples, as a seed for each request does."""
@@ -23,8 +23,7 @@ _USERS_GLANCED_AT, _FILES_GLANCED_AT, _BUCKETS = 16, 256, 64
 _ID, _NUMBER = re.compile(r".*\d.*|(True|False).?"), re.compile(r"(\d+|True|False)[ _-]?")
 
 
-@dataclass(frozen=True)
-class Label:
+class Label(NamedTuple):
     """A column that may tell runs apart."""
 
     name: str
@@ -34,13 +33,12 @@ class Label:
     """It does so even over different samples: it is the dataset, or the user named it."""
 
 
-@dataclass(frozen=True, eq=False)
-class Share:
+class Share(NamedTuple):
     """The rows of one run."""
 
     rows: Ints
     names: tuple[str, ...] = ()
-    strays: Mapping[str, Ints] = field(default_factory=dict)
+    strays: Mapping[str, Ints] = {}
     """Failed rows that may be this run's, by the column that does not say whose they are."""
     alike: tuple[str, ...] = ()
     """Its files, if they may as well be runs of their own."""
@@ -186,7 +184,7 @@ def _divided(
 ) -> list[Share]:
     group = _hosts(rows, unit, is_guest)[unit]
     return [
-        replace(share, rows=share.rows[group == n], names=(*share.names, basename(label)))
+        share._replace(rows=share.rows[group == n], names=(*share.names, basename(label)))
         for n, label in enumerate(labels)
         if not is_guest[n]
     ]
@@ -255,7 +253,7 @@ def by_counts(
         if least is Verdict.RUNS or (least and are_runs):
             return _divided(share, rows, labels, unit, is_guest)
         if least:
-            share = replace(share, alike=tuple(basename(labels[n]) for n in (first, *others)))
+            share = share._replace(alike=tuple(basename(labels[n]) for n in (first, *others)))
     return [share]
 
 

@@ -98,7 +98,7 @@ class LeaderboardPane(TablePane):
         first = first_score(table)
         others = [c for c in table.columns if c is not first and not c.holds_names]
         others += other_factor_columns(table, self._workspace.options)
-        columns = [replace(name, render=partial(self._numbered, name)), *names, first, *others]
+        columns = [name._replace(render=partial(self._numbered, name)), *names, first, *others]
         return replace(table, title="Leaderboard", columns=columns)
 
     def _numbered(self, column: Column, row: Row) -> Cell:

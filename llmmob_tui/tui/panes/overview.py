@@ -16,7 +16,8 @@ from llmmob_tui.analysis.scores import summarise
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.metrics import Tally
 from llmmob_tui.model.baselines import is_slow
-from llmmob_tui.model.problems import CheckResult, LlmmobError
+from llmmob_tui.model.check_result import CheckResult
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.summary import Interval
 from llmmob_tui.output.safe import safe_line
 from llmmob_tui.output.table import Alert, Row, Table
@@ -44,7 +45,7 @@ def _checks_block(study: Study, found: list[CheckResult]) -> list[Block]:
     table = checks_table([(study.name, result) for result in found[:_MOST_CHECKS]])
     *columns, message, _ = table.columns
     more = [f"{len(found):,} in all; `llmmob check` lists them."] * (len(found) > _MOST_CHECKS)
-    columns.append(replace(message, label="Check"))
+    columns.append(message._replace(label="Check"))
     table = replace(table, title="Checks", columns=columns, notes=more)
     return [Block("checks", table, wraps=True)] * bool(found)
 

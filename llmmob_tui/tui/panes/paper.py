@@ -81,7 +81,7 @@ class PaperPane(TablePane):
     def _build(self, choices: dict[str, str]) -> Iterator[Update]:
         workspace, pattern = self._workspace, choices["factors"] or None
         board = scored(workspace, self._sources)
-        board.standings = [
+        board.standings[:] = [
             replace(item, path_factors=path_factors(item.source, pattern))
             for item in board.standings
         ]

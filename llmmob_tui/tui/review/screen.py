@@ -1,7 +1,6 @@
 """`R`: one miss fills the screen, and one key tags it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
@@ -270,7 +269,7 @@ class ReviewScreen(Screen[None]):
                 raise LlmmobError("Type the old tag and the new one.")
             study, project = self._study, self._study.options.project
             tell(self, rename_tag(study.review.store, project, *words))
-            study.options = replace(study.options, codebook=options_at(project, {}).codebook)
+            study.options = study.options._replace(codebook=options_at(project, {}).codebook)
             round_.renamed(*map(tag_name, words))
 
         def save(text: str) -> bool:
