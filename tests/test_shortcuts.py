@@ -1,5 +1,6 @@
 """Each shortcut gives what the plain way does, and spares the work that it is there to spare."""
 
+import json
 import shutil
 from itertools import pairwise
 from unittest.mock import patch
@@ -11,12 +12,14 @@ from hypothesis import strategies as st
 
 from llmmob_tui.model import columnar, keys
 from llmmob_tui.model.ids import clean_id, clean_place
+from llmmob_tui.model.source import Source
 from llmmob_tui.model.vocabulary import cleaned
-from llmmob_tui.reading import bitmaps, fingerprints
+from llmmob_tui.reading import bitmaps, fingerprints, jobs, loader
 from llmmob_tui.reading.content import continued, read_blocks
 from llmmob_tui.reading.csv import stays
 from llmmob_tui.reading.files import File
-from tests.support import RUNS, write
+from llmmob_tui.workspace.core import Workspace
+from tests.support import HEADER, RUNS, answers, csv_text, open_run, write
 
 
 @given(st.binary(max_size=300), st.sampled_from([64, 1 << 20]))
@@ -82,3 +85,31 @@ def test_only_an_unfinished_run_needs_more_than_the_test_file(samples, llmmob, m
     assert read == ["synthetic_test.csv"]
     (run / "20.csv").unlink()
     assert llmmob("eval", run, "--format", "json").json[0]["unfinished"]
+
+
+@pytest.mark.parametrize("job_size", [0, 700, 1 << 20])
+def test_a_run_does_not_depend_on_which_blocks_share_a_job(tmp_path, monkeypatch, job_size):
+    rng = np.random.default_rng(0)
+
+    def rows(user, count):
+        truths = ["" if row == 3 else int(rng.integers(9)) for row in range(count)]
+        return [(user, truth, rng.integers(0, 9, 3).tolist(), 'a "b"\nc') for truth in truths]
+
+    for user in range(12):
+        write(tmp_path / f"{user}.csv", csv_text(rows(user, 60 if user % 5 == 0 else 5)))
+    records = (dict(zip(HEADER.strip().split(","), row, strict=True)) for row in rows(20, 60))
+    write(tmp_path / "3b.jsonl", "".join(f"{json.dumps(record)}\n" for record in records))
+
+    def read():
+        run = open_run(tmp_path).run
+        scored = Workspace(tmp_path).load(Source(tmp_path, ""), details=False)
+        columns = (scored.rank, scored.line, scored.answer, scored.file_offsets)
+        return answers(run), scored.problems, [column.tolist() for column in columns]
+
+    expected = read()
+    assert len(expected[1]) == 13
+    monkeypatch.setattr(jobs, "BLOCK_SIZE", 300)
+    monkeypatch.setattr(loader, "block_size_for", lambda *_: 300)
+    for name in ("_SMALLEST_JOB", "_LARGEST_JOB"):
+        monkeypatch.setattr(jobs, name, job_size)
+    assert read() == expected
