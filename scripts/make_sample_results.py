@@ -211,8 +211,8 @@ def main(root):
         "# Synthetic sample results\n\n"
         "Everything here is **synthetic**: no real person, place or language model is behind it.\n"
         "`scripts/make_sample_results.py` simulates the stays, and writes answers and reasons\n"
-        f"from templates, for prompts of {Options().history} history and {Options().context} context "
-        "stays.\n\n"
+        f"from templates, for prompts of {Options().history} history and {Options().context} "
+        "context stays.\n\n"
         "- `results/` and `data/` have LLM-Mob's layout.\n"
         f"- `visitors/` has no dataset: {VISITORS} visitors of an invented town, one sample\n"
         "  each, with their earlier sites in the columns `history` and `current_poi`.\n",
