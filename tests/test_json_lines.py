@@ -46,6 +46,12 @@ def test_lines_are_read_as_they_are_one_by_one(tmp_path_factory, rows, is_ascii,
     assert contents(path) == one_by_one
 
 
+def test_a_value_is_spelled_alike_on_either_way(tmp_path):
+    text = json.dumps(USUAL) + '\n{"user": 1, "true": -0, "pred": [0], "reason": true, "note": 0}\n'
+    run = open_run(write(tmp_path / "a.jsonl", text)).run
+    assert (run.rank.tolist(), reasons(run)) == ([1, 1], ["Home", "true"])
+
+
 def test_only_an_unusual_line_is_parsed_alone(tmp_path):
     odd = [17, "[17]", ["Caffè", None], [[1, 2]], None, [{"id": 3}]]
     text = "".join(json.dumps(USUAL | {"pred": own}) + "\n" for own in odd)

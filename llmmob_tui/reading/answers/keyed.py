@@ -127,7 +127,7 @@ def as_reason(value: Any, depth: int = 0) -> str:
         return "\n".join(f"{key}: {as_reason(own, depth + 1)}" for key, own in value.items())
     if isinstance(value, list):
         return "\n".join(as_reason(own, depth + 1) for own in value)
-    return "" if value is None else str(value)
+    return "" if value is None else json.dumps(value) if type(value) is bool else str(value)
 
 
 def stated_reason(text: str) -> str:
