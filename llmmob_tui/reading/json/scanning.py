@@ -5,7 +5,7 @@ whatever their types. Arrow's reader needs one type for a key, and parses the re
 """
 
 import json
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +17,10 @@ from llmmob_tui.reading.answers import kernels
 from llmmob_tui.reading.bitmaps import bitmaps_of, positions_in
 from llmmob_tui.reading.limits import MAX_CELL
 
-_QUOTE, _COLON, _CR, _CLOSER, _U = b'":\r}u'
+_QUOTE, _COLON, _CR, _CLOSER, _N, _U = b'":\r}nu'
 _UNESCAPED = np.arange(256, dtype=np.uint8)
 _UNESCAPED[list(b"bfnrt")] = list(b"\b\f\n\r\t")
-_NUMBER = r"-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]+)?(?:e[-+][0-9]+)?"
+_NUMBER = r"(?:(?:0|-?[1-9][0-9]{0,99})(?:\.[0-9]+)?|-0\.[0-9]+)(?:e[-+][0-9]+)?"
 
 
 def _value_pattern(text: str, comma: str) -> str:
@@ -57,15 +57,13 @@ def _unescaped(texts: Strings) -> Strings:
     return columnar.patched(found, coded, quoted)
 
 
-def _holds(data: Bytes, starts: Ints, text: bytes) -> Mask:
-    """Compares a machine word at a time."""
-    words = np.ndarray(max(len(data) - 7, 0), "<u8", data, strides=1)
-    found = (starts >= 0) & (starts + max(len(text), 8) <= len(data))
-    starts = starts * found
-    for at in {*range(0, len(text) - 8, 8), max(len(text) - 8, 0)} if found.any() else ():
-        part = text[at : at + 8]
-        found &= words[starts + at] & (1 << 8 * len(part)) - 1 == int.from_bytes(part, "little")
-    return found
+def _holding(data: Bytes, starts: Ints, ends: Ints, labels: Sequence[bytes]) -> Mask:
+    """Which lines have these labels. `starts` and `ends` are by label and line."""
+    found = columnar.buffers_of(columnar.slices(data, starts.T.ravel(), ends.T.ravel()))[1]
+    expected = np.frombuffer(b"".join(labels), np.uint8)
+    holds = np.ones(starts.shape[1], np.bool_)
+    holds[np.flatnonzero(found.reshape(-1, len(expected)) != expected) // len(expected)] = False
+    return holds
 
 
 class ValueIndex(NamedTuple):
@@ -77,10 +75,14 @@ class ValueIndex(NamedTuple):
     initials: Bytes
     """For each key, and each line that is taken."""
     has_escapes: bool
+    copied: Mapping[int, Strings]
+    """The columns that were copied anyway, to be checked."""
 
     def column(self, key: int) -> Strings:
+        if key in self.copied and not is_one_of(self.initials[key], _QUOTE, _N).any():
+            return self.copied[key]
         starts, ends, is_text = self.starts[key], self.ends[key], self.initials[key] == _QUOTE
-        ends = np.where(self.initials[key] == ord("n"), starts, ends - is_text)
+        ends = np.where(self.initials[key] == _N, starts, ends - is_text)
         cells = columnar.slices(self.data, starts + is_text, ends)
         if not (self.has_escapes and is_text.any()):
             return cells
@@ -98,10 +100,10 @@ def _unescaped_quotes(data: Bytes, quotes: Ints, escapes: Ints) -> tuple[Ints, I
     return np.delete(quotes, escaped), escapes[~is_known]
 
 
-def _are_values(data: Bytes, starts: Ints, ends: Ints, pattern: str) -> Mask:
-    values = columnar.slices(data, starts, ends)
-    has_no_zero_ahead = (kernels.initials(values) != ord("0")) | (ends == starts + 1)
-    found: Mask = columnar.is_decimal(values) & (ends - starts < 100) & has_no_zero_ahead
+def _are_values(values: Strings, pattern: str) -> Mask:
+    lengths = kernels.lengths(values)
+    has_no_zero_ahead = (kernels.initials(values) != ord("0")) | (lengths == 1)
+    found: Mask = columnar.is_decimal(values) & (lengths < 100) & has_no_zero_ahead
     if len(others := np.flatnonzero(~found)):
         found[others] = kernels.matches(kernels.subset(values, others), pattern)
     return found
@@ -136,17 +138,21 @@ def index_values(
     quote_counts = np.vstack([closing[1:] - 1, quotes_so_far[lines]]) - closing - 1
     fits = (before[0] == np.append(0, line_ends + 1)[lines]) & (data[last] == _CLOSER)
     fits &= ((ends > starts) & (ends - starts <= MAX_CELL)).all(axis=0)
-    initials = data.take(starts)
-    for index, label in enumerate(labels):
-        fits &= _holds(data, before[index], label)
-        start, end = starts[index], ends[index]
+    fits[fits] = _holding(data, before.compress(fits, 1), starts.compress(fits, 1), labels)
+    initials, checked = data.take(starts), dict[int, tuple[Ints, Strings]]()
+    for index, (start, end) in enumerate(zip(starts, ends, strict=True)):
         is_text = (quote_counts[index] == 2) & (initials[index] == _QUOTE)
         if is_text.any():
             is_text &= data.take(end - 1) == _QUOTE
         if index == reason:
             fits &= initials[index] != ord("[")
         if len(rows := np.flatnonzero(fits & ~is_text)):
-            pattern = _AS_WE_WRITE_IT if index in exact else _ANY_VALUE
-            fits[rows] = _are_values(data, start[rows], end[rows], pattern)
-    starts, ends, initials = (own.compress(fits, axis=1) for own in (starts, ends, initials))
-    return ValueIndex(lines[fits], data, starts, ends, initials, has_escapes)
+            values = columnar.slices(data, start[rows], end[rows])
+            fits[rows] = _are_values(values, _AS_WE_WRITE_IT if index in exact else _ANY_VALUE)
+            checked[index] = rows, values
+    copied = {
+        index: kernels.subset(values, np.flatnonzero(fits[rows]))
+        for index, (rows, values) in checked.items()
+    }
+    starts, ends, initials = (own.compress(fits, 1) for own in (starts, ends, initials))
+    return ValueIndex(lines[fits], data, starts, ends, initials, has_escapes, copied)
