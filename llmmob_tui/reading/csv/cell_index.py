@@ -10,26 +10,19 @@ _QUOTE, _LF, _CR = b'"\n\r'
 _LONG_STRETCH = 64
 
 
-def _undoubled(cells: Strings) -> Strings:
-    """Inside a well-formed cell, quotes come in pairs."""
-    edges, data = columnar.buffers_of(cells)
-    seconds = positions_in(bitmaps_of(data, b'"')[0])[1::2]
-    if not len(seconds):
-        return cells
-    between = columnar.slices(data, np.append(0, seconds + 1), np.append(seconds, len(data)))
-    return columnar.from_offsets(edges - seconds.searchsorted(edges), between.buffers()[2])
-
-
 class _Outline:
     """A block with each quoted cell reduced to one quote. It fits in the processor's cache."""
 
     def __init__(self, data: Bytes, quotes: Ints) -> None:
-        doubled = 2 * np.flatnonzero(quotes[2::2] - quotes[1:-1:2] == 1) + 1
-        self.has_doubled_quotes = len(doubled) > 0
-        if self.has_doubled_quotes:
-            quotes = np.delete(quotes, [doubled, doubled + 1])
         starts = np.append(0, quotes[1::2] + 1)
         ends = np.append(quotes[::2] + 1, len(data))[: len(starts)]
+        # A doubled quote looks like a closing quote with an opening one right behind it.
+        is_doubled = ends - starts == 1
+        is_doubled[0] = False
+        is_doubled[(len(quotes) + 1) // 2 :] = False
+        self.has_doubled_quotes = bool(is_doubled.any())
+        if self.has_doubled_quotes:
+            starts, ends = starts.compress(~is_doubled), ends.compress(~is_doubled)
         self._offsets, self.text = columnar.buffers_of(columnar.slices(data, starts, ends))
         self._shift = starts.astype(np.int32) - self._offsets[:-1]
         self._is_by_byte = len(self.text) < _LONG_STRETCH * len(starts)
@@ -100,7 +93,8 @@ class CellIndex:
             if (quoted := self._text.take(starts) == _QUOTE).any():
                 starts, ends = map(self._outline.in_block, (starts, ends))
                 cells = columnar.slices(self.data, starts + quoted, ends - quoted)
-                cells = _undoubled(cells) if self._outline.has_doubled_quotes else cells
+                if self._outline.has_doubled_quotes and _QUOTE in columnar.buffers_of(cells)[1]:
+                    cells = columnar.replace(cells, '""', '"')
             else:
                 cells = columnar.slices(self._text, starts, ends)
             self._columns[index] = cells
