@@ -16,7 +16,7 @@ from llmmob_tui.reading.parts import Piece, make_pieces
 from llmmob_tui.support import progress
 
 _MOST_FILES_AT_ONCE = 1000
-_SMALLEST_JOB, _LARGEST_JOB = 8 * MIB, 40 * MIB
+_SMALLEST_JOB, _LARGEST_JOB = 8 * MIB, 30 * MIB
 
 
 class Foreign(NamedTuple):

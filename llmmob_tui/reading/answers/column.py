@@ -81,10 +81,12 @@ def _cuts(data: Bytes, edges: Ints, listed: Mask) -> tuple[Ints, Ints]:
     is_whole = ~listed | (counts > MAX_LIST_ITEMS)
     if of_names.any() or (counts[is_whole] > 1).any():
         # A comma between two names has a quote beside it; one inside a name seldom does.
-        after = data.take(cuts[:-1] + 1, mode="clip")
+        after = data[1:].take(cuts[:-1])
         is_kept = _is_quote(data.take(cuts[:-1] - 2, mode="clip")) | _is_quote(after)
-        is_kept |= (after == ord("{")) | ~of_names.repeat(counts)
-        is_kept = np.append(is_kept & ~is_whole.repeat(counts), True)
+        is_kept = np.append(is_kept | (after == ord("{")), True)
+        others = np.flatnonzero(is_whole | ~of_names)
+        of_others = columnar.ranges(offsets[others], counts[others])
+        is_kept[of_others] = ~is_whole[others].repeat(counts[others])
         is_kept[offsets] = True
         if not is_kept.all():
             cuts = cuts.compress(is_kept)
