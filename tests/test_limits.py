@@ -1,5 +1,6 @@
 """Input past a limit is refused, in a process whose memory and processor time are capped."""
 
+import csv
 import gzip
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.support import HEADER, csv_text, open_run, reasons, write
+from tests.support import COMMAND, HEADER, csv_text, open_run, reasons, write
 
 MIB = 1 << 20
 GOOD = HEADER + "1,1,1,fine\n"
@@ -62,3 +63,13 @@ def test_a_long_list_widens_no_other_row(tmp_path):
     run = open_run(write(tmp_path / "01.csv", csv_text(rows))).run
     assert (run.rank[-1], len(reasons(run)[-1])) == (10_000, 200_000)
     assert len(run.details.lists.items) == 12_000
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs ulimit -v")
+def test_a_thousand_quoted_columns_fit_in_three_gigabytes_of_address_space(tmp_path):
+    names = "".join(f",c{number}" for number in range(990))
+    rows = [(1, row, [0], "x" * 2000, *["a"] * 990) for row in range(1500)]
+    text = csv_text(rows, HEADER.rstrip() + names + "\n", quoting=csv.QUOTE_ALL)
+    call = [*COMMAND, "misses", write(tmp_path / "a.csv", text), "--limit", "1"]
+    done = subprocess.run(["sh", "-c", 'ulimit -v 3000000 && exec "$@"', "sh", *call], check=False)
+    assert done.returncode == 0

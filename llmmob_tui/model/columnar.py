@@ -98,6 +98,9 @@ def blanks(count: int) -> Strings:
 
 def slices(data: Bytes, starts: Ints, ends: Ints) -> Strings:
     """`data[start:end]` for each pair. The pairs are in order and do not overlap."""
+    if 64 * int((lengths := ends - starts).sum()) < len(data):
+        # Arrow's take would reserve room for what lies between the slices too.
+        return from_offsets(offsets_of(lengths), data.take(ranges(starts, lengths)))
     edges = np.zeros(2 * len(starts) + 1, np.int32)
     edges[1::2], edges[2::2] = starts, ends
     return take(from_offsets(edges, data), np.arange(1, len(edges), 2, dtype=np.int32))
