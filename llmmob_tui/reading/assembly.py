@@ -74,6 +74,17 @@ def shared_metadata(pieces: Sequence[Piece]) -> dict[str, str]:
     return {name: text for name, text in stated if all(p.metadata.get(name) == text for p in rest)}
 
 
+def _as_they_appear(users: Vocabulary, user: Ints) -> tuple[Vocabulary, Ints]:
+    """Numbered in the order of the files, not in that of reading. Users without rows go."""
+    heads = user.compress(np.append(True, user[1:] != user[:-1]))
+    order = columnar.to_numpy(columnar.distinct(columnar.to_arrow(heads))[0])
+    if np.array_equal(order, np.arange(len(users))):
+        return users, user
+    number = np.empty(len(users), np.int32)
+    number[order] = np.arange(len(order))
+    return Vocabulary(columnar.take(users.array, order)), number.take(user)
+
+
 def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
     """`pieces` are in file order, and none is empty."""
     spans = _coalesce(pieces)
@@ -114,11 +125,11 @@ def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
     for piece in pieces:
         rows_by_file[piece.path] = rows_by_file.get(piece.path, 0) + piece.stop - piece.start
     has_questions = any("question" in part.numbers for part in parts)
-    # A user whose rows were all left out is not a user of the run.
+    users, user = _as_they_appear(users, column("user", dict(zip(parts, user_codes, strict=True))))
     return Run(
         users=users,
         places=places,
-        user=column("user", dict(zip(parts, user_codes, strict=True))),
+        user=user,
         truth=column("truth", place_codes),
         first=column("first", place_codes),
         rank=column("rank"),
