@@ -15,9 +15,12 @@ from llmmob_tui.model.ids import clean_id, clean_place
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.vocabulary import cleaned
 from llmmob_tui.reading import bitmaps, fingerprints, jobs, loader
+from llmmob_tui.reading.cells import Request
+from llmmob_tui.reading.columns import result_schema
 from llmmob_tui.reading.content import continued, read_blocks
 from llmmob_tui.reading.csv import stays
 from llmmob_tui.reading.files import File
+from llmmob_tui.settings.options import Options
 from llmmob_tui.workspace.core import Workspace
 from tests.support import HEADER, RUNS, answers, csv_text, open_run, write
 
@@ -113,3 +116,26 @@ def test_a_run_does_not_depend_on_which_blocks_share_a_job(tmp_path, monkeypatch
     for name in ("_SMALLEST_JOB", "_LARGEST_JOB"):
         monkeypatch.setattr(jobs, name, job_size)
     assert read() == expected
+
+
+def test_users_are_numbered_by_file_though_an_odd_file_is_read_first(tmp_path):
+    for user in (1, 2, 3):
+        text = csv_text([(user, 5, [5], "r")])
+        write(tmp_path / f"{user}.csv", text.rstrip() if user == 3 else text)
+    run = open_run(tmp_path).run
+    assert (run.user.tolist(), run.users.array.to_pylist()) == ([0, 1, 2], ["1", "2", "3"])
+
+
+def test_only_cells_of_one_header_and_of_little_text_are_joined(tmp_path, monkeypatch):
+    def parts():
+        files = [File.at(str(path)) for path in sorted(tmp_path.iterdir())]
+        reading = jobs.Pass(Request(result_schema(Options()), False, block_size=90), files)
+        pieces = [own for found in reading.results(dict.fromkeys(files)) for own in found]
+        return len({piece.part for piece in pieces})
+
+    for user, header in enumerate([HEADER] * 4 + [HEADER.replace("user_id", "uid")] * 2):
+        for half in "ab":
+            write(tmp_path / f"{user}{half}.csv", csv_text([(user, 5, [5], "r")], header))
+    assert parts() == 2
+    monkeypatch.setattr(jobs, "_MOST_CELL_BYTES", 20)
+    assert parts() == 3

@@ -59,6 +59,13 @@ class Cells(NamedTuple):
     checkpoint: Checkpoint | None = None
     metadata: Mapping[str, str] = {}
     """What a document states beside its table, such as the model or a stored score."""
+    layout: Layout | None = None
+    """Where all the rows are known to have one header."""
+
+    @property
+    def size(self) -> int:
+        columns = *self.roles.values(), *self.extras.values()
+        return sum(int(columnar.buffers_of(column)[0][-1]) for column in columns)
 
     def ending_at(self, checkpoint: Checkpoint) -> "Cells":
         return self._replace(checkpoint=checkpoint)
@@ -84,6 +91,7 @@ class Cells(NamedTuple):
             joined([cells.extras for cells in groups]),
             others[-1].checkpoint,
             self.metadata,
+            self.layout,
         )
 
     def with_rows_of(self, others: Sequence["Cells"]) -> "Cells":

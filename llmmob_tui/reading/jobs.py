@@ -1,10 +1,9 @@
 """Divides the reading of files into jobs for threads, and picks the reader for each."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import chain, groupby
-from typing import NamedTuple, cast
+from itertools import chain
+from typing import NamedTuple
 
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.reading.cells import Cells, Checkpoint, Request, flattened
@@ -16,7 +15,7 @@ from llmmob_tui.reading.parts import Piece, make_pieces
 from llmmob_tui.support import progress
 
 _MOST_FILES_AT_ONCE = 1000
-_SMALLEST_JOB, _LARGEST_JOB = 8 * MIB, 30 * MIB
+_SMALLEST_JOB, _LARGEST_JOB, _MOST_CELL_BYTES = 8 * MIB, 30 * MIB, 12 * MIB
 
 
 class Foreign(NamedTuple):
@@ -41,19 +40,26 @@ def guarded(path: str, reading: Iterable[Cells | Problem], growing: bool) -> Ite
             yield Problem(path, error.line, str(error), is_transient=isinstance(error, DiskError))
 
 
-def _kind(read: _Read) -> object:
-    """Equal for cells that can be scored as one. A checkpoint belongs to one file."""
-    if not isinstance(read, Cells):
-        return object()
-    return list(read.roles), list(read.extras), read.metadata, read.checkpoint and read.paths
+def _may_follow(group: Sequence[Cells], cells: Cells) -> bool:
+    """A checkpoint belongs to one file, and long texts are not worth a copy."""
+    last = group[-1]
+    return (
+        cells.layout is last.layout is not None
+        and (cells.checkpoint and cells.paths) == (last.checkpoint and last.paths)
+        and sum(own.size for own in (*group, cells)) <= _MOST_CELL_BYTES
+    )
 
 
-def _joined(reads: Iterable[_Read]) -> list[_Read]:
-    groups = (list(group) for _, group in groupby(reads, _kind))
-    return [
-        first.followed_by(cast("list[Cells]", rest)) if isinstance(first, Cells) else first
-        for first, *rest in groups
-    ]
+def _joined(reads: Iterable[_Read]) -> Iterator[_Read]:
+    group: list[Cells] = []
+    for read in chain(reads, [None]):
+        if group and not (isinstance(read, Cells) and _may_follow(group, read)):
+            yield group.pop(0).followed_by(group)
+            group = []
+        if isinstance(read, Cells):
+            group.append(read)
+        elif read:
+            yield read
 
 
 class Pass:
@@ -62,57 +68,62 @@ class Pass:
     def __init__(self, request: Request, files: Sequence[File]) -> None:
         self._request = replace(request, neighbours=files)
 
-    def jobs(
-        self, wanted: dict[File, Checkpoint | None]
-    ) -> Iterator[Callable[[], list[ReadResult]]]:
+    def results(self, wanted: dict[File, Checkpoint | None]) -> Iterator[list[ReadResult]]:
+        """Of these files, each from its checkpoint on."""
+        if all(file.format == "json" for file in wanted):
+            # This is all Python, so threads would only fight over the interpreter lock.
+            return map(self._score, self._jobs(wanted))
+        return progress.in_threads(self._score, self._jobs(wanted))
+
+    def _jobs(self, wanted: dict[File, Checkpoint | None]) -> Iterator[list[Iterable[_Read]]]:
         """Several blocks are scored together, since each array operation has a fixed cost.
 
         Jobs shrink toward the end, so that the threads finish together.
         """
         batch: list[Iterable[_Read]] = []
         held, total = 0, sum(file.size for file in wanted) or 1
-        left, is_bulky = total, self._request.details
+        left = total
         progress.report("Reading", 0)
-        for size, block in self._blocks(wanted):
+        for on_disk, weight, block in self._blocks(wanted):
             batch.append(block)
-            held, left = held + size, left - size
+            held, left = held + weight, left - on_disk
             progress.report("Reading", 1 - left / total)
-            if is_bulky or not size or held >= min(max(left // 4, _SMALLEST_JOB), _LARGEST_JOB):
-                yield partial(self._score, batch)
+            fair_share = max(left // 4, _SMALLEST_JOB) if on_disk else _LARGEST_JOB
+            if self._request.details or held >= min(fair_share, _LARGEST_JOB):
+                yield batch
                 batch, held = [], 0
         if batch:
-            yield partial(self._score, batch)
+            yield batch
 
     def _blocks(
         self, wanted: dict[File, Checkpoint | None]
-    ) -> Iterator[tuple[int, Iterable[_Read]]]:
-        """Small files in groups and others in parts, each with about its size."""
+    ) -> Iterator[tuple[int, int, Iterable[_Read]]]:
+        """Small files in groups and others in parts, each with its size on disk and its weight.
+
+        The weight is about what it would take up as plain CSV, of which a score reads an eighth.
+        """
         small: list[File] = []
         held, block_size = 0, self._request.block_size
         for file, resume in wanted.items():
             if file.size < BLOCK_SIZE and not (resume or file.is_packed):
                 small.append(file)
                 if (held := held + file.size) >= block_size or len(small) >= _MOST_FILES_AT_ONCE:
-                    yield held, self._small_block(small)
+                    yield held, held, self._read_small(small)
                     small, held = [], 0
             else:
                 for count, read in enumerate(self._read(file, resume)):
-                    yield min(max(file.size - count * block_size, 0), block_size), [read]
+                    on_disk = min(max(file.size - count * block_size, 0), block_size)
+                    weight = 8 * read.size if isinstance(read, Cells) else block_size
+                    yield on_disk, max(on_disk, weight), [read]
         if small:
-            yield held, self._small_block(small)
-
-    def _small_block(self, files: Sequence[File]) -> Iterable[_Read]:
-        # JSON documents are all Python, so threads would only fight over the interpreter lock.
-        reading = self._read_small(files)
-        return list(reading) if files[0].format == "json" else reading
+            yield held, held, self._read_small(small)
 
     def _score(self, batch: list[Iterable[_Read]]) -> list[ReadResult]:
         found: list[ReadResult] = []
         details, schema = self._request.details, self._request.schema
-        # Reading to the end first frees the bytes of the files.
-        reads = _joined(flattened(chain.from_iterable(batch)))
-        batch.clear()
-        for read in reads:
+        # Taking each block off the list frees its bytes once it has been read.
+        blocks = (batch.pop(0) for _ in range(len(batch)))
+        for read in _joined(flattened(chain.from_iterable(blocks))):
             found += make_pieces(read, details, schema) if isinstance(read, Cells) else [read]
         return found
 

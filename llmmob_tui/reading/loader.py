@@ -29,7 +29,6 @@ from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.reading.parts import Part, Piece, make_pieces
 from llmmob_tui.reading.samples.contents import Contents
 from llmmob_tui.reading.sniffing import has_vague_truth, header_of_guesses, names_guesses
-from llmmob_tui.support import progress
 from llmmob_tui.support.wording import counted
 
 if TYPE_CHECKING:
@@ -211,7 +210,7 @@ class Loader:
             Request(schema, self._details, growing, block_size_for(listing.files, self._details)),
             listing.files,
         )
-        for results in progress.in_threads(lambda job: job(), reading.jobs(wanted)):
+        for results in reading.results(wanted):
             for found in results:
                 path = found.file if isinstance(found, Problem) else found.path
                 contents[path].found.append(found)

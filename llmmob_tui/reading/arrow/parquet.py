@@ -97,8 +97,7 @@ def read_parquet(
             wanted = {index for group in layout.wanted(request.details) for index in group.values()}
             # Columns that are given by number keep their places.
             names = [n for i, n in enumerate(names) if i in wanted or request.schema.positions]
-        size = ROWS_PER_BLOCK * (1 if request.details else 3)
-        for batch in _batches(pq, file, stored, list(dict.fromkeys(names)), size):
+        for batch in _batches(pq, file, stored, list(dict.fromkeys(names)), ROWS_PER_BLOCK):
             line = row + 1 + np.arange(len(batch))
             yield from cells_of_batch(_with_implied(batch, implied, row), file.path, line, request)
             row += len(batch)

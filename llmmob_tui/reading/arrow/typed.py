@@ -89,7 +89,7 @@ def flat_cells(batch: pa.RecordBatch, path: str, line: Ints, request: Request) -
     for column in [*roles.values(), *extras.values()]:
         if len(large := np.flatnonzero(np.diff(columnar.buffers_of(column)[0]) > MAX_CELL)):
             raise UnreadableError(CELL_TOO_LARGE, int(line[large[0]]))
-    return Cells(roles, line.astype(np.int32), [path], [len(line)], extras)
+    return Cells(roles, line.astype(np.int32), [path], [len(line)], extras, layout=layout)
 
 
 def is_nested(stored: pa.Schema, schema: Schema) -> bool:

@@ -47,7 +47,7 @@ def indexed_cells(
         {name: found.column(index) for name, index in wanted.items()}
         for wanted in dialect.layout.wanted(request.details)
     )
-    return Cells(roles, line, list(counts), list(counts.values()), extras)
+    return Cells(roles, line, list(counts), list(counts.values()), extras, layout=dialect.layout)
 
 
 def _read_carefully(

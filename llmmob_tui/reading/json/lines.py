@@ -58,7 +58,7 @@ def _read_usual(
         return None
     columns = ({name: found.column(i) for name, i in own.items()} for own in (roles, extras))
     line = (first_line + found.taken).astype(np.int32)
-    cells = Cells(next(columns), line, [path], [len(line)], next(columns))
+    cells = Cells(next(columns), line, [path], [len(line)], next(columns), layout=layout)
     edges, rows = np.append(0, line_ends + 1), RecordRows(request)
     others = np.delete(np.arange(len(line_ends)), found.taken).tolist()
     lines = ((first_line + n, block[edges[n] : edges[n + 1]].decode()) for n in others)
