@@ -67,5 +67,6 @@ def comparison(
         table = changed_samples_table(compared[0], changed_only="change" not in fields_used(where))
     problems += [problem for study in runs for problem in study.problems]
     problems += [remark for study in runs[1:] for remark in caveats(study, where)]
+    problems += dict.fromkeys(remark for item in compared for remark in item.unlike_the_whole)
     regressions = [line for item in compared for line in _regressions(item, metrics or [ACC_1])]
     return Outcome(table, problems).filtered(where), regressions

@@ -88,7 +88,7 @@ def order_notes(compared: Comparison) -> list[str]:
         f"{compared.unordered:,} pairs are the same samples in another order. They count in scores "
         "and tests, but are not listed side by side, nor counted as fixed or broken."
     )
-    return [note] if compared.unordered else []
+    return [*[note] * bool(compared.unordered), *(f"{own}." for own in compared.unlike_the_whole)]
 
 
 def _side(key: str, row: Row) -> Cell:

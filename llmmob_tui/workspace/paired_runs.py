@@ -20,13 +20,14 @@ from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.matching import fields_used, select
 from llmmob_tui.metrics import ACC_1, Metric, reachable_metrics
 from llmmob_tui.model.columnar import Ints
-from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.problems import Caveat, LlmmobError
 from llmmob_tui.model.values import Choice
 from llmmob_tui.reading.names import simplify
 from llmmob_tui.support import progress
 from llmmob_tui.workspace.shared_draw import select_together
 
 BY_USER_ONLY = "samples in another order can be filtered by user only"
+_CLEAR_SHIFT = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +75,22 @@ class Comparison:
     def unordered(self) -> int:
         """Pairs that are right only in their user's sums."""
         return len(self.b_rows) - len(self.certain_rows)
+
+    @property
+    def unlike_the_whole(self) -> list[Caveat]:
+        """A remark for each run whose paired samples, before any filter, score unlike it."""
+        found = []
+        for study, rows in ((self.a, self.pairing.a_rows), (self.b, self.pairing.b_rows)):
+            is_hit = study.run.rank == 1
+            own, whole = is_hit[rows].mean(), is_hit.mean()
+            # A sample or two move the score of a tiny run.
+            if abs(own - whole) >= max(_CLEAR_SHIFT, 2 / len(rows)):
+                cause = (
+                    f"the pairs are not typical of it: {ACC_1.label} is {own:.4f} "
+                    f"on these {len(rows):,} samples, and {whole:.4f} on all {len(is_hit):,}"
+                )
+                found.append(Caveat(study.name, None, cause, left_out=False))
+        return found
 
     def count(self, change: int) -> int:
         return int(np.count_nonzero(self.changes[self.b_rows] == change))
