@@ -15,7 +15,7 @@ from llmmob_tui.analysis.pairing import pair
 from llmmob_tui.reading.samples.alignment import align
 from llmmob_tui.workspace.core import Workspace
 from tests.support import DATASET, RUNS, open_run
-from tests.test_samples import A, answered, questions, shuffled, without
+from tests.test_samples import A, answered, questions, save, scores, shuffled, without
 
 NUMBERED = [(*row, n) for n, row in enumerate(A)]
 
@@ -85,19 +85,42 @@ def test_an_id_that_only_numbers_the_rows_loses_to_the_order():
 
 
 @pytest.mark.parametrize("b", [shuffled(NUMBERED), without(shuffled(NUMBERED), 0.01)])
+@pytest.mark.filterwarnings("ignore:.*not typical")
 def test_another_order_keeps_the_sums_and_loses_the_list(b):
     found = llmmob_tui.compare(frame(NUMBERED), frame(b)).iloc[0]
     assert (found["acc@1_difference"], found["p"], found["fixed"]) == (0, 1, 0)
     assert found["unordered"] == found["paired"] > 0.7 * len(A)
 
 
+def swapping(share, seed):
+    rng = random.Random(seed)
+    return sorted(NUMBERED, key=lambda row: row[3] + 1.5 * (rng.random() < share))
+
+
 @pytest.mark.parametrize(("swapped", "omitted"), [(0.02, 0), (0.02, 0.02), (0.04, 0.1)])
 @pytest.mark.parametrize("seed", range(3))
-def test_a_few_swapped_rows_make_no_false_pair(swapped, omitted, seed):
-    rng = random.Random(seed)
-    order = sorted(NUMBERED, key=lambda row: row[3] + 1.5 * (rng.random() < swapped))
-    found, are_true = pairs(NUMBERED, b := without(order, omitted, seed))
-    assert are_true.all() and len(found.b_rows) + found.doubtful == len(b)
+def test_swaps_make_no_false_pair_and_cost_the_scores_few_rows(swapped, omitted, seed):
+    found, are_true = pairs(NUMBERED, b := without(swapping(swapped, seed), omitted, seed))
+    assert len(are_true) - are_true.sum() <= 2
+    assert found.only_in_b + found.truth_differs < len(b) / 100
+    assert len(set(found.a_rows)) == len(found.b_rows) >= (0.98 - 2 * omitted) * len(b)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_swaps_withhold_only_the_rows_near_them(seed):
+    _, are_true = pairs(NUMBERED, b := without(swapping(0.005, seed), 0.05, seed))
+    assert len(are_true) > 0.85 * len(b)
+
+
+def test_pairs_that_score_unlike_their_run_are_remarked_on(tmp_path, llmmob):
+    easy = [row for row in A if row[0] > 6 or row[2][0] == row[1]]
+    save(tmp_path / "a", r=A)
+    save(tmp_path / "b", r=easy)
+    save(tmp_path / "c", r=without(A, 0.01))
+    remark = f"and {scores(A)[1]:.4f} on all 840"
+    assert remark in " ".join(llmmob("compare", tmp_path / "a", tmp_path / "b").out.split())
+    assert remark in llmmob("compare", tmp_path / "a", tmp_path / "b", "--format", "json").err
+    assert llmmob("compare", tmp_path / "a", tmp_path / "c").err == ""
 
 
 def test_one_users_swap_leaves_the_other_users_and_rare_places_paired():

@@ -18,8 +18,6 @@ from llmmob_tui.support import progress
 
 _NEIGHBOURS = 8
 """A pair is chance if both tables have two rows without a partner within this many rows."""
-_USERS_FOR_A_HABIT = 3
-"""Where this many users show swapped rows, any other may have some that do not show."""
 
 
 class Match(IntEnum):
@@ -167,8 +165,8 @@ class _Sequences:
         self.kind[rows] = np.where(is_even, paired, (partner >= 0) * Match.DOUBTFUL)[rows]
         self.partner[rows] = partner[rows]
 
-    def _allow_for_swaps(self, in_order: Ints, is_permuted: Mask) -> None:
-        """Rows of one truth that lie close together pair only in their sums, if equally many."""
+    def _allow_for_swaps(self, in_order: Ints, is_permuted: Mask) -> bool:
+        """Whether rows have swapped. Those, and those that may have, pair in their sums."""
         for own in np.flatnonzero(is_permuted).tolist():
             in_order[self.b.rows_of(own)] = self._aligned(own, 1)[0]
         user = self.b.user
@@ -176,21 +174,21 @@ class _Sequences:
         is_swapped = (out_of_order > 0) & (4 * out_of_order <= self.shared + 2)
         # Other samples in their place break the order too, but cost the counts more.
         if out_of_order[is_swapped].sum() <= (self.possible - self.shared).sum():
-            return
-        from llmmob_tui.reading.samples import swaps
+            return False
+        from llmmob_tui.reading.samples.swaps import Swaps, expected_rows
 
-        expected = swaps.expected_rows(in_order, user, self.a.offsets)
-        placed = self.a_visit, self.b_visit, expected
-        reach = swaps.reach_of(*placed, in_order, is_swapped[user] & (in_order < 0))
-        if not reach:
-            return
-        theirs, ours = swaps.clusters(*placed, reach)
-        in_a, in_b = (np.bincount(own, minlength=ours.max() + 1)[ours] for own in (theirs, ours))
-        is_usual = np.count_nonzero(is_swapped) >= _USERS_FOR_A_HABIT
-        rows = (is_swapped | is_usual)[user] & (in_a > 0)
-        paired = np.where(in_a > 1, Match.IN_SUMS, Match.CERTAIN)
-        self.kind[rows] = np.where(in_a == in_b, paired, Match.DOUBTFUL)[rows]
-        self.partner[rows] = match_in_order(ours, theirs)[rows]
+        expected = expected_rows(in_order, user, self.a.offsets)
+        unaligned = is_swapped[user] & (in_order < 0)
+        if not (swaps := Swaps(self.a_visit, self.b_visit, expected, in_order, unaligned)).are_seen:
+            return False
+        is_paired = self.kind == Match.CERTAIN
+        found = swaps.in_sums(self.partner, is_paired)
+        self.kind[(is_paired & swaps.may_be_hidden(self.partner)) | (found >= 0)] = Match.IN_SUMS
+        self.partner[found >= 0] = found[found >= 0]
+        # A row in another's place has no other truth if that one has found its partner.
+        is_taken = np.isin(self.partner, found[found >= 0])
+        self.kind[is_taken & (self.kind == Match.DIFFERS)] = Match.DOUBTFUL
+        return True
 
     def match(self, is_shifted: bool) -> Matching:
         a, b = self.a, self.b
@@ -212,10 +210,15 @@ class _Sequences:
         in_order = self._by_user(b.user, self.partner >= 0)
         aligned_partner = self.partner.copy()
         self._fill_gaps(aligned & (self.possible > 0))
-        mostly_mixed = self._is_mostly_mixed(is_permuted, (self.shared - in_order) * aligned)
-        by_counts = self.possible > 0 if mostly_mixed and self._asks_the_same() else is_permuted
-        if by_counts is is_permuted and (in_order < self.shared).any():
-            self._allow_for_swaps(aligned_partner, is_permuted)
+        out_of_order = (self.shared - in_order) * aligned
+        is_mixed = self._is_mostly_mixed(is_permuted, out_of_order) and self._asks_the_same()
+        # Counts lose every truth of which a row is missing, so a mild disorder goes by the order.
+        is_mild = 0 < 10 * out_of_order.sum() <= self.shared[aligned].sum()
+        may_have_swaps = (is_mild or not is_mixed) and (in_order < self.shared).any()
+        if may_have_swaps and self._allow_for_swaps(aligned_partner, is_permuted) and is_mixed:
+            recurs = self.a_count[self.b_visit] > 1
+            self.kind[recurs & (self.kind == Match.CERTAIN)], is_mixed = Match.IN_SUMS, False
+        by_counts = self.possible > 0 if is_mixed else is_permuted
         if by_counts.any():
             self._match_by_counts(by_counts)
         kind, partner = np.empty_like(self.kind), np.empty_like(self.partner)
