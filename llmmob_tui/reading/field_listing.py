@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from itertools import islice, permutations
+from itertools import islice, pairwise, permutations
 
 from llmmob_tui.model.column_listing import ColumnListing, UnknownColumnsError
 from llmmob_tui.model.problems import LlmmobError
@@ -11,6 +11,7 @@ from llmmob_tui.reading.answers.answer import AnswerReader
 from llmmob_tui.reading.columns import Schema, lack_in, roles_found
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import UnreadableError
+from llmmob_tui.reading.names import RANK_NAME, SCORE_NAME, simplify
 from llmmob_tui.reading.sniffing import peek
 from llmmob_tui.support.wording import excerpt, listed
 
@@ -23,6 +24,16 @@ _HINTS = {
 }
 
 
+def _only_counts(name: str, values: Sequence[str]) -> bool:
+    """Whether a column ranks, scores or numbers rows. It equals a truth only by chance."""
+    if not all(re.fullmatch(r"-?\d{1,18}(\.\d*)?", value) for value in values):
+        return False
+    pairs = list(pairwise(map(float, values)))
+    counts = len(pairs) > 5 and all(b - a in (0, 1) or a > b <= 1 for a, b in pairs)
+    is_order = any(own.fullmatch(simplify(name)) for own in (RANK_NAME, SCORE_NAME))
+    return is_order or (counts and min(map(float, values)) <= 1)
+
+
 def _likeliest(columns: Mapping[str, list[str]], schema: Schema) -> dict[str, str]:
     """The pair of columns in which the one's place is most often among the other's places."""
     names, reader = list(columns), AnswerReader(pattern=schema.pattern)
@@ -32,7 +43,10 @@ def _likeliest(columns: Mapping[str, list[str]], schema: Schema) -> dict[str, st
         name: [reader.guesses(value[:_LONGEST_VALUE]).places for value in values]
         for name, values in islice(columns.items(), _COLUMNS_TRIED)
         if known.get(name, "reply") in (*_ROLES, "reply")
+        # `docid` names samples in some tables, and places in others.
+        or (known[name] == "sample" and "prediction" not in fixed)
     }
+    counters = {name for name in places if _only_counts(name, columns[name])} - {*fixed.values()}
 
     def merit(pair: tuple[str, ...]) -> tuple[int, ...]:
         truths, lists = (places[name] for name in pair)
@@ -43,6 +57,7 @@ def _likeliest(columns: Mapping[str, list[str]], schema: Schema) -> dict[str, st
             not _OF_A_GUESS.search(pair[0]),
             sum(len(truth) == 1 and truth[0] in own for truth, own in rows) * is_varied,
             sum(len(truth) == 1 and len(own) > 1 for truth, own in rows) > 0,
+            any(len(own) == 1 and own in truths for own in lists) and "truth" in fixed,
             sum(bool(_HINTS[role].search(name)) for role, name in zip(_ROLES, pair, strict=True)),
             sum(name.count(".") for name in pair),
         )
@@ -50,7 +65,9 @@ def _likeliest(columns: Mapping[str, list[str]], schema: Schema) -> dict[str, st
     pairs = [
         pair
         for pair in permutations([name for name in places if any(places[name])], 2)
-        if all(fixed.get(role, name) == name for role, name in zip(_ROLES, pair, strict=True))
+        if pair[1] not in counters
+        and known.get(pair[0]) != "sample"
+        and all(fixed.get(role, name) == name for role, name in zip(_ROLES, pair, strict=True))
     ]
     best = max(pairs, key=merit, default=None)
     return dict(zip(_ROLES, best, strict=True)) if best and any(merit(best)[1:-1]) else fixed
