@@ -52,7 +52,9 @@ def saved(frame, folder, suffix="csv"):
 )
 def test_guesses_become_one_list(tmp_path, llmmob, columns, suffix):
     run = open_run(saved(long(columns), tmp_path / "run", suffix)).run
-    assert (answers(run), run.problems) == (EXPECTED, ())
+    assert (answers(run), left_out(run)) == (EXPECTED, [])
+    is_assumed = "score" in columns and "rank" not in columns
+    assert ["highest first" in own.cause for own in run.problems] == [True] * is_assumed
     result = llmmob("eval", tmp_path, "--format", "json")
     hits = sum(truth == own[0] for _, truth, own in WIDE)
     assert (result.status, result.json[0]["metrics"]["acc@1"]) == (0, hits / len(WIDE))
@@ -74,7 +76,7 @@ def test_named_samples_may_have_their_rows_in_any_order(tmp_path, order):
 def test_a_flag_marks_the_true_place(tmp_path, llmmob, columns, suffix):
     hit = [row for row in WIDE if row[1] in row[2]]
     run = open_run(saved(long(f"user_id {columns}", hit), tmp_path / "run", suffix)).run
-    assert (answers(run), run.problems) == ([row for row in EXPECTED if row[1] in row[2]], ())
+    assert (answers(run), left_out(run)) == ([row for row in EXPECTED if row[1] in row[2]], [])
     saved(long(f"user_id {columns}"), tmp_path / "run", suffix)
     result = llmmob("eval", tmp_path, "--format", "json")
     assert (result.status, result.json[0]["metrics"]["acc@5"]) == (1, len(hit) / len(WIDE))
@@ -85,7 +87,7 @@ def test_truths_may_be_kept_elsewhere(tmp_path):
     truths = saved(long("sample_id user_id ground_truth").drop_duplicates(), tmp_path / "truths")
     for columns in ("sample_id rank prediction", "sample_id score poi_id label"):
         run = open_run(saved(long(columns), tmp_path / "run"), truth=truths).run
-        assert (answers(run), run.problems) == (EXPECTED, ())
+        assert (answers(run), left_out(run)) == (EXPECTED, [])
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
@@ -133,13 +135,13 @@ def test_a_sample_that_lacks_a_rank_is_left_out(tmp_path):
 @pytest.mark.parametrize(
     ("frame", "cause"),
     [
-        (long("sample_id score prediction ground_truth").eval("score = -score"), "low ones"),
+        (long("sample_id score prediction ground_truth").eval("score = -score"), "distance=score"),
         (
             long("sample_id label prediction ground_truth").rename(columns={"label": "score"}),
             "only",
         ),
         (long("sample_id user_id prediction label"), "only say yes or no"),
-        (long("user_id score prediction label"), "--columns sample=NAME"),
+        (long("user_id score prediction label"), "sample=NAME"),
     ],
 )
 def test_doubt_about_the_order_or_the_sample_is_refused(tmp_path, llmmob, frame, cause):
@@ -162,3 +164,139 @@ def test_ordinary_rows_with_a_rank_or_score_stay_samples(tmp_path, extra):
     ]
     run = open_run(write(tmp_path / "a.jsonl", "\n".join(map(json.dumps, rows)))).run
     assert (len(run), run.problems) == (400, ())
+
+
+def skilled(seed=0, samples=300):
+    """Lists of uneven length from a model that mostly has the true place near the top."""
+    rng, wide = random.Random(seed), []
+    for n in range(samples):
+        guesses = rng.sample(range(10, 30), rng.randint(3, 6))
+        wide.append((n // 50, guesses[min(int(rng.expovariate(1)), 2)], guesses))
+    return wide
+
+
+SKILLED = skilled()
+RANKS = sorted(own.index(truth) + 1 for _, truth, own in SKILLED)
+
+
+def by_place(columns):
+    """`position` is the candidate's slot in the question."""
+    frame = long(f"step user_id prediction ground_truth {columns}", SKILLED)
+    frame = frame.sort_values(["step", "prediction"]).rename(columns={"step": "sample_id"})
+    frame.insert(0, "position", frame.groupby("sample_id").cumcount())
+    return frame
+
+
+def unnamed(columns, **names):
+    return long(f"user_id prediction ground_truth {columns}", SKILLED).rename(columns=names)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        by_place("rank"),
+        unnamed("rank", rank="rank_idx"),
+        unnamed("rank")[::-1],
+        unnamed("position score"),
+    ],
+)
+def test_the_order_is_found(tmp_path, frame):
+    run = open_run(saved(frame, tmp_path)).run
+    assert (sorted(run.rank.tolist()), run.problems) == (RANKS, ())
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+@pytest.mark.parametrize(
+    ("frame", "advice", "columns"),
+    [
+        (by_place("score"), "score=score", "score=score"),
+        (by_place("score").drop(columns="position").eval("score = -score"), "", "distance=score"),
+        (unnamed("rank", rank="beam"), "rank=NAME", "rank=beam"),
+        (unnamed("sample_id rank", rank="beam"), "rank=NAME", "rank=beam"),
+        (unnamed("step score", score="p"), "score=NAME,sample=NAME", "score=p,sample=step"),
+    ],
+)
+def test_what_is_asked_can_be_answered(tmp_path, llmmob, frame, advice, columns, suffix):
+    path = saved(frame, tmp_path, suffix)
+    result = llmmob("eval", path)
+    assert (result.status, result.out) == (2, "")
+    assert f"--columns {advice or columns}" in result.err
+    columns = dict(pair.split("=") for pair in columns.split(","))
+    run = open_run(path, columns=columns).run
+    assert (sorted(run.rank.tolist()), run.problems) == (RANKS, ())
+    assert llmmob_tui.evaluate(frame, columns=columns)["samples"].tolist() == [len(RANKS)]
+
+
+def truth_first():
+    wide = [(user, truth, sorted(own, key=truth.__ne__)) for user, truth, own in SKILLED]
+    return long("user_id position prediction ground_truth", wide)
+
+
+@pytest.mark.parametrize(
+    ("frame", "cause"),
+    [
+        (unnamed(""), "add a column rank"),
+        (unnamed("score"), "add a column rank"),
+        (by_place("score").drop(columns="sample_id"), "different orders"),
+        (truth_first(), "no true place is ever second"),
+        (
+            long("user_id rank prediction ground_truth", [(u, t, g[::-1]) for u, t, g in SKILLED]),
+            "among the worst",
+        ),
+    ],
+)
+def test_guesses_of_no_sure_order_get_no_score(frame, cause):
+    with pytest.raises(llmmob_tui.LlmmobError, match=cause):
+        llmmob_tui.evaluate(frame)
+
+
+@pytest.mark.parametrize("places", [3, 30, 3000])
+def test_people_who_stay_for_many_rows_are_no_lists(places):
+    rng = random.Random(0)
+    truths = [n % 5 for n in range(200) for _ in range(rng.randint(4, 14))]
+    rows = [(n // 200, truth, rng.randrange(places)) for n, truth in enumerate(truths)]
+    frame = pd.DataFrame(rows, columns=["user", "truth", "prediction"])
+    assert llmmob_tui.evaluate(frame)["samples"].tolist() == [len(rows)]
+
+
+def test_rows_that_look_like_guesses_are_samples_if_the_user_says_so():
+    frame = unnamed("").reset_index(names="n")
+    assert llmmob_tui.evaluate(frame, columns={"sample": "n"})["samples"].tolist() == [len(frame)]
+
+
+@pytest.mark.parametrize("name", ["k", "system"])
+def test_a_sweep_is_offered_as_runs(tmp_path, llmmob, name):
+    rng = random.Random(0)
+    rows = [
+        {"sample_id": n, "truth": truth, "prediction": rng.choice(own), name: k}
+        | ({"confidence": rng.random()} if name == "system" else {})
+        for k in (1, 2, 3)
+        for n, (_, truth, own) in enumerate([(u, t, [*g, *range(8)]) for u, t, g in SKILLED])
+    ]
+    path = saved(pd.DataFrame(rows), tmp_path)
+    result = llmmob("eval", path)
+    assert (result.status, f"--columns run={name}" in result.err) == (2, True)
+    found = llmmob_tui.evaluate(path, columns={"run": name})
+    assert found["samples"].tolist() == [len(SKILLED)] * 3
+
+
+def test_a_counter_is_not_suggested_as_the_prediction(tmp_path, llmmob):
+    wide = [(1, 1, [7, 8, 9, 1]), (1, 2, [7, 8, 9]), (1, 3, [7, 8, 9]), *SKILLED]
+    frame = long("step rank score prediction ground_truth", wide)
+    path = saved(frame.rename(columns={"step": "qid", "prediction": "docid"}), tmp_path)
+    assert "Try --columns prediction=docid" in llmmob("eval", path).err
+
+
+@pytest.mark.parametrize("depth", [1, 6])
+def test_guesses_may_group_thousands_where_no_truth_does(tmp_path, depth):
+    wide = [(u, t, [p if p == t else f"5,{p:03}" for p in g[:depth]]) for u, t, g in SKILLED]
+    run = open_run(saved(long("user_id rank prediction ground_truth", wide), tmp_path)).run
+    assert (run.length.tolist(), run.problems) == ([len(own) for *_, own in wide], ())
+
+
+def test_files_of_lists_and_of_guesses_share_a_folder(tmp_path, llmmob):
+    lists = [(user + 10, truth, own) for user, truth, own in skilled(1, 2500)]
+    saved(pd.DataFrame(lists, columns=["user_id", "ground_truth", "prediction"]), tmp_path)
+    long("user_id ground_truth prediction rank", SKILLED).to_csv(tmp_path / "b.csv", index=False)
+    (run,) = llmmob("eval", tmp_path, "--format", "json").json
+    assert run["samples"] == len(lists) + len(SKILLED)

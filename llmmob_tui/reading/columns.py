@@ -18,6 +18,7 @@ from llmmob_tui.reading.names import (
     COMPOSED_NAMES,
     CONSULTED_NAMES,
     GUESS_NAMES,
+    ORDER_ROLES,
     RANKING_NAME,
     RESULT_NAMES,
     RUN_NAMES,
@@ -82,6 +83,11 @@ class Schema:
     @property
     def is_results(self) -> bool:
         return "prediction" in self.required
+
+    @property
+    def orders_guesses(self) -> bool:
+        """Whether the user has named the column that ranks the rows of a sample."""
+        return any(role in ORDER_ROLES for role, _ in self.mapped)
 
     @property
     def is_numbered(self) -> bool:

@@ -19,16 +19,16 @@ from llmmob_tui.reading.cells import ROWS_PER_BLOCK, Cells, Request, flattened
 from llmmob_tui.reading.columns import RUN_PREFIX, TRUTH_PREFIX, Schema
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.formats import FORMATS, function
-from llmmob_tui.reading.guess_order import Guesses, Ordering, by_rank, by_score
+from llmmob_tui.reading.guess_choice import MOST_DOUBTFUL, Choice, OrderColumn, choose
+from llmmob_tui.reading.guess_order import Guesses, Ordering
 from llmmob_tui.reading.jobs import Foreign, ReadResult, guarded
-from llmmob_tui.reading.names import FLAGS, RANK_NAME, SCORE_NAME, simplify
+from llmmob_tui.reading.names import FLAGS, ORDER_ROLES, RANK_NAME, SCORE_NAME, simplify
 from llmmob_tui.reading.parts import TOTALS, is_total, make_pieces
 from llmmob_tui.reading.sniffing import header_of_guesses
 from llmmob_tui.support import progress
 from llmmob_tui.support.wording import counted
 
 _UNKNOWN_TRUTH = "(not listed)"
-_MOST_DOUBTFUL = 0.1
 
 
 def _number(text: str) -> float:
@@ -57,7 +57,7 @@ def _flags(labels: Strings, index: Ints) -> Ints | None:
     """1 where a column says yes, 0 for no or nothing, and -1 for a few strays."""
     known = {"": 0, **FLAGS}
     flags: Ints = np.array([known.get(own.lower(), -1) for own in labels.to_pylist()])[index]
-    return flags if flags.any() and (flags < 0).mean() < _MOST_DOUBTFUL / 2 else None
+    return flags if flags.any() and (flags < 0).mean() < MOST_DOUBTFUL / 2 else None
 
 
 def _without_totals(cells: Cells) -> list[Cells | Problem]:
@@ -135,24 +135,23 @@ class _Table:
         asked = names or codes("prompt", "history", "current")
         return codes_of(self._file, *codes("user", RUN_PREFIX), *asked)
 
-    def orderings(self) -> Iterator[tuple[str, Ordering]]:
-        for pattern, ordering in ((RANK_NAME, by_rank), (SCORE_NAME, by_score)):
-            for name, column in self._extras.items():
-                if (
-                    pattern.fullmatch(simplify(name))
-                    and not np.isnan(own := _numbers(column)).all()
-                ):
-                    yield name, ordering(self._rows, own)
+    def choice(self) -> Choice | None:
+        columns = [
+            OrderColumn(name, role, _numbers(self._roles[role]), is_named=True)
+            for role, name in self._schema.mapped
+            if role in ORDER_ROLES and role in self._roles
+        ] or [
+            OrderColumn(name, role, values)
+            for role, pattern in (("rank", RANK_NAME), ("score", SCORE_NAME))
+            for name, column in self._extras.items()
+            if pattern.fullmatch(simplify(name))
+            and RUN_PREFIX + name not in self._roles
+            and not np.isnan(values := _numbers(column)).all()
+        ]
+        return choose(self._rows, columns, self._extras)
 
     def problem(self, row: int, cause: str, *, left_out: bool = True) -> Problem:
         return Problem(self._paths[self._file[row]], int(self._line[row]), cause, left_out)
-
-    def doubts(self, ordering: Ordering) -> Iterator[tuple[int, str]]:
-        """The first row of each doubtful sample, and the cause."""
-        firsts = firsts_of(ordering.sample)
-        for sample in np.flatnonzero(ordering.is_doubtful).tolist():
-            cause = next(cause for cause, own in ordering.doubts.items() if own[sample])
-            yield int(firsts[sample]), cause
 
     def samples(self, ordering: Ordering) -> Iterator[Cells | Problem]:
         """A sample has the line of its first row, and the other columns of its best guess."""
@@ -201,29 +200,22 @@ def _batches(samples: Ints, file: Ints, by_file: bool) -> list[Ints]:
 
 
 def _gathered(blocks: Sequence[Cells], schema: Schema) -> list[Cells | Problem] | None:
-    """None unless most rows are plainly guesses. Ordinary runs have ranks and scores too."""
-    table, refusal = _Table(blocks, schema), None
-    for name, ordering in table.orderings():
-        sizes, is_doubtful = np.bincount(ordering.sample), ordering.is_doubtful
-        if 2 * sizes[(sizes > 1) & ~ordering.is_no_list].sum() < sizes.sum():
-            continue
-        doubts = table.doubts(ordering)
-        if is_doubtful.mean() <= _MOST_DOUBTFUL:
-            lost = (
-                table.problem(row, f"the rows of this sample have {why}") for row, why in doubts
-            )
-            return [*lost, *table.samples(ordering)]
-        row, why = next(doubts)
-        cause = (
-            f"has a row for each guess, but going by {name}, this sample has {why}, and "
-            f"{is_doubtful.sum():,} of {len(sizes):,} are in doubt. Add a column rank that counts "
-            "each sample's guesses from 1, or name its id with --columns sample=NAME"
-        )
-        refusal = refusal or table.problem(row, cause)
-    if refusal:
+    """None unless most rows are plainly guesses."""
+    table = _Table(blocks, schema)
+    if not (choice := table.choice()):
+        return None
+    column, ordering, question, row = choice
+    if question:
+        refusal = table.problem(row, f"seems to have a row for each guess, but {question}")
         others = {path for block in blocks for path in block.paths} - {refusal.file}
         return [refusal, *(Problem(path, None, "has such rows of guesses too") for path in others)]
-    return None
+    found = [
+        table.problem(n, f"the rows of this sample have {why}") for n, why in ordering.causes()
+    ]
+    if column.role == "score" and not column.is_named:
+        remark = f"guesses are ranked by {column.name}, highest first. {column.if_reversed}"
+        found.append(table.problem(0, remark, left_out=False))
+    return [*found, *table.samples(ordering)]
 
 
 def read_table(

@@ -2,17 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.column_listing import UnknownColumnsError
+from llmmob_tui.model.columnar import Floats, Ints, Mask
 from llmmob_tui.model.keys import codes_of
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import NOTHING
+from llmmob_tui.reading.answers import kernels
 from llmmob_tui.reading.answers.evidence import (
     COORDINATE_COUNTS,
     THOUSANDS_MARKS,
@@ -29,10 +31,11 @@ from llmmob_tui.support.wording import counted, excerpt
 FEWEST_SAMPLES_TO_REFUSE = 20
 # A column of something else, such as hours, equals the first guess only by chance.
 _CLEAR_LEAD, _LEAD_OF_A_CLEAR_NAME = 20, 2
-_GLANCE = 2000
+_GLANCE, _ALL_BUT_A_FEW = 2000, 0.95
 _FOR_GUESSES = (
-    "it needs a column rank that counts from 1, or a column score and the sample's id, which "
-    "--columns sample=NAME names"
+    "add a column rank that counts each sample's guesses from 1, or name such a column with "
+    "--columns rank=NAME, or the guess's score and the sample's id with "
+    "--columns score=NAME,sample=NAME"
 )
 
 
@@ -59,6 +62,14 @@ def _thousands_mark(counts: Counts) -> str:
         if is_regular and not counts["long numbers"]:
             return mark
     return ""
+
+
+def _rules_out_lists(guesses: Counts, parts: Iterable[Part]) -> bool:
+    """Were `5,120` two places, some second ones would be as short as true places are."""
+    if not (grouped := max(guesses["grouped", mark] for mark in THOUSANDS_MARKS)):
+        return False
+    lengths = np.concatenate([kernels.lengths(own.places)[own.numbers["truth"]] for own in parts])
+    return bool(len(lengths) and (lengths > 2).mean() ** grouped < 1e-6)
 
 
 def _true_names(parts: Iterable[Part]) -> set[str]:
@@ -105,8 +116,8 @@ def judged_schema(schema: Schema, pieces: Iterable[Piece]) -> Schema:
     truths = evidence.truths.get("", Counter()) + rivals.get(chosen[0], Counter())
     taken = {next(iter(part.evidence.truths)) for part in paths}
     in_truths = _thousands_mark(truths)
-    # Where no place has four digits, `123,456` is two places.
-    has_long_ids = in_truths or truths["long numbers"]
+    # Where no place has four digits, `123,456` may be two places.
+    has_long_ids = in_truths or truths["long numbers"] or _rules_out_lists(evidence.guesses, paths)
     spelling = Spelling(
         truth_column="" if taken <= {"", chosen[0]} else simplify(chosen[0]),
         truth_thousands=in_truths,
@@ -126,7 +137,7 @@ def judged_schema(schema: Schema, pieces: Iterable[Piece]) -> Schema:
     return schema if spelling == schema.spelling else replace(schema, spelling=spelling)
 
 
-def _is_any_true(guesses: columnar.Ints, run: Run) -> bool:
+def _is_any_true(guesses: Ints, run: Run) -> bool:
     is_true = np.zeros(len(run.places), np.bool_)
     is_true[run.truth] = True
     return bool(is_true[guesses[guesses != NOTHING]].any())
@@ -156,16 +167,34 @@ def refuse_false_zero(run: Run) -> None:
     )
 
 
-def may_be_guesses(part: Part) -> bool:
-    """A glance at whether rows are single guesses, of which a sample has several."""
-    length, user, truth = (part.numbers[name] for name in ("length", "user", "truth"))
-    if len(length) < 2 or 2 * np.count_nonzero(length[:_GLANCE] > 1) > len(length[:_GLANCE]):
-        return False
-    goes_on = (np.diff(truth[:_GLANCE]) == 0) & (np.diff(user[:_GLANCE]) == 0)
-    if truth[:_GLANCE].max() <= 1 or goes_on.mean() > 0.4:
-        return True
+def may_be_guesses(pieces: Sequence[Piece], schema: Schema) -> list[Piece]:
+    """Those of a part's pieces whose rows may be single guesses, of which a sample has several."""
+    part = pieces[0].part
+    if not (pieces := [piece for piece in pieces if piece.stop - piece.start > 1]):
+        return []
+    starts, stops = np.array([(piece.start, piece.stop) for piece in pieces]).T
+    sizes = np.minimum(stops - starts, _GLANCE)
+    rows, edges = columnar.ranges(starts, sizes), columnar.offsets_of(sizes)[:-1]
+
+    def share(marked: Mask) -> Floats:
+        found: Floats = np.add.reduceat(marked, edges, dtype=np.int32) / sizes
+        return found
+
+    length = part.numbers["length"]
+    # `5,000` is read as a list until the run has been judged.
+    grouped = sum(part.evidence.guesses["grouped", mark] for mark in THOUSANDS_MARKS)
+    if not (are_single := share(length[rows] > 1) - grouped / len(length) <= 0.5).any():
+        return []
+    user, truth = part.numbers["user"][rows], part.numbers["truth"][rows]
+    goes_on = np.append(False, (np.diff(truth) == 0) & (np.diff(user) == 0))
     names = (part.texts[role] for role in ("sample", "id") if role in part.texts)
-    return any(columnar.call("sum", columnar.call("equal", c, c[0])).as_py() > 1 for c in names)
+    first = int(starts[are_single.argmax()])
+    fits = (share(goes_on) > 0.4) | (
+        schema.orders_guesses
+        or any(columnar.call("sum", columnar.call("equal", c, c[first])).as_py() > 1 for c in names)
+        or truth.max() <= 1
+    )
+    return [pieces[n] for n in np.flatnonzero(are_single & fits).tolist()]
 
 
 def _refuse_flags(run: Run) -> None:
@@ -181,28 +210,56 @@ def _refuse_flags(run: Run) -> None:
         )
 
 
-def refuse_several_rows_a_sample(run: Run) -> None:
-    """Truths that come in blocks of one size, with different answers, are each one sample."""
-    _refuse_flags(run)
-    goes_on = (run.truth[1:] == run.truth[:-1]) & (run.user[1:] == run.user[:-1])
-    if run.answer is None or 2 * goes_on.sum() + 1 < 0.9 * len(run):
-        return
-    starts = np.flatnonzero(np.append(True, ~goes_on))
-    sizes = np.diff(starts, append=len(run))
+def _avoid_each_other(run: Run, goes_on: Mask) -> bool:
+    """A list does not repeat its last guess, but a model asked again does, if only by chance."""
+    if 2 * np.count_nonzero(run.length > 1) > len(run):
+        return False
+    pairs = np.flatnonzero(goes_on & (run.first[1:] != NOTHING))
+    repeats = np.count_nonzero(run.first[pairs] == run.first[pairs + 1])
+    if 10 * repeats >= len(pairs):
+        return False
+    chance = 0.0
+    for group in (run.user, np.zeros_like(run.user)):
+        own = codes_of(group, run.first)
+        others = np.maximum(np.bincount(group) - 1, 1)[group[pairs]]
+        chance = max(chance, ((np.bincount(own) - 1)[own[pairs]] / others).sum())
+    return bool(repeats < min(chance / 2, chance - 3 * chance**0.5))
+
+
+def _are_blocks(run: Run, goes_on: Mask, sizes: Ints, least_differing: float) -> bool:
+    """Whether truths come in blocks of one size, with different answers."""
     usual = int(np.bincount(sizes).argmax())
     if (
-        usual < 2
+        run.answer is None
+        or usual < 2
         or len(sizes) < max(FEWEST_SAMPLES_TO_REFUSE, 2 * len(run.users))
         or (sizes % usual == 0).mean() < 0.9
     ):
-        return
+        return False
     differing = (run.answer[1:] != run.answer[:-1])[goes_on].mean()
-    truths = run.truth[starts]
-    is_routine = codes_of(truths[1:], truths[:-1]).max() <= codes_of(truths[1:]).max() + 1
-    if differing > (0.95 if is_routine else 0.1) and not (is_routine and usual == 2):
+    truths = run.truth[np.cumsum(sizes) - 1]
+    if codes_of(truths[1:], truths[:-1]).max() <= codes_of(truths[1:]).max() + 1:
+        # A routine, such as home and work by turns, has blocks too.
+        return bool(differing > _ALL_BUT_A_FEW and usual > 2)
+    return bool(differing > least_differing)
+
+
+def refuse_several_rows_a_sample(
+    run: Run, *, only_guesses: bool = False, are_samples: bool = False
+) -> None:
+    """Stretches of one user and truth may each be one sample, unless the user says otherwise."""
+    _refuse_flags(run)
+    goes_on = (run.truth[1:] == run.truth[:-1]) & (run.user[1:] == run.user[:-1])
+    if are_samples or 2 * goes_on.sum() + 1 < 0.9 * len(run):
+        return
+    sizes = np.diff(np.flatnonzero(np.append(True, ~goes_on)), append=len(run))
+    least = _ALL_BUT_A_FEW if only_guesses else 0.1
+    if _are_blocks(run, goes_on, sizes, least) or _avoid_each_other(run, goes_on):
+        if_samples = ". If each row is a sample, name its id with --columns sample=NAME"
         path, line = run.location(0)
         raise LlmmobError(
-            f"{path}:{line}: no score, since each sample seems to have {usual} rows. If they are "
-            "of several runs, name the column that tells them apart with --columns run=NAME; if "
-            f"each is one guess, {_FOR_GUESSES}"
+            f"{path}:{line}: no score, since each sample seems to have "
+            f"{np.bincount(sizes)[2:].argmax() + 2} rows. If each is one guess, "
+            f"{_FOR_GUESSES}. If they are of several runs, name the column that tells them apart "
+            f"with --columns run=NAME{if_samples * (not only_guesses)}"
         )

@@ -12,6 +12,7 @@ from llmmob_tui.model import columnar
 from llmmob_tui.model.ids import NO_USER
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.run import Run
+from llmmob_tui.reading.assembly import assemble
 from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.content import BLOCK_SIZE, read_blocks
@@ -24,7 +25,7 @@ from llmmob_tui.reading.jobs import (
     block_size_for,
     guarded,
 )
-from llmmob_tui.reading.judging import judged_schema, may_be_guesses
+from llmmob_tui.reading.judging import judged_schema, may_be_guesses, refuse_several_rows_a_sample
 from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.reading.parts import Part, Piece, make_pieces
 from llmmob_tui.reading.samples.contents import Contents
@@ -77,16 +78,17 @@ def _pieces(all_contents: Iterable[_FileState]) -> list[Piece]:
     return [found for item in all_contents for found in item.found if isinstance(found, Piece)]
 
 
-def _may_list_guesses(states: Iterable[_FileState]) -> list[File]:
+def _may_list_guesses(states: Iterable[_FileState], schema: Schema) -> list[File]:
     """A file for each part whose rows may be single guesses, and a few that gave no rows."""
-    files: dict[Part, File] = {}
-    unread = []
+    parts: dict[Part, list[Piece]] = {}
+    files, unread = {}, []
     for state in states:
-        pieces = _pieces([state])
-        files |= {piece.part: state.file for piece in pieces if piece.stop > piece.start}
+        files[state.file.path] = state.file
+        for piece in (pieces := _pieces([state])):
+            parts.setdefault(piece.part, []).append(piece)
         unread += [state.file] * (not pieces)
-    largest = sorted(unread, key=lambda file: -file.size)[:_FILES_TRIED]
-    return list({*largest, *(file for part, file in files.items() if may_be_guesses(part))})
+    likely = (files[p.path] for own in parts.values() for p in may_be_guesses(own, schema)[:1])
+    return list({*sorted(unread, key=lambda file: -file.size)[:_FILES_TRIED], *likely})
 
 
 def _tallies(pieces: Sequence[Piece], listing: Listing, schema: Schema) -> set[str]:
@@ -132,6 +134,17 @@ def _build(all_contents: Sequence[_FileState], listing: Listing, schema: Schema)
     return Contents(listing.path, pieces, [*problems, *listing.remarks], schema)
 
 
+def _run(contents: Contents, part: str, states: Iterable[_FileState], schema: Schema) -> Run:
+    """The run, unless its rows are not one for each sample."""
+    run = contents.run(part)
+    pieces = [] if contents.is_several else [p for p in _pieces(states) if p.stop > p.start]
+    if sum(piece.stop - piece.start for piece in pieces) >= 1.5 * len(run) and run.depth == 1:
+        # The further guesses of a named sample were taken for repeats of it.
+        refuse_several_rows_a_sample(assemble(pieces, []), only_guesses=True)
+    refuse_several_rows_a_sample(run, are_samples="sample" in dict(schema.mapped))
+    return run
+
+
 def _still_whole(old: _FileState, file: File) -> list[ReadResult]:
     """What was read up to the last checkpoint, if the file has only been added to since."""
     if (
@@ -169,7 +182,7 @@ class Loader:
         self._read(listing, growing, schema)
         is_unchanged = list(map(id, before.values())) == list(map(id, self._contents.values()))
         if self._several and is_unchanged:
-            return self._several.run(listing.part)
+            return _run(self._several, listing.part, (), schema)
         states = self._states(listing, growing, schema)
         self._judged = judged_schema(schema, _pieces(states))
         if self._judged is not schema:
@@ -179,14 +192,14 @@ class Loader:
         self._several = None
         contents = _build(states, listing, self._judged)
         self._several = contents if contents.is_several else None
-        return contents.run(listing.part)
+        return _run(contents, listing.part, states, schema)
 
     def _states(
         self, listing: Listing, growing: frozenset[str], schema: Schema
     ) -> list[_FileState]:
         """What was read, but with one row for each sample where a file has one for each guess."""
         states = list(self._contents.values())
-        if not any(header_of_guesses(file, schema) for file in _may_list_guesses(states)):
+        if not any(header_of_guesses(file, schema) for file in _may_list_guesses(states, schema)):
             return states
         from llmmob_tui.reading.guess_rows import read_files
 
@@ -233,7 +246,7 @@ def load_dataframe(frame: "pd.DataFrame", schema: Schema, part: str = "") -> Run
         for item in cells(schema):
             contents.found += make_pieces(item, True, schema) if isinstance(item, Cells) else [item]
         columns = tuple(map(str, (*filter(None, frame.index.names), *frame.columns)))
-        if _may_list_guesses([contents]) and names_guesses(columns, schema):
+        if _may_list_guesses([contents], schema) and names_guesses(columns, schema):
             from llmmob_tui.reading.guess_rows import read_table
 
             contents.found = read_table(cells(schema.for_guesses), schema, True) or contents.found
@@ -242,4 +255,4 @@ def load_dataframe(frame: "pd.DataFrame", schema: Schema, part: str = "") -> Run
     contents = read(schema)
     judged = judged_schema(schema, _pieces(contents))
     contents = contents if judged is schema else read(judged)
-    return _build(contents, Listing(name, ()), judged).run(part)
+    return _run(_build(contents, Listing(name, ()), judged), part, contents, schema)

@@ -38,7 +38,12 @@ SLOT_NAME = re.compile(rf"((?:top|pred|prediction|predicted|guess)(?:top|{_PLACE
 RANKING_NAME = re.compile(rf"top(?:k|\d+)|{COMPOSED_NAMES['prediction'].pattern}")
 # A table with a row for each guess has one of these two, and may use the names below.
 _OF_A_GUESS = "(?:pred|prediction|predicted|guess|candidate|model)?"
-RANK_NAME = lazy_pattern(rf"{_OF_A_GUESS}(?:rank|ranking|position|pos|slot|order|k)")
+_RANK = "rank(?:ing)?(?:idx|index|no|num|number)?"
+RANK_NAME = lazy_pattern(rf"{_OF_A_GUESS}(?:{_RANK}|position|pos|slot|order|k)")
+PLAIN_RANK_NAME = lazy_pattern(rf"(?!candidate){_OF_A_GUESS}{_RANK}")
+"""The others are as often a candidate's slot in the question, or the setting of a sweep."""
+ORDER_ROLES = ("rank", "score", "distance")
+"""Only the user gives a column one of these roles."""
 SCORE_NAME = lazy_pattern(
     rf"{_OF_A_GUESS}(?:score|(?:log)?prob(?:a|ability)?|logit|confidence|similarity)"
 )
@@ -63,6 +68,7 @@ CONSULTED_NAMES = {
     "history": "history history_stays historical_stays context context_stays",
     "current": "current current_poi current_place current_location",
     "finish": "finish_reason stop_reason",
+    **dict.fromkeys(ORDER_ROLES, ""),
 }
 RUN_NAMES = (
     "dataset model model_name model_id llm llm_name engine method experiment variant strategy "

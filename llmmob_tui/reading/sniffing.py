@@ -20,7 +20,7 @@ def peek(file: File, schema: Schema, *, thorough: bool) -> dict[str, list[str]]:
 def names_guesses(names: tuple[str, ...], schema: Schema) -> bool:
     """Whether a header is fit for a table with a row for each guess."""
     has_order = any(own.fullmatch(simplify(n)) for own in (RANK_NAME, SCORE_NAME) for n in names)
-    return has_order and names_columns(names, schema.for_guesses)
+    return (has_order or schema.orders_guesses) and names_columns(names, schema.for_guesses)
 
 
 def header_of_guesses(file: File, schema: Schema) -> tuple[str, ...]:

@@ -14,11 +14,11 @@ from llmmob_tui.reading.answers import kernels
 from llmmob_tui.reading.cells import Cells
 from llmmob_tui.reading.columns import RUN_PREFIX, Schema
 from llmmob_tui.reading.files import File
-from llmmob_tui.reading.names import RESULT_NAMES
+from llmmob_tui.reading.names import ORDER_ROLES, RESULT_NAMES
 from llmmob_tui.reading.side_tables import read_whole
 from llmmob_tui.support.wording import excerpt
 
-_OF_THE_ANSWER = ("prediction", "reply", "reason", "run", "finish")
+_OF_THE_ANSWER = ("prediction", "reply", "reason", "run", "finish", *ORDER_ROLES)
 
 
 def keys_of(cells: Strings) -> list[str]:

@@ -9,7 +9,7 @@ from llmmob_tui.support.wording import reserved_tag
 
 MAPPABLE_COLUMNS = (
     *("user", "truth", "prediction", "reason", "sample", "prompt", "reply"),
-    *("history", "current", "run"),
+    *("history", "current", "run", "rank", "score", "distance"),
 )
 
 

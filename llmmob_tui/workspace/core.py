@@ -171,7 +171,6 @@ class Workspace:
             from llmmob_tui.reading.places.applying import with_places
 
             run = with_places(run, options, str(source.path))
-        judging.refuse_several_rows_a_sample(run)
         if judging.may_be_false_zero(run):
             detailed = run if run.loaded_details else self.load(source, details=True)
             judging.refuse_false_zero(detailed)
