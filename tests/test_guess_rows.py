@@ -300,3 +300,9 @@ def test_files_of_lists_and_of_guesses_share_a_folder(tmp_path, llmmob):
     long("user_id ground_truth prediction rank", SKILLED).to_csv(tmp_path / "b.csv", index=False)
     (run,) = llmmob("eval", tmp_path, "--format", "json").json
     assert run["samples"] == len(lists) + len(SKILLED)
+
+
+def test_a_few_lists_of_rare_places_show_by_their_length():
+    wide = [(1, 100 * n, range(100 * n, 100 * n + (3 if n % 7 else 2))) for n in range(1, 15)]
+    with pytest.raises(llmmob_tui.LlmmobError, match="seems to have 3 rows"):
+        llmmob_tui.evaluate(long("user_id prediction ground_truth", wide))

@@ -229,14 +229,14 @@ def _avoid_each_other(run: Run, goes_on: Mask) -> bool:
 def _are_blocks(run: Run, goes_on: Mask, sizes: Ints, least_differing: float) -> bool:
     """Whether truths come in blocks of one size, with different answers."""
     usual = int(np.bincount(sizes).argmax())
-    if (
-        run.answer is None
-        or usual < 2
-        or len(sizes) < max(FEWEST_SAMPLES_TO_REFUSE, 2 * len(run.users))
-        or (sizes % usual == 0).mean() < 0.9
-    ):
+    if run.answer is None or usual < 2:
         return False
     differing = (run.answer[1:] != run.answer[:-1])[goes_on].mean()
+    # Single guesses that nearly all differ need less of the other evidence.
+    are_like_lists = differing > 0.85 and run.length.max() == 1
+    fewest, least_regular = (10, 0.8) if are_like_lists else (FEWEST_SAMPLES_TO_REFUSE, 0.9)
+    if len(sizes) < max(fewest, 2 * len(run.users)) or (sizes % usual == 0).mean() < least_regular:
+        return False
     truths = run.truth[np.cumsum(sizes) - 1]
     if codes_of(truths[1:], truths[:-1]).max() <= codes_of(truths[1:]).max() + 1:
         # A routine, such as home and work by turns, has blocks too.
