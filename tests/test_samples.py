@@ -176,6 +176,26 @@ def test_counts_that_leave_it_unclear_are_asked_about(scored, tmp_path):
         assert scored()[:2] == (0, expected)
 
 
+def test_two_runs_that_each_lack_much_are_asked_about(scored):
+    rng = random.Random(0)
+    asked = [(n // 70, int(rng.paretovariate(0.6)) % 90) for n in range(4200)]
+    a, b = (without(answered(asked, seed), 0.45, seed + 7) for seed in (1, 2))
+    status, *_, message = scored(gpt=a, llama=b)
+    assert (status, "alike_files" in message) == (1, True)
+
+
+def test_what_the_user_says_of_files_wins_over_their_content(scored, tmp_path):
+    write(tmp_path / "llmmob.toml", 'alike_files = "runs"')
+    save(tmp_path / "users", **{f"u{user}": of_user(A, user) for user in range(1, 13)}, copy=A[:70])
+    assert scored(path=tmp_path / "users")[:2] == (0, [scores(A)])
+    a, b = without(A, 0.7, 1), without(B, 0.7, 2)
+    save(tmp_path / "two", gpt_0=a[::2], gpt_1=a[1::2], llama_0=b[::2], llama_1=b[1::2])
+    assert scored(path=tmp_path / "two")[:2] == (0, [scores(a), scores(b)])
+    write(tmp_path / "llmmob.toml", 'alike_files = "parts"')
+    save(tmp_path / "whole", gpt=A, llama=B)
+    assert scored(path=tmp_path / "whole")[:2] == (1, [scores(A)])
+
+
 def test_folds_that_are_stratified_by_their_truths_are_one_run(scored):
     rows = sorted(answered(commuters(20, 51, 3), 1), key=lambda row: row[:2])
     assert scored(a=shuffled(rows[::2]), b=shuffled(rows[1::2]))[:2] == (0, [scores(rows)])

@@ -19,8 +19,11 @@ from llmmob_tui.reading.names import simplify
 from llmmob_tui.reading.parts import Piece
 from llmmob_tui.reading.samples.repeats import find_repeats
 from llmmob_tui.reading.samples.rows import Rows
-from llmmob_tui.reading.samples.splitting import Label, Share, shares_of
+from llmmob_tui.reading.samples.splitting import Label, Share, partition_values, shares_of
 from llmmob_tui.support.wording import counted, listed
+
+_FEWEST_ROWS_A_USER = 5
+"""Users with fewer rows fall into one partition each by chance."""
 
 
 class Contents:
@@ -112,26 +115,42 @@ class Contents:
 
         return counted_once(run, rows, original)
 
+    def _pooled_partitions(self, run: Run) -> dict[str, list[str]]:
+        """The partition columns whose values have different users. Days and folds share theirs."""
+        found, users = dict[str, list[str]](), len(run.users)
+        if not run.files[0].endswith(".parquet") or len(run) < _FEWEST_ROWS_A_USER * users:
+            return found
+        for name, of_file in partition_values(run.files).items():
+            if len(values := list(dict.fromkeys(of_file))) < users:
+                owner, sizes = np.empty(users, np.int32), np.diff(run.file_offsets)
+                codes = np.unique(of_file, return_inverse=True)[1].astype(np.int32).repeat(sizes)
+                owner[run.user] = codes
+                if (owner[run.user] == codes).all():
+                    found[name] = values
+        return found
+
     def _with_labels(self, run: Run, share: Share) -> Run:
-        metadata, remarks = dict(run.metadata), []
+        metadata, pooled, remarks = dict(run.metadata), self._pooled_partitions(run), []
         for label in self._labels:
             used = np.flatnonzero(np.bincount(label.codes[share.rows]))
             values = [label.values[code] for code in used.tolist() if code]
             if len(values) == 1:
                 metadata[label.name] = values[0]
             elif values and 2 * len(values) < len(run):
-                cause = (
-                    f"{label.name} is {listed(values, 3)} for different samples, which are scored "
-                    f"as one run; --columns run={label.name} scores them apart"
-                )
-                remarks.append(Problem(self._path, None, cause, left_out=False))
+                pooled[label.name] = values
+        for name, values in pooled.items():
+            cause = (
+                f"{name} is {listed(values, 3)} for different samples, which are scored "
+                f"as one run; --columns run={name} scores them apart"
+            )
+            remarks.append(Problem(self._path, None, cause, left_out=False))
         for name, rows in share.strays.items():
             cause = f"{counted(len(rows), 'row')} without an answer may be this run's: no {name}"
             remarks.append(Problem(*self._all.location(int(rows[0])), cause))
         if share.alike:
             cause = (
                 f"{listed(share.alike, 3)} are scored as one run, but may be runs of their own: "
-                "their users are about equally often at each place. To say which, write "
+                f"{share.why}. To say which, write "
                 'alike_files = "runs" or alike_files = "parts" in llmmob.toml'
             )
             remarks.append(Problem(self._path, None, cause))

@@ -11,6 +11,7 @@ from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.run import Run
 from llmmob_tui.reading.samples.rows import Rows
+from llmmob_tui.reading.samples.splitting import partition_values
 from llmmob_tui.support.wording import counted, listed
 
 
@@ -30,16 +31,22 @@ def _remarks(run: Run, rows: Rows, counting: Ints) -> Iterator[Problem]:
     same = rows.answer[aside] == rows.answer[counting[aside]]
     failed = ~same & ~rows.answered[aside]
 
+    partitions = partition_values(run.files)
+    labels = [
+        "".join(f"{key}={own[file]}/" for key, own in partitions.items()) + basename(path)
+        for file, path in enumerate(run.files)
+    ]
+
     def names(chosen: Ints) -> str:
-        files = distinct_of(run.file_of(chosen)).tolist()
-        return listed((basename(run.files[file]) for file in files), 3)
+        return listed((labels[file] for file in distinct_of(run.file_of(chosen)).tolist()), 3)
 
     for chosen, kind in ((same, "same"), (failed, "retried"), (~same & ~failed, "other")):
         if not len(own := aside[chosen]):
             continue
         here, there = names(own), names(counting[own])
         is_within = (run.file_of(own) == run.file_of(counting[own])).all()
-        where = f" of {here}" * (here != basename(run.location(own[0])[0]))
+        file, rival = run.file_of(np.array([own[0], counting[own[0]]])).tolist()
+        where = f" of {here}" * (here != labels[file])
         other = "other rows" if is_within else there
         choose = (
             "delete the rows that should not count or, if a column tells two runs apart, name "
@@ -47,6 +54,8 @@ def _remarks(run: Run, rows: Rows, counting: Ints) -> Iterator[Problem]:
             if is_within
             else "name one file, or list the other under ignore in llmmob.toml"
         )
+        if keys := [key for key, values in partitions.items() if values[file] != values[rival]]:
+            choose = f"score them apart with --columns run={keys[0]}, or {choose}"
         count = counted(len(own), "row") + where
         cause = {
             "same": f"{count}: the same samples and answers as in {other}; counted once",

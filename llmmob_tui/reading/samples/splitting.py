@@ -1,26 +1,23 @@
 """Tells apart the runs that share a folder or a file."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import combinations
-from os.path import basename
 from typing import NamedTuple
 
 import numpy as np
 
-from llmmob_tui.model.columnar import Ints, Mask, offsets_of
-from llmmob_tui.model.keys import codes_of, distinct_of
-from llmmob_tui.reading.files import partitions_in, split_name
+from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.keys import codes_of, distinct_of, firsts_of
+from llmmob_tui.reading.files import partitions_in
 from llmmob_tui.reading.samples.repeats import find_repeats
 from llmmob_tui.reading.samples.rows import AreEqual, Rows
 
-_MOST_RUNS = 500
+MOST_RUNS = 500
 """A column with more values than this belongs to the samples, as a seed for each request does."""
-_MOST_PARTITION_COLUMNS = 4
-_USERS_GLANCED_AT, _FILES_GLANCED_AT, _BUCKETS = 16, 256, 64
-_ID, _NUMBER = re.compile(r".*\d.*|(True|False).?"), re.compile(r"(\d+|True|False)[ _-]?")
+_USERS_GLANCED_AT, _ROWS_GLANCED_AT, _FILES_GLANCED_AT, _BUCKETS = 16, 8000, 256, 64
+_FEWEST_HABITS, _FEWEST_USERS = 15, 3
+_SHARED_BY_CHANCE = 0.3
+"""Of the habits expected. Parts of the public runs share 0.95 or more, two datasets 0.08."""
 
 
 class Label(NamedTuple):
@@ -42,9 +39,10 @@ class Share(NamedTuple):
     """Failed rows that may be this run's, by the column that does not say whose they are."""
     alike: tuple[str, ...] = ()
     """Its files, if they may as well be runs of their own."""
+    why: str = ""
 
 
-def _shared(sample: Ints, group: Ints, among: Mask) -> Mask:
+def shared(sample: Ints, group: Ints, among: Mask) -> Mask:
     """Which of the rows have their sample in such a row of another group."""
     sample_of, group_of = sample[among], group[among]
     one_group, has_several = np.empty(len(sample), group.dtype), np.zeros(len(sample), np.bool_)
@@ -53,7 +51,7 @@ def _shared(sample: Ints, group: Ints, among: Mask) -> Mask:
     return among & has_several[sample]
 
 
-def _mostly(marked: Mask, group: Ints, among: Mask) -> Mask:
+def mostly(marked: Mask, group: Ints, among: Mask) -> Mask:
     """For each group that has any such rows, whether half of them are marked."""
     sizes = np.bincount(group[among])
     found: Mask = (2 * np.bincount(group[among], marked[among]) >= sizes)[sizes > 0]
@@ -74,7 +72,7 @@ def _tells_runs_apart(rows: Rows, group: Ints, is_named: Mask) -> bool:
     if original is None:
         return False
     group, answered = group[order], answered[order]
-    return bool(_mostly(_shared(original, group, answered), group, answered).any())
+    return bool(mostly(shared(original, group, answered), group, answered).any())
 
 
 def by_label(rows: Rows, labels: Sequence[Label], share: Share) -> list[Share]:
@@ -82,7 +80,7 @@ def by_label(rows: Rows, labels: Sequence[Label], share: Share) -> list[Share]:
     for label in labels:
         used, group = np.unique(label.codes[share.rows], return_inverse=True)
         values = [label.values[code] for code in used.tolist()]
-        if not 1 < len(values) <= _MOST_RUNS:
+        if not 1 < len(values) <= MOST_RUNS:
             continue
         is_named = np.array(list(map(bool, values)))[group]
         if sum(map(bool, values)) > 1 and (
@@ -98,122 +96,45 @@ def by_label(rows: Rows, labels: Sequence[Label], share: Share) -> list[Share]:
     return [share]
 
 
-def _adds_nothing(rows: Rows, original: Ints, unit: Ints) -> Mask:
-    """Which units, of files, only copy or retry larger ones."""
-    precedence = np.argsort(np.argsort(-np.bincount(unit), kind="stable"))[unit]
-
-    def foremost(token: Ints, among: Mask | slice = slice(None)) -> Ints:
-        best = np.full(len(rows), len(rows))
-        np.minimum.at(best, token[among], precedence[among])
-        return best[token]
-
-    alike = foremost(codes_of(original, rows.answer))
-    other = np.where(rows.answered, foremost(original, ~rows.answered), foremost(original))
-    found: Mask = np.bincount(unit, np.minimum(alike, other) >= precedence) == 0
-    return found
+def partition_values(paths: Sequence[str]) -> dict[str, list[str]]:
+    """The columns in the folders' names that vary, outermost first, with each file's value."""
+    if "=" not in paths[0]:
+        return {}
+    named = list(map(partitions_in, paths))
+    columns = {key: [own.get(key, "") for own in named] for key in reversed(named[0])}
+    return {key: values for key, values in columns.items() if len(set(values)) > 1}
 
 
-def _hosts(rows: Rows, unit: Ints, is_guest: Mask) -> Ints:
-    """For each unit, itself or, for a guest, the one whose answers and failures fit it best."""
-    hosts, best = np.arange(len(is_guest)), np.full(len(is_guest), -1.0)
-    if not len(guests := np.flatnonzero(is_guest[unit])):
-        return hosts
-    visit = codes_of(rows.visits)
-    answer, order = codes_of(visit, rows.answer), np.argsort(unit, kind="stable")
-    edges = offsets_of(np.bincount(unit))
-    for host in np.flatnonzero(~is_guest).tolist():
-        own = order[edges[host] : edges[host + 1]]
-        failed = visit[own[~rows.answered[own]]]
-        kinds = np.isin(answer[guests], answer[own]), np.isin(visit[guests], failed)
-        copied, retried, either = (
-            np.bincount(unit[guests], fits, len(hosts)) for fits in (*kinds, kinds[0] | kinds[1])
-        )
-        # A guest is mostly one or the other, and two models agree on much by chance.
-        fit = np.maximum(copied, retried) + either
-        hosts[is_guest & (fit > best)], best = host, np.maximum(best, fit)
-    return hosts
+def relatedness(rows: Rows, unit: Ints) -> Ints:
+    """For each unit, whether its users return to places that they have in the others too.
 
-
-def _series(stems: Sequence[str]) -> Iterator[list[str]]:
-    """The names without their ids, as `gpt` for `gpt_07`: at either end, or else anywhere."""
-    words = [re.split(r"(?<=[ _-])", stem) for stem in stems]
-
-    def without_ids(own: list[str], side: slice, most: int) -> list[str]:
-        ids = next((n for n, w in enumerate(own[side][::-1]) if not _ID.fullmatch(w)), len(own))
-        return own[side][: len(own) - min(ids, most)][side]
-
-    ways: list[Callable[[list[str]], list[str]]] = [
-        *(partial(without_ids, side=slice(None), most=most) for most in range(4, 0, -1)),
-        *(partial(without_ids, side=slice(None, None, -1), most=most) for most in range(4, 0, -1)),
-        lambda own: [word for word in own if not _NUMBER.fullmatch(word)],
-    ]
-    for way in ways:
-        kept = ["".join(way(own)).strip(" _-") for own in words]
-        if all(kept) and 1 < len(set(kept)) <= min((len(stems) + 1) // 2, _MOST_RUNS):
-            yield kept
-
-
-def _by_partition(paths: Sequence[str]) -> Iterator[list[str]]:
-    """`lr_0.1` for the files under `lr=0.1/`: by each column, and then by several."""
-    values = [partitions_in(path) if "=" in path else {} for path in paths]
-    keys = [key for key in values[0] if len({own.get(key) for own in values}) > 1][::-1]
-    for size in range(1, len(keys) + 1):
-        for chosen in combinations(keys[:_MOST_PARTITION_COLUMNS], size):
-            yield ["_".join(f"{key}_{own.get(key, '')}" for key in chosen) for own in values]
-
-
-def _disputed(rows: Rows, original: Ints, group: Ints, among: Mask) -> Mask:
-    """Answers to a sample that another group answers otherwise."""
-    among = among & rows.answered
-    return _shared(original, rows.answer, among) & _shared(original, group, among)
-
-
-def _units(rows: Rows, paths: Sequence[str]) -> Iterator[tuple[list[str], Ints]]:
-    """The ways in which names gather files, the coarsest first: the labels, and each row's."""
-    files, file = np.unique(rows.file, return_inverse=True)
-    paths = [paths[own] for own in files.tolist()]
-    stems = [split_name(basename(path))[0] for path in paths]
-    each = stems if len(set(stems)) == len(stems) else paths
-    for labels in (*_by_partition(paths), *_series(stems), *[each] * (len(files) < len(rows))):
-        numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
-        yield list(numbers), np.array([numbers[label] for label in labels])[file]
-
-
-def _divided(
-    share: Share, rows: Rows, labels: Sequence[str], unit: Ints, is_guest: Mask
-) -> list[Share]:
-    group = _hosts(rows, unit, is_guest)[unit]
-    return [
-        share._replace(rows=share.rows[group == n], names=(*share.names, basename(label)))
-        for n, label in enumerate(labels)
-        if not is_guest[n]
-    ]
-
-
-def by_file(rows: Rows, original: Ints, paths: Sequence[str], share: Share) -> list[Share]:
-    """The runs, if each of the share's files gives other answers to what another asks.
-
-    `rows` are those of the share. Names only gather the files that content has told apart.
+    1 if so, -1 if they hardly do, as in another dataset with the same ids, and 0 if it is unclear.
     """
-    if not _disputed(rows, original, rows.file, rows.answered).any():
-        return []
-    for labels, unit in _units(rows, paths):
-        is_guest = _adds_nothing(rows, original, unit)
-        leading = ~is_guest[unit]
-        if (
-            np.count_nonzero(~is_guest) <= _MOST_RUNS
-            and _disputed(rows, original, unit, leading).any()
-            and not _disputed(rows, codes_of(original, unit), rows.file, leading).any()
-            and _mostly(_shared(original, unit, leading), unit, leading).all()
-        ):
-            return _divided(share, rows, labels, unit, is_guest)
-    return []
+    units, member = int(unit.max()) + 1, codes_of(rows.user, unit)
+    visit = codes_of(rows.user, rows.truth)
+    # Staying put makes no habit, so only arrivals count.
+    order = np.argsort(member, kind="stable")
+    arrivals = order[(np.diff(visit[order], prepend=-1) | np.diff(member[order], prepend=-1)) != 0]
+    user, member, visit = rows.user[arrivals] + 1, member[arrivals], visit[arrivals]
+    cell = codes_of(visit, member)
+    times, first = np.bincount(cell), firsts_of(cell)
+    here = np.bincount(member)[member[first]]
+    elsewhere = np.bincount(user)[user[first]] - here
+    chance = 1 - (1 - (times - 1) / here) ** elsewhere
+    is_found = np.bincount(visit[first])[visit[first]] > 1
+    # Rows without a user are anyone's. A user counts who has habits in two units.
+    is_habit = (times > 1) & (user[first] > 0)
+    settled = first[is_habit][firsts_of(codes_of(member[first][is_habit]))]
+    counts = np.bincount(user[settled], minlength=user.max() + 1) > 1
+    is_habit &= counts[user[first]]
+    owner = unit[arrivals[first]]
+    expected, found = (np.bincount(owner, own * is_habit, units) for own in (chance, is_found))
+    users = np.bincount(unit[arrivals[settled]], counts[user[settled]], units)
+    is_clear = (expected >= _FEWEST_HABITS) & (users >= _FEWEST_USERS)
+    return np.where(is_clear, np.where(found < _SHARED_BY_CHANCE * expected, -1, 1), 0)
 
 
 def _may_have_equal_counts(rows: Rows) -> bool:
-    """A glance at the first users, which spares healthy shards the test."""
-    if rows.file[0] == rows.file[-1]:
-        return False
     first = np.flatnonzero(rows.user < _USERS_GLANCED_AT)
     edges = np.flatnonzero(np.diff(rows.file[first])) + 1
     if not 0 < len(edges) < _FILES_GLANCED_AT:
@@ -226,35 +147,38 @@ def _may_have_equal_counts(rows: Rows) -> bool:
     halves = counts[: len(counts) // 2].sum(axis=0), counts[len(counts) // 2 :].sum(axis=0)
     a, others = np.vstack([counts[[0] * len(edges)], halves[0]]), np.vstack([counts[1:], halves[1]])
     squares = ((a - others) ** 2 / np.maximum(a + others, 1)).sum(axis=1)
-    return bool((2 * squares < np.count_nonzero(a + others, axis=1)).any())
+    cells = np.count_nonzero(a + others, axis=1)
+    # The halves have rows enough to show a looser agreement too.
+    is_loose = squares[-1] < min(0.8 * cells[-1], cells[-1] - 3 * np.sqrt(cells[-1]))
+    return bool(is_loose or (2 * squares < cells).any())
 
 
-def by_counts(
-    rows: Rows, original: Ints, paths: Sequence[str], share: Share, *, are_runs: bool
-) -> list[Share]:
-    """Where no single row shows that files ask the same samples, their counts may.
+def _ends_are_unrelated(rows: Rows) -> bool:
+    """Whether users' first files and their last ones look like two datasets."""
+    user = rows.user + 1
+    first, last = np.zeros((2, user.max() + 1), np.int64)
+    first[user[::-1]], last[user] = rows.file[::-1], rows.file
+    gone, span = 8 * (rows.file - first[user]), (last - first)[user]
+    ends = np.flatnonzero((gone < span) | (gone > 7 * span))
+    return bool(len(ends) and (relatedness(rows.take(ends), (gone > span)[ends] * 1) < 0).any())
 
-    `are_runs` is the user's answer for the files that leave it unclear.
-    """
-    from llmmob_tui.reading.samples.visit_counts import Verdict, verdict
 
-    # Copies are no further visits, but the repeats in a file with other answers are.
-    differs = rows.answered & rows.answered[original] & (rows.answer != rows.answer[original])
-    is_other = (np.bincount(rows.file, differs) > 0)[rows.file]
-    for labels, unit in reversed(list(_units(rows, paths))):
-        is_guest = _adds_nothing(rows, original, unit)
-        leading = (original == np.arange(len(rows))) | (is_other & (unit[original] != unit))
-        first, *others = np.flatnonzero(~is_guest).tolist() or [0]
-        least = Verdict.RUNS if 0 < len(others) < _MOST_RUNS else Verdict.PARTS
-        for other in others:
-            if least:
-                own = np.flatnonzero(leading & ((unit == first) | (unit == other)))
-                least = min(least, verdict(rows.user[own] + 1, rows.truth[own], unit[own] == other))
-        if least is Verdict.RUNS or (least and are_runs):
-            return _divided(share, rows, labels, unit, is_guest)
-        if least:
-            share = share._replace(alike=tuple(basename(labels[n]) for n in (first, *others)))
-    return [share]
+def _may_be_datasets(seen: Rows, paths: Sequence[str]) -> bool:
+    if _ends_are_unrelated(seen):
+        return True
+    values = partition_values(paths).values()
+    codes = (np.unique(own, return_inverse=True)[1] for own in values)
+    return any((relatedness(seen, own[seen.file]) < 0).any() for own in codes)
+
+
+def _glance(rows: Rows) -> Rows | None:
+    """The rows of a few users, which spare healthy shards the tests. None for a single file."""
+    if rows.file[0] == rows.file[-1]:
+        return None
+    step = min(len(rows) // _ROWS_GLANCED_AT, int(rows.user.max()) // _USERS_GLANCED_AT)
+    is_seen = rows.user & (1 << max(step, 0).bit_length()) - 1 == 0
+    seen = np.flatnonzero(is_seen | (rows.user < _USERS_GLANCED_AT))
+    return rows.take(seen) if len(seen) else None
 
 
 def shares_of(
@@ -264,13 +188,32 @@ def shares_of(
     are_equal: AreEqual,
     alike: str | None,
 ) -> tuple[list[Share], Ints | None]:
-    """The runs among the rows and, if there is just one, what `find_repeats` gives for it."""
+    """The runs among the rows and, if there is just one, what `find_repeats` gives for it.
+
+    `alike` is what the user says that files of the same users are.
+    """
     shares, original = list[Share](), None
-    for share in by_label(rows, labels, Share(np.arange(len(rows), dtype=np.int32))):
+    waiting = by_label(rows, labels, Share(np.arange(len(rows), dtype=np.int32)))[::-1]
+    while waiting:
+        share = waiting.pop()
         own = rows if len(share.rows) == len(rows) else rows.take(share.rows)
+        seen = None if alike == "parts" else _glance(own)
+        if seen and _may_be_datasets(seen, paths):
+            from llmmob_tui.reading.samples.by_files import by_places
+
+            share, *others = by_places(own, paths, share, are_runs=alike == "runs")
+            if others:
+                waiting += [share, *others][::-1]
+                continue
         original = find_repeats(own, are_equal)
-        found = [] if original is None else by_file(own, original, paths, share)
-        if not found and alike != "parts" and _may_have_equal_counts(own):
+        found = []
+        if original is not None and alike != "parts":
+            from llmmob_tui.reading.samples.by_files import by_answers
+
+            found = by_answers(own, original, paths, share)
+        if not found and seen and (alike == "runs" or _may_have_equal_counts(seen)):
+            from llmmob_tui.reading.samples.by_files import by_counts
+
             known = np.arange(len(own)) if original is None else original
             found = by_counts(own, known, paths, share, are_runs=alike == "runs")
         shares += found or [share]

@@ -21,6 +21,7 @@ class Verdict(IntEnum):
 
 _LIMITS = {Verdict.RUNS: (0.35, 10, 6), Verdict.UNCLEAR: (0.5, 6, 3)}
 """The most dispersion, and the bits of evidence that counts need if they differ or are equal."""
+_LOOSE, _BITS_IF_LOOSE, _RARE, _IRREGULAR = 0.8, 10, 8, 0.88
 
 
 def _irregularity(user: Ints, visit: Ints) -> float:
@@ -36,6 +37,18 @@ def _irregularity(user: Ints, visit: Ints) -> float:
     as_before = (np.diff(here[order]) == 0) & (np.diff(there[order]) == 0)
     misses = len(here) - max(int((here == there).sum()), int(as_before.sum()))
     return min(misses / max(float(at_random[goes_on].sum()), 1), 1)
+
+
+def _bits(dispersion: float, freedom: int, most: float) -> float:
+    """The evidence against two draws, whose dispersion is 1."""
+    return freedom * (dispersion - 1 - log(dispersion)) / log(4) if 0 < dispersion <= most else 0
+
+
+def _is_stratified(a: Ints, b: Ints) -> bool:
+    """Whether equal totals are divided alike, but for rounding."""
+    most = np.zeros((a + b).max() + 1, np.int64)
+    np.maximum.at(most, a + b, a)
+    return bool((most[a + b] - a <= 1).all())
 
 
 def verdict(user: Ints, truth: Ints, is_second: Mask) -> Verdict:
@@ -57,12 +70,21 @@ def verdict(user: Ints, truth: Ints, is_second: Mask) -> Verdict:
     # Equal counts still leave open half a row either way.
     squares = ((a - (a + b) * share) ** 2 + 1 / 48) / ((a + b) * share * (1 - share))
     dispersion = float(squares.sum() / freedom)
-    if dispersion > _LIMITS[Verdict.UNCLEAR][0]:
+    if dispersion > _LOOSE:
         return Verdict.PARTS
     irregularity = max(_irregularity(user[side], visit[side]) for side in sides)
-    dispersion /= max(irregularity**2, 1e-9)
-    bits = freedom * (dispersion - 1 - log(dispersion)) / log(4)
+    at_random = max(irregularity**2, 1e-9)
     for found, (most, if_different, if_equal) in _LIMITS.items():
-        if dispersion <= most and bits >= (if_different if (a - b).any() else if_equal):
+        needed = if_different if (a - b).any() else if_equal
+        if _bits(dispersion / at_random, freedom, most) >= needed:
             return found
-    return Verdict.PARTS
+    # Looser agreement counts if rare places show it, among people with hardly any routine.
+    is_rare = (a + b > 1) & (a + b <= _RARE)
+    rare = float(squares[is_rare].sum()) / max(int(is_rare.sum()), 1) / at_random
+    place = truth[firsts_of(visit)][used]
+    by_place = (np.bincount(place, own).astype(np.int64) for own in (a, b))
+    is_split = _is_stratified(a, b) or _is_stratified(*by_place)
+    is_alike = (
+        irregularity >= _IRREGULAR and _bits(rare, int(is_rare.sum()), _LOOSE) >= _BITS_IF_LOOSE
+    )
+    return Verdict.UNCLEAR if is_alike and not is_split else Verdict.PARTS
