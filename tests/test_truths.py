@@ -192,3 +192,15 @@ def test_an_unusable_truth_is_reported_once_at_its_line_of_the_table(tmp_path):
     run = open_run(path, truth=table).run
     assert [(own.file, own.line) for own in run.problems] == [(str(table), 3), (str(table), 5)]
     assert (len(run), run.complete) == (2, False)
+
+
+def test_a_file_of_nothing_but_unusable_truths_reports_them_once(tmp_path):
+    table = write(tmp_path / "test.csv", TRUTHS.replace("q1,1,3", "q1,1,nan"))
+    alone = write(tmp_path / "run" / "a.csv", "custom_id,prediction\nq1,4\n")
+    with pytest.raises(
+        llmmob_tui.LlmmobError, match=r"test\.csv has no true place for its samples"
+    ):
+        open_run(alone, truth=table)
+    write(tmp_path / "run" / "b.csv", "prediction,custom_id\n17,q0\n5,q2\n")
+    problems = open_run(alone.parent, truth=table).run.problems
+    assert [(own.file, own.line) for own in problems if own.left_out] == [(str(table), 3)]

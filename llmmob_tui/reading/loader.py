@@ -124,7 +124,9 @@ def _build(all_contents: Sequence[_FileState], listing: Listing, schema: Schema)
 
         causes = sorted(problems, key=lambda problem: not problem.left_out)
         more = f" (and {counted(len(causes) - 1, 'more problem')})" if causes[1:] else ""
-        message = f"{causes[0]}{more}" if causes else f"{listing.path}: no samples yet"
+        truths = schema.options.truth if _pieces(all_contents) else None
+        lack = f"{truths} has no true place for its samples" if truths else "no samples yet"
+        message = f"{causes[0]}{more}" if causes else f"{listing.path}: {lack}"
         raise unreadable_run(message, listing.files, schema)
     if tallies := _tallies(pieces, listing, schema):
         cause = "is skipped: it names no users as the others do, and may be a table of counts"

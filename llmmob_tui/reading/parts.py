@@ -187,7 +187,8 @@ def make_pieces(cells: Cells, details: bool, schema: Schema) -> list[Piece | Pro
     if unusable.any():
         asking = cells.roles.keys() & {"user", "prediction"}
         # A table of truths reports its own, with those that no row answers.
-        is_tables = (truth == NOTHING) & (numbers.get("truth_row", -1) >= 0) & ~unusable.all()
+        is_tables = (truth == NOTHING) & (numbers.get("truth_row", -1) >= 0)
+        is_tables &= cells.paths[0] != str(schema.options.truth)
         for row in np.flatnonzero(unusable & ~is_tables).tolist():
             cause = _why_left_out(cells, row, parsed.form[row], schema)
             cause = TOTALS if totals[row] else cause
