@@ -306,3 +306,14 @@ def test_a_few_lists_of_rare_places_show_by_their_length():
     wide = [(1, 100 * n, range(100 * n, 100 * n + (3 if n % 7 else 2))) for n in range(1, 15)]
     with pytest.raises(llmmob_tui.LlmmobError, match="seems to have 3 rows"):
         llmmob_tui.evaluate(long("user_id prediction ground_truth", wide))
+
+
+def test_shuffled_guesses_without_an_id_get_no_score_but_shuffled_samples_do():
+    rng = random.Random(1)
+    samples = questions(users=6, each=40)
+    wide = [(user, truth, rng.sample([truth, *range(5000, 5007)], 4)) for user, truth in samples]
+    rows = long("user_id ground_truth prediction rank", wide).sample(frac=1, random_state=0)
+    with pytest.raises(llmmob_tui.LlmmobError, match="each sample seems to have 4 rows"):
+        llmmob_tui.evaluate(rows.drop(columns="rank"))
+    firsts = rows[rows["rank"] == 1].drop(columns="rank")
+    assert llmmob_tui.evaluate(firsts)["samples"].tolist() == [240]

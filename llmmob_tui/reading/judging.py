@@ -10,7 +10,7 @@ import numpy as np
 from llmmob_tui.model import columnar
 from llmmob_tui.model.column_listing import UnknownColumnsError
 from llmmob_tui.model.columnar import Floats, Ints, Mask
-from llmmob_tui.model.keys import codes_of
+from llmmob_tui.model.keys import codes_of, firsts_of
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import NOTHING
@@ -29,6 +29,7 @@ from llmmob_tui.reading.parts import Part, Piece
 from llmmob_tui.support.wording import counted, excerpt
 
 FEWEST_SAMPLES_TO_REFUSE = 20
+_USERS_GLANCED_AT = 200
 # A column of something else, such as hours, equals the first guess only by chance.
 _CLEAR_LEAD, _LEAD_OF_A_CLEAR_NAME = 20, 2
 _GLANCE, _ALL_BUT_A_FEW = 2000, 0.95
@@ -244,22 +245,42 @@ def _are_blocks(run: Run, goes_on: Mask, sizes: Ints, least_differing: float) ->
     return bool(differing > least_differing)
 
 
+def _size_of_shuffled_lists(run: Run) -> int:
+    """In any order, lists of k give each user each truth k times, or a multiple of that. Or 0."""
+    rows = np.flatnonzero(run.user < _USERS_GLANCED_AT)
+    visit = codes_of(run.user[rows], run.truth[rows])
+    sizes = np.bincount(visit)
+    usual = int(np.bincount(sizes).argmax())
+    if usual < 3 or len(sizes) < 10 or (sizes % usual == 0).mean() < 0.6:
+        return 0
+    kinds = np.bincount(visit[firsts_of(codes_of(visit, run.first[rows]))])
+    hits = np.bincount(visit, run.rank[rows])
+    # A routine has such counts too, but its guesses repeat or, if drawn at random, seldom hit.
+    do_differ = kinds[sizes == usual].mean() > 0.75 * usual
+    hit_once = (hits > 0).mean() > 0.2 and (hits * usual <= sizes).mean() > 0.85
+    return usual if do_differ and hit_once and sizes.max() > usual else 0
+
+
 def refuse_several_rows_a_sample(
     run: Run, *, only_guesses: bool = False, are_samples: bool = False
 ) -> None:
     """Stretches of one user and truth may each be one sample, unless the user says otherwise."""
     _refuse_flags(run)
     goes_on = (run.truth[1:] == run.truth[:-1]) & (run.user[1:] == run.user[:-1])
-    if are_samples or 2 * goes_on.sum() + 1 < 0.9 * len(run):
+    size, least = 0, _ALL_BUT_A_FEW if only_guesses else 0.1
+    if are_samples:
         return
-    sizes = np.diff(np.flatnonzero(np.append(True, ~goes_on)), append=len(run))
-    least = _ALL_BUT_A_FEW if only_guesses else 0.1
-    if _are_blocks(run, goes_on, sizes, least) or _avoid_each_other(run, goes_on):
+    if 2 * goes_on.sum() + 1 >= 0.9 * len(run):
+        sizes = np.diff(np.flatnonzero(np.append(True, ~goes_on)), append=len(run))
+        if _are_blocks(run, goes_on, sizes, least) or _avoid_each_other(run, goes_on):
+            size = int(np.bincount(sizes)[2:].argmax()) + 2
+    elif run.depth == 1:
+        size = _size_of_shuffled_lists(run)
+    if size:
         if_samples = ". If each row is a sample, name its id with --columns sample=NAME"
         path, line = run.location(0)
         raise LlmmobError(
-            f"{path}:{line}: no score, since each sample seems to have "
-            f"{np.bincount(sizes)[2:].argmax() + 2} rows. If each is one guess, "
-            f"{_FOR_GUESSES}. If they are of several runs, name the column that tells them apart "
-            f"with --columns run=NAME{if_samples * (not only_guesses)}"
+            f"{path}:{line}: no score, since each sample seems to have {size} rows. If each is one "
+            f"guess, {_FOR_GUESSES}. If they are of several runs, name the column that tells them "
+            f"apart with --columns run=NAME{if_samples * (not only_guesses)}"
         )
