@@ -119,7 +119,7 @@ KEYS = {
     "factors": Key(_text, "what a run's path says, as in '{dataset}/{model}'", "PATTERN"),
     "reviewer": Key(_text, "whose tags and notes these are (default: your login)", "NAME"),
     "ignore": Key(_texts, "patterns of files and folders that are not read"),
-    "alike_files": Key(_runs_or_parts, "what files are that may or may not ask the same samples"),
+    "alike_files": Key(_runs_or_parts, "whether files of the same users are runs or parts of one"),
     "encoding": Key(_encoding, "of text files that are not UTF-8"),
     "aliases": Key(_table, "other spellings of places"),
     "labels": Key(_table, "display names of factor values, in order"),
