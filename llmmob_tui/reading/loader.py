@@ -25,9 +25,10 @@ from llmmob_tui.reading.jobs import (
     block_size_for,
     guarded,
 )
-from llmmob_tui.reading.judging import judged_schema, may_be_guesses, refuse_several_rows_a_sample
+from llmmob_tui.reading.judging import judged_schema
 from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.reading.parts import Part, Piece, make_pieces
+from llmmob_tui.reading.rows_a_sample import may_be_guesses, refuse_several_rows_a_sample
 from llmmob_tui.reading.samples.contents import Contents
 from llmmob_tui.reading.sniffing import has_vague_truth, header_of_guesses, names_guesses
 from llmmob_tui.support.wording import counted
