@@ -6,21 +6,23 @@ import sys
 from types import FrameType
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_HIDDEN_FROM = {"pandas": "sklearn", "cloudpickle": "pyarrow"}
 
 
-class _NoPandasForScikitLearn:
-    """scikit-learn imports pandas if it can, at 0.3 s and 60 MB, and gets only arrays from us.
+class _WithoutOptionalImports:
+    """Some libraries import another if they can, for features that the command never uses.
 
-    Others still get it: Arrow needs it for a timestamp with nanoseconds.
+    scikit-learn gets only arrays from us, and pandas costs 0.3 s and 60 MB. Arrow pickles nothing.
+    Others still get them: Arrow needs pandas for a timestamp with nanoseconds.
     """
 
     @staticmethod
     def find_spec(name: str, *_: object) -> None:
-        if name == "pandas":
+        if library := _HIDDEN_FROM.get(name):
             frame: FrameType | None = sys._getframe()
             while frame := frame and frame.f_back:
-                if frame.f_globals.get("__name__", "").startswith("sklearn."):
-                    raise ModuleNotFoundError("pandas is hidden from scikit-learn", name=name)
+                if frame.f_globals.get("__name__", "").partition(".")[0] == library:
+                    raise ModuleNotFoundError(f"{name} is hidden from {library}", name=name)
 
 
 def tune_for_start_up() -> None:
@@ -29,7 +31,7 @@ def tune_for_start_up() -> None:
     # Arrow's own allocator holds on to more memory, and is no faster here.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.set_threshold(200_000)
-    sys.meta_path.insert(0, _NoPandasForScikitLearn())
+    sys.meta_path.insert(0, _WithoutOptionalImports())
     if sys.platform == "linux":
         import ctypes
 
