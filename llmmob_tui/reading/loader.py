@@ -4,7 +4,6 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -39,14 +38,13 @@ if TYPE_CHECKING:
 _MOST_PROBLEMS_A_FILE, _FILES_TRIED = 1000, 5
 
 
-@dataclass(eq=False, repr=False)
 class _FileState:
     """What one file held when it was read."""
 
-    file: File
-    growing: bool
-    found: list[ReadResult] = field(default_factory=list)
-    settled: bool = False
+    def __init__(
+        self, file: File, growing: bool, found: Iterable[ReadResult] = (), settled: bool = False
+    ) -> None:
+        self.file, self.growing, self.found, self.settled = file, growing, list(found), settled
 
 
 def _name_shape(file: File) -> str:
@@ -208,7 +206,10 @@ class Loader:
 
         request = Request(schema.for_guesses, True, growing, neighbours=listing.files)
         found = read_files(request, schema, self._details)
-        return [replace(own, found=found.get(own.file.path, own.found)) for own in states]
+        return [
+            _FileState(own.file, own.growing, found.get(own.file.path, own.found), own.settled)
+            for own in states
+        ]
 
     def _read(self, listing: Listing, growing: frozenset[str], schema: Schema) -> None:
         now = time.time_ns()

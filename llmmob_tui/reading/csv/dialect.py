@@ -1,7 +1,6 @@
 """How a delimited file is written: its separator, its columns, and what its rows look like."""
 
 import re
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from llmmob_tui.reading.columns import Layout, Schema
@@ -16,15 +15,14 @@ def is_list_or_number(cell: str) -> bool:
     return _LIST_OR_NUMBER.match(cell) is not None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Dialect:
     """Compared by identity, since files with one header share one."""
 
-    delimiter: str
-    layout: Layout
-    schema: Schema
-    spaced: bool = False
-    """A space follows each separator."""
+    def __init__(
+        self, delimiter: str, layout: Layout, schema: Schema, spaced: bool = False
+    ) -> None:
+        """`spaced` says that a space follows each separator."""
+        self.delimiter, self.layout, self.schema, self.spaced = delimiter, layout, schema, spaced
 
     @property
     def width(self) -> int:

@@ -11,6 +11,7 @@ from llmmob_tui.model.asking import asked_stays
 from llmmob_tui.model.columnar import Ints, Strings
 from llmmob_tui.model.dataset import TEST, UNKNOWN, Dataset
 from llmmob_tui.model.ids import clean_place
+from llmmob_tui.model.keys import sample_keys
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.vocabulary import Vocabulary, cleaned
 from llmmob_tui.reading.answers.kernels import lengths
@@ -79,8 +80,8 @@ def count_test_samples(files: tuple[File, ...]) -> int:
         return 0
     user = np.concatenate(Vocabulary.merge([_ids(cells, "user") for cells in blocks])[1])
     day = np.concatenate([_numbers(cells, "day") for cells in blocks])
-    order = np.lexsort((day, user))
-    return int(asked_stays(user[order], day[order])[0].sum())
+    keys = np.sort(sample_keys(user, day))
+    return int(asked_stays(keys >> 32, keys.astype(np.int32))[0].sum())
 
 
 def read_dataset(files: tuple[File, ...]) -> Dataset:
