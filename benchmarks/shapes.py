@@ -23,7 +23,7 @@ def shapes(inputs):
         "Two models in one folder, 500,000 rows each": layouts.two_models(inputs),
         "50,000 JSON files of one sample": inputs.json_files(),
     }
-    timings = in_turn({name: first("eval", run) for name, run in (same_rows | others).items()}, 3)
+    timings = in_turn({name: first("eval", run) for name, run in (same_rows | others).items()}, 7)
     for name in same_rows:
         require_same_scores(timings[name].scores, timings[CLEAN].scores)
     print_ratios("First `eval` of a million rows", timings, "clean CSV")
