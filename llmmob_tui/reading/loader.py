@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from llmmob_tui.model import columnar
 from llmmob_tui.model.ids import NO_USER
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.run import Run
+from llmmob_tui.reading.answers import kernels
 from llmmob_tui.reading.assembly import assemble
 from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.columns import Schema
@@ -77,15 +77,13 @@ def _pieces(all_contents: Iterable[_FileState]) -> list[Piece]:
     return [found for item in all_contents for found in item.found if isinstance(found, Piece)]
 
 
-def _may_list_guesses(states: Iterable[_FileState], schema: Schema) -> list[File]:
+def _may_list_guesses(states: Sequence[_FileState], schema: Schema) -> list[File]:
     """A file for each part whose rows may be single guesses, and a few that gave no rows."""
     parts: dict[Part, list[Piece]] = {}
-    files, unread = {}, []
-    for state in states:
-        files[state.file.path] = state.file
-        for piece in (pieces := _pieces([state])):
-            parts.setdefault(piece.part, []).append(piece)
-        unread += [state.file] * (not pieces)
+    files = {state.file.path: state.file for state in states}
+    for piece in (pieces := _pieces(states)):
+        parts.setdefault(piece.part, []).append(piece)
+    unread = [files[path] for path in sorted(files.keys() - {piece.path for piece in pieces})]
     likely = (files[p.path] for own in parts.values() for p in may_be_guesses(own, schema)[:1])
     return list({*sorted(unread, key=lambda file: -file.size)[:_FILES_TRIED], *likely})
 
@@ -93,7 +91,8 @@ def _may_list_guesses(states: Iterable[_FileState], schema: Schema) -> list[File
 def _tallies(pieces: Sequence[Piece], listing: Listing, schema: Schema) -> set[str]:
     """Tables such as `place,actual,predicted` beside results that name their users."""
     parts = {piece.part for piece in pieces}
-    parts = {part for part in parts if columnar.matches(part.users, r"^\?$").any()}
+    if not (parts := {part for part in parts if ord(NO_USER) in kernels.initials(part.users)}):
+        return set()
     nameless = {
         path
         for path, part, start, _, _ in pieces

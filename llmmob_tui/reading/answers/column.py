@@ -174,7 +174,8 @@ def parse_column(cells: Strings, reader: AnswerReader) -> ParsedColumn:
         parsed = ParsedColumn(columnar.blanks(0), nothing, np.zeros(len(cells), np.int8))
         return parsed.reread(np.arange(len(cells)), cells, reader.guesses)
     parsed, rest = _read_pieces(*_as_plain_lists(cells, reader), reader)
-    if len(rest) and len((unnested := _unnested(columnar.take(cells, rest)))[0]):
+    odd = columnar.take(cells, rest)
+    if ord("[") in kernels.initials(odd) and len((unnested := _unnested(odd))[0]):
         rows, lists = unnested
         inner, unsure = _read_pieces(lists, np.full(len(rows), Form.REPAIRED, np.int8), reader)
         # Two items in brackets may be a place and its score.
