@@ -7,7 +7,9 @@ from unittest.mock import patch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from llmmob_tui.model.source import Source
 from llmmob_tui.reading.json import lines, records
+from llmmob_tui.workspace.core import Workspace
 from tests.support import answers, open_run, reasons, write
 
 TEXTS = st.text('ab1 ":,\\/\n\té😀[]{}', max_size=6) | st.sampled_from(['", "reason": "', "17"])
@@ -58,3 +60,12 @@ def test_only_an_unusual_line_is_parsed_alone(tmp_path):
     with patch.object(records, "parse_json", wraps=records.parse_json) as parse:
         run = open_run(write(tmp_path / "a.jsonl", text)).run
     assert (run.length.tolist(), parse.call_count) == ([1, 1, 2, 2, 0, 1], 1)
+
+
+def test_a_score_takes_the_reply_where_a_list_of_numbers_is_no_answer(tmp_path):
+    for number, prediction in enumerate([[2], [], [-100], [7, 2]]):
+        sample = {"true": 2, "prediction": prediction, "output": {"prediction": [2]}}
+        write(tmp_path / f"model_{number}.json", json.dumps(sample))
+    scored = Workspace(tmp_path).load(Source(tmp_path, ""), details=False)
+    assert scored.rank.tolist() == open_run(tmp_path).run.rank.tolist()
+    assert scored.rank[[0, 1, 3]].tolist() == [1, 1, 2]

@@ -1,6 +1,7 @@
 """A file's bytes and text."""
 
 import io
+import os
 import re
 import zlib
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
@@ -58,16 +59,27 @@ def read_blocks(file: File, offset: int = 0, size: int = BLOCK_SIZE) -> Blocks:
                 return
             if offset:
                 raw.seek(offset)
-            size, again = min(size, max(file.size + 1, 1 << 16)), 0
+            size, again = min(size, max(file.size, 1 << 16)), 0
             while len(block := raw.read(again + size)) > again:
                 rest = yield block
-                if len(block) == file.size < size:
-                    return
                 # Reading a little twice is quicker than copying the next block behind it.
                 if again := len(rest or b""):
                     raw.seek(-again, io.SEEK_CUR)
     except (OSError, zlib.error) as error:
         raise DiskError(f"cannot be read: {describe(error)}") from error
+
+
+def in_one_read(file: File) -> bytes | None:
+    """Its bytes in three system calls, unless it cannot be read or is not as it was listed."""
+    try:
+        descriptor = os.open(file.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        try:
+            data = os.read(descriptor, file.size + 1)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return None
+    return data if len(data) == file.size else None
 
 
 def continued(rest: bytes, blocks: Blocks) -> bytes | None:

@@ -1,7 +1,7 @@
 """The column names that stand for each role. Where a file has several, the earliest here wins."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from llmmob_tui.support.patterns import lazy_pattern
 
@@ -80,6 +80,7 @@ VAGUE_TRUTH_NAMES = frozenset({"actual", "target", "targets", "label", "labels"}
 TOP_LEVEL_NAMES = frozenset({"input", "output", "completion", "id", "model", "filter"})
 
 
+@lru_cache(maxsize=4096)
 def simplify(name: str) -> str:
     """`Ground Truth`, `ground_truth` and `groundTruth` are one name."""
     return re.sub(r"[\W_]+", "", name.casefold())

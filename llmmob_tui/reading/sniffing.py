@@ -1,6 +1,7 @@
 """What a file holds, going by its first rows. Nothing here loads NumPy, other than for Parquet."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from llmmob_tui.reading.columns import Schema, layout_of, names_columns, roles_found
 from llmmob_tui.reading.files import File
@@ -44,15 +45,14 @@ def holds_results(file: File, schema: Schema) -> bool:
 
 
 def runs_by_themselves(files: Sequence[File], schema: Schema) -> list[File]:
-    """The documents that hold a whole table and its scores."""
+    """Of these JSON documents, those that hold a whole table and its scores."""
     from llmmob_tui.reading.json.peeking import has_own_scores
 
-    documents = [file for file in files if file.format == "json"]
     # Among thousands of files of one sample each, a whole table is one of the largest.
-    largest = sorted(documents, key=lambda file: -file.size)[:_DOCUMENTS_TRIED]
+    largest = sorted(files, key=attrgetter("size"), reverse=True)[:_DOCUMENTS_TRIED]
     if not any(has_own_scores(file, schema) for file in largest):
         return []
-    return [file for file in documents if has_own_scores(file, schema)]
+    return [file for file in files if has_own_scores(file, schema)]
 
 
 def has_vague_truth(file: File, schema: Schema) -> bool:

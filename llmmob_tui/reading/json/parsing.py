@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from llmmob_tui.reading.content import decode, read_blocks
+from llmmob_tui.reading.content import decode, in_one_read, read_blocks
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import MAX_JSON_FILE, MAX_NESTING, MIB, UnreadableError
 
@@ -61,4 +61,5 @@ def unfenced(text: str) -> str:
 def whole_text(file: File, encoding: str | None) -> str:
     if file.size > MAX_JSON_FILE:
         raise UnreadableError(f"is larger than the limit of {MAX_JSON_FILE // MIB:,} MiB for JSON")
-    return unfenced(decode(b"".join(read_blocks(file)), encoding))
+    data = None if file.is_packed else in_one_read(file)
+    return unfenced(decode(data or b"".join(read_blocks(file)), encoding))

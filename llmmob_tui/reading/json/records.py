@@ -11,7 +11,7 @@ from llmmob_tui.model import columnar
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.reading.answers.keyed import as_reason
 from llmmob_tui.reading.cells import ROWS_PER_BLOCK, Cells, Request
-from llmmob_tui.reading.columns import layout_of
+from llmmob_tui.reading.columns import Layout, layout_of
 from llmmob_tui.reading.json.flattening import flatten
 from llmmob_tui.reading.json.parsing import cell_text, parse_json
 from llmmob_tui.reading.limits import (
@@ -25,6 +25,10 @@ from llmmob_tui.reading.names import names_of, simplify
 from llmmob_tui.reading.stored_scores import stored_scores
 
 
+def _are_ids(value: Any) -> bool:
+    return type(value) is list and set(map(type, value)) == {int} and value[0] >= 0
+
+
 class RecordRows:
     """Collects objects, whose keys may differ from one to the next, into columns."""
 
@@ -33,6 +37,7 @@ class RecordRows:
         self._rows: list[tuple[dict[str, str], dict[str, str]]] = []
         self._paths: list[str] = []
         self._lines: list[int] = []
+        self._layouts: set[Layout] = set()
 
     @property
     def is_full(self) -> bool:
@@ -55,7 +60,11 @@ class RecordRows:
         if any(isinstance(value, str) and len(value) > MAX_CELL for value in values):
             raise UnreadableError(CELL_TOO_LARGE, line)
         wanted_roles, wanted_extras = layout.wanted(self._request.details)
-        roles = {name: cell_text(values[index]) for name, index in wanted_roles.items()}
+        cells = {name: values[index] for name, index in wanted_roles.items()}
+        if "reply" in cells and not self._request.details and _are_ids(cells["prediction"]):
+            # A score consults the reply only where the prediction is no answer.
+            cells["reply"] = ""
+        roles = {name: cell_text(value) for name, value in cells.items()}
         extras = {name: cell_text(values[index]) for name, index in wanted_extras.items()}
         if "reason" in roles:
             roles["reason"] = as_reason(values[wanted_roles["reason"]])
@@ -66,6 +75,7 @@ class RecordRows:
         self._rows.append((roles, extras))
         self._paths.append(path)
         self._lines.append(line)
+        self._layouts.add(layout)
 
     def drain(self) -> Iterator[Cells]:
         if not self._rows:
@@ -79,10 +89,10 @@ class RecordRows:
         )
         counts = {path: len(list(rows)) for path, rows in groupby(self._paths)}
         line = np.array(self._lines, np.int32)
-        self._rows, self._paths, self._lines = [], [], []
-        yield Cells(
-            roles, line, list(counts), list(counts.values()), extras, metadata=self._metadata
-        )
+        layout = self._layouts.pop() if len(self._layouts) == 1 and not self._metadata else None
+        self._rows, self._paths, self._lines, self._layouts = [], [], [], set()
+        sizes = list(counts.values())
+        yield Cells(roles, line, list(counts), sizes, extras, None, self._metadata, layout)
 
 
 def beside_the_samples(record: Any, path: str, line: int, *, is_first: bool) -> Problem | None:
