@@ -40,24 +40,27 @@ def guarded(path: str, reading: Iterable[Cells | Problem], growing: bool) -> Ite
             yield Problem(path, error.line, str(error), is_transient=isinstance(error, DiskError))
 
 
-def _may_follow(group: Sequence[Cells], cells: Cells) -> bool:
-    """A checkpoint belongs to one file, and long texts are not worth a copy."""
-    last = group[-1]
-    return (
-        cells.layout is last.layout is not None
-        and (cells.checkpoint and cells.paths) == (last.checkpoint and last.paths)
-        and sum(own.size for own in (*group, cells)) <= _MOST_CELL_BYTES
-    )
+def _may_follow(last: Cells, cells: Cells) -> bool:
+    """A checkpoint belongs to one file."""
+    is_alike = cells.layout is not None and cells.layout is last.layout
+    return is_alike and (cells.checkpoint and cells.paths) == (last.checkpoint and last.paths)
 
 
 def _joined(reads: Iterable[_Read]) -> Iterator[_Read]:
-    group: list[Cells] = []
+    """Up to a size, since long texts are not worth a copy."""
+    group, held = list[Cells](), 0
     for read in chain(reads, [None]):
-        if group and not (isinstance(read, Cells) and _may_follow(group, read)):
+        size = read.size if isinstance(read, Cells) else 0
+        if group and not (
+            isinstance(read, Cells)
+            and _may_follow(group[-1], read)
+            and held + size <= _MOST_CELL_BYTES
+        ):
             yield group.pop(0).followed_by(group)
-            group = []
+            group, held = [], 0
         if isinstance(read, Cells):
             group.append(read)
+            held += size
         elif read:
             yield read
 
