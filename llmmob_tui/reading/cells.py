@@ -75,20 +75,16 @@ class Cells(NamedTuple):
         if not others:
             return self
         groups = [self, *others]
-
-        def joined(columns: list[Mapping[str, Strings]]) -> dict[str, Strings]:
-            blanks = [columnar.blanks(len(cells.line)) for cells in groups]
-            return {
-                name: columnar.concat([own.get(name, blanks[n]) for n, own in enumerate(columns)])
-                for name in dict.fromkeys(name for own in columns for name in own)
-            }
-
+        roles, extras = (
+            {name: columnar.concat(chunks) for name, chunks in columns.items()}
+            for columns in chunks_of(groups)
+        )
         return Cells(
-            joined([cells.roles for cells in groups]),
+            roles,
             np.concatenate([cells.line for cells in groups]),
             [path for cells in groups for path in cells.paths],
             [count for cells in groups for count in cells.counts],
-            joined([cells.extras for cells in groups]),
+            extras,
             others[-1].checkpoint,
             self.metadata,
             self.layout,
@@ -99,12 +95,16 @@ class Cells(NamedTuple):
         if not others:
             return self
         both = self.followed_by(others)
-        order = np.argsort(both.line, kind="stable")
+        in_order = both.take(np.argsort(both.line, kind="stable"))
+        return in_order._replace(paths=self.paths, checkpoint=self.checkpoint)
+
+    def take(self, rows: Ints) -> "Cells":
+        """Some rows of one file."""
         roles, extras = (
-            {name: columnar.take(column, order) for name, column in columns.items()}
-            for columns in (both.roles, both.extras)
+            {name: columnar.take(column, rows) for name, column in columns.items()}
+            for columns in (self.roles, self.extras)
         )
-        return self._replace(roles=roles, extras=extras, line=both.line[order], counts=[len(order)])
+        return self._replace(roles=roles, extras=extras, line=self.line[rows], counts=[len(rows)])
 
     @classmethod
     def from_rows(
@@ -129,6 +129,16 @@ class Cells(NamedTuple):
         roles = {name: column(index) for name, index in wanted_roles.items()}
         extras = {name: column(index) for name, index in wanted_extras.items() if index < reach}
         return cls(roles, np.array(lines, np.int32), [path], [len(rows)], extras)
+
+
+def chunks_of(blocks: Sequence[Cells]) -> Iterator[dict[str, list[Strings]]]:
+    """The roles and then the extras, each with a chunk for every block. One it lacks is blank."""
+    blanks = [columnar.blanks(len(block.line)) for block in blocks]
+    for columns in ([block.roles for block in blocks], [block.extras for block in blocks]):
+        yield {
+            name: [own.get(name, blank) for own, blank in zip(columns, blanks, strict=True)]
+            for name in dict.fromkeys(name for own in columns for name in own)
+        }
 
 
 def flattened(reading: Iterable[_Found | Iterator[_Found]]) -> Iterator[_Found]:

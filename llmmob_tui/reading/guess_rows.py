@@ -1,6 +1,6 @@
 """Reads tables with a row for each guess, and gives each sample one row with its list."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from llmmob_tui.reading.answers import kernels
 from llmmob_tui.reading.answers.answer import AnswerReader
 from llmmob_tui.reading.answers.column import true_places
 from llmmob_tui.reading.arrow.typed import to_text
-from llmmob_tui.reading.cells import ROWS_PER_BLOCK, Cells, Request, flattened
+from llmmob_tui.reading.cells import ROWS_PER_BLOCK, Cells, Request, chunks_of, flattened
 from llmmob_tui.reading.columns import RUN_PREFIX, TRUTH_PREFIX, Schema
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.formats import FORMATS, function
@@ -68,22 +68,10 @@ def _without_totals(cells: Cells) -> list[Cells | Problem]:
     if not totals.any():
         return [cells]
     kept, path = np.flatnonzero(~totals), cells.paths[0]
-    roles, extras = (
-        {name: columnar.take(column, kept) for name, column in columns.items()}
-        for columns in (cells.roles, cells.extras)
-    )
     return [
-        cells._replace(roles=roles, extras=extras, line=cells.line[kept], counts=[len(kept)]),
+        cells.take(kept),
         *(Problem(path, line, TOTALS, left_out=False) for line in cells.line[totals].tolist()),
     ]
-
-
-def _columns(blocks: Sequence[Cells], of: Sequence[Mapping[str, Strings]]) -> dict[str, TextColumn]:
-    blanks = [columnar.blanks(len(block.line)) for block in blocks]
-    return {
-        name: TextColumn([own.get(name, blank) for own, blank in zip(of, blanks, strict=True)])
-        for name in dict.fromkeys(name for own in of for name in own)
-    }
 
 
 class _Table:
@@ -91,8 +79,10 @@ class _Table:
 
     def __init__(self, blocks: Sequence[Cells], schema: Schema) -> None:
         self._schema = schema
-        self._roles = _columns(blocks, [block.roles for block in blocks])
-        self._extras = _columns(blocks, [block.extras for block in blocks])
+        self._roles, self._extras = (
+            {name: TextColumn(chunks) for name, chunks in columns.items()}
+            for columns in chunks_of(blocks)
+        )
         self._line = np.concatenate([block.line for block in blocks])
         self._metadata = {path: block.metadata for block in blocks for path in block.paths}
         self._paths = list(self._metadata)
