@@ -126,10 +126,10 @@ def refuse_several_rows_a_sample(
 ) -> None:
     """Stretches of one user and truth may each be one sample, unless the user says otherwise."""
     _refuse_flags(run)
-    goes_on = (run.truth[1:] == run.truth[:-1]) & (run.user[1:] == run.user[:-1])
-    size, least = 0, _ALL_BUT_A_FEW if only_guesses else 0.1
     if are_samples:
         return
+    goes_on = (run.truth[1:] == run.truth[:-1]) & (run.user[1:] == run.user[:-1])
+    size, least = 0, _ALL_BUT_A_FEW if only_guesses else 0.1
     if 2 * goes_on.sum() + 1 >= 0.9 * len(run):
         sizes = np.diff(np.flatnonzero(np.append(True, ~goes_on)), append=len(run))
         if _are_blocks(run, goes_on, sizes, least) or _avoid_each_other(run, goes_on):
