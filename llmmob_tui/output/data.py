@@ -27,7 +27,7 @@ class Syntax(NamedTuple):
     around_list: Callable[[str], str]
 
 
-class Cells(ABC):
+class PageColumn(ABC):
     """A column of a page, in a row that stands for the whole page."""
 
     @abstractmethod
@@ -65,7 +65,7 @@ def _json(value: Any) -> str:
 
 def _json_pieces(value: Any) -> Iterator[Iterable[str]]:
     """The parts of a row's text in order, each for every row of the page."""
-    if isinstance(value, Cells):
+    if isinstance(value, PageColumn):
         yield value.written(Syntax(_json, _json, str))
     elif isinstance(value, dict) and value:
         for index, (key, item) in enumerate(value.items()):
@@ -145,7 +145,7 @@ def _csv_cell(value: Any) -> str:
 
 
 def _csv_column(value: Any) -> Iterable[str]:
-    if isinstance(value, Cells):
+    if isinstance(value, PageColumn):
         return value.written(Syntax(_csv_cell, _encode_list, _quoted))
     return repeat(_csv_cell(value))
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.values import LabelLists, Values
-from llmmob_tui.output.data import Cells, Syntax
+from llmmob_tui.output.data import PageColumn, Syntax
 
 
 def _written(array: pa.Array, write: Callable[[Any], str]) -> list[str]:
@@ -36,7 +36,7 @@ def _written_lists(values: LabelLists, rows: Ints, syntax: Syntax) -> list[str]:
 
 
 @dataclass(frozen=True)
-class FieldCells(Cells):
+class FieldCells(PageColumn):
     values: Values
     rows: Ints
 
