@@ -140,8 +140,8 @@ def first_fixed(tmp_path):
 
 
 def test_pairs_in_another_order_count_in_scores_only(tmp_path, llmmob, monkeypatch):
-    def by_user_sums(a, b, pair=paired_runs.pair):
-        pairing = pair(a, b)
+    def by_user_sums(a, b, by_dataset, pair=paired_runs.pair):
+        pairing = pair(a, b, by_dataset)
         return replace(pairing, certain=b.user[pairing.b_rows] < 10)
 
     monkeypatch.setattr(paired_runs, "pair", by_user_sums)
@@ -154,7 +154,7 @@ def test_pairs_in_another_order_count_in_scores_only(tmp_path, llmmob, monkeypat
     assert llmmob(*call, "--where", "user:9,10").json[0]["paired"] == 16
     assert llmmob(*call, "--where", "position:0").json[0]["paired"] == 10
     assert sum(group["paired"] for group in llmmob(*call, "--by", "position").json) == 80
-    assert "80 pairs are the same samples in another order" in llmmob(*call[:3]).out
+    assert "80 pairs may be out of step" in llmmob(*call[:3]).out
     assert "by user only" in llmmob(*call, "--where", "user:15 position:0").err
 
 

@@ -118,7 +118,7 @@ def test_the_gate_fails_when_the_samples_could_not_be_judged(shuffled, llmmob):
 
 def test_a_table_says_that_shuffled_samples_cannot_be_filtered(shuffled, llmmob):
     table = "table", shuffled, "--against", "level1=a", "--where"
-    why = "samples in another order can be filtered by user only"
+    why = "pairs that may be out of step can be filtered by user only"
     assert f"1 of 201 for b; {why}" in words(llmmob(*table, "third:0").out)
     assert why in llmmob(*table, "third:0", "--shared").err
     assert why not in words(llmmob(*table, "user:<12").out)

@@ -14,7 +14,8 @@ import llmmob_tui
 from llmmob_tui.analysis.pairing import pair
 from llmmob_tui.reading.samples.alignment import align
 from llmmob_tui.workspace.core import Workspace
-from tests.support import DATASET, RUNS, open_run
+from llmmob_tui.workspace.paired_runs import paired
+from tests.support import DATASET, RUNS, answers, open_run
 from tests.test_samples import A, answered, questions, save, scores, shuffled, without
 
 NUMBERED = [(*row, n) for n, row in enumerate(A)]
@@ -70,6 +71,56 @@ def test_rows_that_are_missing_make_no_false_pair(b, least, drop):
     found, are_true = pairs(NUMBERED, b, drop=drop)
     assert are_true.mean() >= 0.998 and len(are_true) >= least * len(b)
     assert (found.only_in_a, len(found.b_rows) + found.doubtful) == (len(A) - len(b), len(b))
+
+
+def homebodies(seed):
+    """People who stay put half of the time, and once for 60 samples on end."""
+    rng, asked = random.Random(seed), []
+    for user, truth in questions(seed, users=20, each=60):
+        times = 60 if rng.random() < 0.01 else 1 + int(rng.expovariate(1))
+        asked += [(user, truth)] * times
+    return [(*row, n) for n, row in enumerate(answered(asked, 1))]
+
+
+@pytest.mark.parametrize("drop", [(), ("user",)])
+@pytest.mark.parametrize(("share", "least"), [(0.01, 0.5), (0.05, 0.3)])
+@pytest.mark.parametrize("seed", range(3))
+def test_omissions_that_hide_each_other_are_scored_but_not_listed(seed, share, least, drop):
+    rows = homebodies(seed)
+    found, are_true = pairs(without(rows, share, 10 + seed), without(rows, share, 20), drop=drop)
+    assert are_true.mean() > 0.99 and least * len(rows) < len(are_true) < len(found.b_rows)
+
+
+def test_a_long_stay_is_listed_unless_both_runs_lack_rows():
+    rows = [(*row[:3], n) for n, row in enumerate(A[:100] + [(2, 299, [1])] * 80 + A[100:])]
+    a, b = ([r for r in rows if r[3] % 50 != n or 90 < r[3] < 190] for n in (5, 30))
+
+    def listed(a, b):
+        found, _ = pairs(a, b)
+        in_stay = np.array([b[row][1] == 299 for row in found.b_rows])
+        return in_stay.sum(), found.certain[in_stay].sum()
+
+    assert listed(rows, b) == listed(a, rows) == (80, 80)
+    assert listed(a, b) == (80, 0)
+
+
+def test_the_dataset_pairs_what_two_runs_with_omissions_cannot(tmp_path):
+    rows = [(*row, n) for n, row in enumerate(answers(open_run(RUNS / "top10").run))]
+    a, b = without(rows, 0.15, 1), without(rows, 0.15, 2)
+    for name, own in (("a", a), ("b", b)):
+        save(tmp_path / name, r=[row[:3] for row in own])
+    alone, helped = (
+        paired(*(open_run(tmp_path / name, **options) for name in "ab"))
+        for options in ({}, {"data": DATASET})
+    )
+    listed = zip(helped.a_rows[helped.certain], helped.b_rows[helped.certain], strict=True)
+    assert np.mean([a[i] == b[j] for i, j in listed]) > 0.99
+    assert len(set(helped.a_rows)) == len(helped.b_rows) > len(alone.b_rows)
+    assert (
+        helped.certain.sum()
+        > 0.8 * len({r[3] for r in a} & {r[3] for r in b})
+        > alone.certain.sum()
+    )
 
 
 @pytest.mark.parametrize("last", ["id", "sample_id", "prompt"])

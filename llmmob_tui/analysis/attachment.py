@@ -39,5 +39,13 @@ class Attachment:
         """For each row of the run, the dataset's sample in its place, or -1."""
         return self.matching.partner
 
+    def partners_in(self, other: "Attachment") -> Ints | None:
+        """For each row, the other run's row that is certainly the same sample, or -1."""
+        if self.prompts.dataset.path != other.prompts.dataset.path:
+            return None
+        row = np.full(len(self.prompts), -1)
+        row[other.sample[other.agrees]] = np.flatnonzero(other.agrees)
+        return np.where(self.agrees, row[self.sample], -1)
+
     def are(self, *kinds: Match) -> Mask:
         return np.isin(self.matching.kind, kinds)

@@ -1,5 +1,6 @@
 """Which samples two runs have in common."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from llmmob_tui.model.columnar import Ints, Mask, TextColumn
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import Vocabulary
-from llmmob_tui.reading.samples.matching import Match, Samples, match
+from llmmob_tui.reading.samples.matching import Match, Matching, Samples, match
 
 
 def shared_codes(a: Vocabulary, b: Vocabulary) -> Ints:
@@ -45,14 +46,27 @@ class Pairing:
     only_in_a: int
     only_in_b: int
     certain: Mask
-    """For each pair, whether it is one sample. The others are right only in their user's sums."""
+    """For each pair, whether it is one sample. The others may be out of step."""
     doubtful: int
     """Rows of B that are in A too, but whose partner cannot be told. They are not paired."""
     is_chance: bool
 
 
-def pair(a: Run, b: Run) -> Pairing:
+def _with_known(found: Matching, known: Ints) -> Matching:
+    is_taken = np.isin(found.partner, known[known >= 0])
+    kind = np.select([known >= 0, is_taken], [Match.CERTAIN, Match.DOUBTFUL], found.kind)
+    return replace(
+        found, kind=kind, partner=np.where(is_taken | (known >= 0), known, found.partner)
+    )
+
+
+def pair(a: Run, b: Run, by_dataset: Callable[[], Ints | None] = lambda: None) -> Pairing:
+    """`by_dataset` gives the partners that a dataset proves. It is asked if both runs lack rows."""
     found = match(*_samples(a, b))
+    both_lack_rows = found.count(Match.DIFFERS) < min(len(a), len(b))
+    is_unsure = both_lack_rows and not found.is_chance and (found.kind == Match.IN_SUMS).any()
+    if is_unsure and (known := by_dataset()) is not None:
+        found = _with_known(found, known)
     b_rows, counts = (
         np.flatnonzero(found.kind >= Match.IN_SUMS),
         np.bincount(found.kind, minlength=5),

@@ -71,7 +71,7 @@ def pairing_text(compared: Comparison) -> str:
     pairing = compared.pairing
     unpaired = {
         "outside the filter": len(pairing.b_rows) - len(compared.b_rows) - compared.unjudged,
-        "in another order, which filters by user only": compared.unjudged,
+        "maybe out of step, which filters by user only": compared.unjudged,
         "with another truth": pairing.truth_differs,
         "with no certain partner": pairing.doubtful,
         "only in A": pairing.only_in_a,
@@ -85,8 +85,9 @@ def pairing_text(compared: Comparison) -> str:
 
 def order_notes(compared: Comparison) -> list[str]:
     note = (
-        f"{compared.unordered:,} pairs are the same samples in another order. They count in scores "
-        "and tests, but are not listed side by side, nor counted as fixed or broken."
+        f"{compared.unordered:,} pairs may be out of step, since rows are in another order or "
+        "missing from both runs. They count in scores and tests, but are not listed side by side, "
+        "nor counted as fixed or broken."
     )
     return [*[note] * bool(compared.unordered), *(f"{own}." for own in compared.unlike_the_whole)]
 

@@ -26,7 +26,7 @@ from llmmob_tui.reading.names import simplify
 from llmmob_tui.support import progress
 from llmmob_tui.workspace.shared_draw import select_together
 
-BY_USER_ONLY = "samples in another order can be filtered by user only"
+BY_USER_ONLY = "pairs that may be out of step can be filtered by user only"
 _CLEAR_SHIFT = 0.02
 
 
@@ -73,7 +73,7 @@ class Comparison:
 
     @property
     def unordered(self) -> int:
-        """Pairs that are right only in their user's sums."""
+        """Pairs that may be out of step, and count only in their user's sums."""
         return len(self.b_rows) - len(self.certain_rows)
 
     @property
@@ -109,8 +109,15 @@ def asks_only_for_users(fields: Iterable[str]) -> bool:
     return all(simplify(name) == "user" for name in fields)
 
 
+def _pair(a: Study, b: Study) -> Pairing:
+    def by_dataset() -> Ints | None:
+        return b.attachment.partners_in(a.attachment) if b.attachment and a.attachment else None
+
+    return pair(a.run, b.run, by_dataset)
+
+
 def paired(a: Study, b: Study) -> Pairing:
-    pairing = pair(a.run, b.run)
+    pairing = _pair(a, b)
     if pairing.is_chance:
         why = "no sample of one is certainly in the other"
         if pairing.truth_differs or pairing.doubtful or len(pairing.b_rows):
@@ -180,18 +187,18 @@ def groups_of(compared: Comparison, by: str, runs: int) -> tuple[Groups, list[Co
     """The comparison within each group of B's samples, to be corrected with those of `runs`."""
     rows = compared.b_rows if asks_only_for_users(fields_in(by)) else compared.certain_rows
     if not len(rows):
-        raise LlmmobError("samples in another order can be grouped by user only")
+        raise LlmmobError("pairs that may be out of step can be grouped by user only")
     groups, found = group_by(compared.b, rows, by), []
     for done, members in enumerate(groups.members()):
         with progress.step(done, len(groups.sizes)):
             found.append(compared.on(members, runs * len(groups.sizes)))
     if ungrouped := len(compared.b_rows) - len(rows):
-        groups.notes.append(f"{ungrouped:,} pairs in another order are in no group.")
+        groups.notes.append(f"{ungrouped:,} pairs that may be out of step are in no group.")
     return groups, found
 
 
 def select_beside(a: Study | None, b: Study, where: str) -> Ints:
     """The rows of `b` that match a filter, in which `change:` looks at the reference `a`."""
     if a and "change" in fields_used(where):
-        b = b.supplying(change=Choice.of(CHANGES, changes(a.run, b.run, pair(a.run, b.run))))
+        b = b.supplying(change=Choice.of(CHANGES, changes(a.run, b.run, _pair(a, b))))
     return select(b, where)

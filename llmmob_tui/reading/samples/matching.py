@@ -18,6 +18,7 @@ from llmmob_tui.support import progress
 
 _NEIGHBOURS = 8
 """A pair is chance if both tables have two rows without a partner within this many rows."""
+_MOST_RISK = 0.01
 
 
 class Match(IntEnum):
@@ -27,7 +28,7 @@ class Match(IntEnum):
     DOUBTFUL = 2
     """The other table has it too, but in which row cannot be told."""
     IN_SUMS = 3
-    """The user has the same truths in another order, so the pair is right only in their sums."""
+    """Its partner has the same user and truth, but may be another such sample."""
     CERTAIN = 4
 
 
@@ -93,6 +94,8 @@ class _Sequences:
         self._is_complete = a.is_complete
         self.kind = np.zeros(len(b.user), np.int8)
         self.partner = np.full(len(b.user), -1)
+        self._risk = np.zeros(len(b.user))
+        """Each pair's chance of being false through swaps or omissions that leave no trace."""
         user, truth = np.r_[self.a.user, self.b.user], np.r_[self.a.truth, self.b.truth]
         visit = codes_of(user, truth)
         self.a_visit, self.b_visit = np.split(visit, [len(a.user)])
@@ -183,12 +186,22 @@ class _Sequences:
             return False
         is_paired = self.kind == Match.CERTAIN
         found = swaps.in_sums(self.partner, is_paired)
-        self.kind[(is_paired & swaps.may_be_hidden(self.partner)) | (found >= 0)] = Match.IN_SUMS
-        self.partner[found >= 0] = found[found >= 0]
+        self._risk += swaps.chance_hidden(self.partner)
+        self.kind[found >= 0], self.partner[found >= 0] = Match.IN_SUMS, found[found >= 0]
         # A row in another's place has no other truth if that one has found its partner.
         is_taken = np.isin(self.partner, found[found >= 0])
         self.kind[is_taken & (self.kind == Match.DIFFERS)] = Match.DOUBTFUL
         return True
+
+    def _withhold_risky(self, in_order: Ints) -> None:
+        """A pair that is out of step has the right user and truth, so it stays in the sums."""
+        is_paired = self.kind == Match.CERTAIN
+        if not self._is_complete and (self.partner < 0).any():
+            from llmmob_tui.reading.samples.omissions import chance_out_of_step
+
+            users, path = (self.a.user, self.b.user), np.where(is_paired, self.partner, in_order)
+            self._risk += chance_out_of_step(self.a_visit, self.b_visit, users, self.partner, path)
+        self.kind[is_paired & (self._risk >= _MOST_RISK)] = Match.IN_SUMS
 
     def match(self, is_shifted: bool) -> Matching:
         a, b = self.a, self.b
@@ -218,6 +231,8 @@ class _Sequences:
         if may_have_swaps and self._allow_for_swaps(aligned_partner, is_permuted) and is_mixed:
             recurs = self.a_count[self.b_visit] > 1
             self.kind[recurs & (self.kind == Match.CERTAIN)], is_mixed = Match.IN_SUMS, False
+        if not is_mixed:
+            self._withhold_risky(aligned_partner)
         by_counts = self.possible > 0 if is_mixed else is_permuted
         if by_counts.any():
             self._match_by_counts(by_counts)

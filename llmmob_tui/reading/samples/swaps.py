@@ -4,13 +4,12 @@ A swap of two equal truths leaves no trace, so where others show, order may not 
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.keys import match_in_order, sample_keys
 
 _NEARBY = 12
-_LIKELY = 0.01
-"""From this chance of having swapped unseen, a row is not taken for certain."""
 
 
 def expected_rows(partner: Ints, user: Ints, offsets: Ints) -> Ints:
@@ -51,12 +50,12 @@ class Swaps:
     def _are_near(self) -> Mask:
         return _within(np.arange(len(self._b)), self._moved, self._reach + 1) > 0
 
-    def may_be_hidden(self, partner: Ints) -> Mask:
-        """The rows that a swap nearby, or the rate of swaps, may have exchanged with an equal."""
+    def chance_hidden(self, partner: Ints) -> NDArray[np.float64]:
+        """That a row swapped with an equal: by the rate of swaps, or 1 beside one."""
         keys, among = self._a[partner], np.sort(self._a)
         is_beside = self._are_near() & (_within(keys, among, self._reach) > 1)
         twins = _within(keys, among, self._step) - 1
-        return is_beside | (len(self._moved) / len(self._b) * twins / self._step >= _LIKELY)
+        return np.where(is_beside, 1, len(self._moved) / len(self._b) * twins / self._step)
 
     def in_sums(self, partner: Ints, is_paired: Mask) -> Ints:
         """Partners for the other rows near a swap, where both tables have as many of a truth."""
