@@ -18,6 +18,9 @@ _USERS_GLANCED_AT, _ROWS_GLANCED_AT, _FILES_GLANCED_AT, _BUCKETS = 16, 8000, 256
 _FEWEST_HABITS, _FEWEST_USERS = 15, 3
 _SHARED_BY_CHANCE = 0.3
 """Of the habits expected. Parts of the public runs share 0.95 or more, two datasets 0.08."""
+_EVEN = 0.42
+"""Dispersion is the share of rows that the tables lack: 0.6 for two runs that each lack 60%."""
+_LARGE, _SIGMAS, _LEAST_LEAD = 8, 3, 0.4
 
 
 class Label(NamedTuple):
@@ -134,6 +137,30 @@ def relatedness(rows: Rows, unit: Ints) -> Ints:
     return np.where(is_clear, np.where(found < _SHARED_BY_CHANCE * expected, -1, 1), 0)
 
 
+def _is_dealt(group: Ints, is_second: Mask) -> bool:
+    """Whether the tables divide the large groups that both have more evenly than draws would."""
+    size, second = np.bincount(group), np.bincount(group, is_second)
+    used = (size >= _LARGE) & (second > 0) & (second < size)
+    return bool(((size - 2 * second)[used] ** 2 / size[used]).sum() <= _EVEN * used.sum())
+
+
+def share_rare_stays(user: Ints, truth: Ints, is_second: Mask) -> bool:
+    """Whether the places that a user has once in each of two tables come in the same order.
+
+    In parts of one run those are different stays, and in order half of the time: a sign test.
+    """
+    # Shards that are dealt out by user or by place divide a stay of two rows between them.
+    if _is_dealt(user, is_second) or _is_dealt(truth, is_second):
+        return False
+    visit = codes_of(user, truth)
+    is_once = ((np.bincount(visit) == 2) & (np.bincount(visit, is_second) == 1))[visit]
+    first, second = np.flatnonzero(is_once & ~is_second), np.flatnonzero(is_once & is_second)
+    first, row = first[np.argsort(user[first], kind="stable")], np.empty(len(visit), np.int64)
+    row[visit[second]] = second
+    signs = np.sign(np.diff(row[visit[first]]))[np.diff(user[first]) == 0]
+    return bool(signs.sum() > max(_SIGMAS * len(signs) ** 0.5, _LEAST_LEAD * len(signs)))
+
+
 def _may_have_equal_counts(rows: Rows) -> bool:
     first = np.flatnonzero(rows.user < _USERS_GLANCED_AT)
     edges = np.flatnonzero(np.diff(rows.file[first])) + 1
@@ -150,7 +177,10 @@ def _may_have_equal_counts(rows: Rows) -> bool:
     cells = np.count_nonzero(a + others, axis=1)
     # The halves have rows enough to show a looser agreement too.
     is_loose = squares[-1] < min(0.8 * cells[-1], cells[-1] - 3 * np.sqrt(cells[-1]))
-    return bool(is_loose or (2 * squares < cells).any())
+    if is_loose or (2 * squares < cells).any():
+        return True
+    is_later = rows.file >= rows.file[first[edges[len(counts) // 2 - 1]]]
+    return share_rare_stays(rows.user + 1, rows.truth, is_later)
 
 
 def _ends_are_unrelated(rows: Rows) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.keys import codes_of, firsts_of
+from llmmob_tui.reading.samples.splitting import share_rare_stays
 
 
 class Verdict(IntEnum):
@@ -70,7 +71,7 @@ def verdict(user: Ints, truth: Ints, is_second: Mask) -> Verdict:
     # Equal counts still leave open half a row either way.
     squares = ((a - (a + b) * share) ** 2 + 1 / 48) / ((a + b) * share * (1 - share))
     dispersion = float(squares.sum() / freedom)
-    if dispersion > _LOOSE:
+    if dispersion > _LOOSE and not share_rare_stays(user, truth, is_second):
         return Verdict.PARTS
     irregularity = max(_irregularity(user[side], visit[side]) for side in sides)
     at_random = max(irregularity**2, 1e-9)
