@@ -11,6 +11,19 @@ from llmmob_tui.model.run import Run
 from llmmob_tui.reading.samples.matching import Match, Matching, Samples, match
 
 
+def in_shared_codes(run: Run, prompts: Prompts) -> tuple[Samples, Samples]:
+    """The dataset's samples, and the run's."""
+    dataset = prompts.dataset
+    owner, position = dataset.user[prompts.target], prompts.position
+    if not run.has_users:
+        owner, position = np.zeros_like(owner), np.arange(len(owner))
+    user, truth = shared_codes(dataset.users, run.users), shared_codes(dataset.places, run.places)
+    return (
+        Samples(owner, prompts.truth, position, is_complete=True),
+        samples_of(run, user[run.user], truth[run.truth], by_user=run.has_users),
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Attachment:
     prompts: Prompts
@@ -20,18 +33,7 @@ class Attachment:
 
     @classmethod
     def of(cls, run: Run, prompts: Prompts) -> "Attachment":
-        dataset = prompts.dataset
-        owner, position = dataset.user[prompts.target], prompts.position
-        if not run.has_users:
-            owner, position = np.zeros_like(owner), np.arange(len(owner))
-        theirs = Samples(owner, prompts.truth, position, is_complete=True)
-        user, truth = (
-            shared_codes(dataset.users, run.users),
-            shared_codes(dataset.places, run.places),
-        )
-        found = match(
-            theirs, samples_of(run, user[run.user], truth[run.truth], by_user=run.has_users)
-        )
+        found = match(*in_shared_codes(run, prompts))
         return cls(prompts, found, found.kind == Match.CERTAIN)
 
     @property

@@ -2,7 +2,8 @@
 
 import io
 import os
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import nullcontext, suppress
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
@@ -13,8 +14,9 @@ from llmmob_tui.analysis.attachment import Attachment
 from llmmob_tui.analysis.baseline_runs import on_dataset
 from llmmob_tui.analysis.baselines import Lengths, rank_places
 from llmmob_tui.analysis.prompts import Prompts, prompts_of
+from llmmob_tui.analysis.surplus import surplus
 from llmmob_tui.model.baselines import baseline_depth, is_slow
-from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.run import Lists, Run
 from llmmob_tui.model.source import Source
 from llmmob_tui.reading import cache
@@ -67,28 +69,40 @@ class Datasets:
     def prompts(self, folder: Path) -> Prompts:
         return _prompts(_files(folder), self._options.history, self._options.context)
 
-    def attach(self, source: Source, run: Run) -> Attachment | None:
-        """The dataset that the run agrees with. Ids alone coincide too often to go by a few."""
-        if source.baseline:
-            folder = source.path.parent
-            return Attachment.of(run, self.prompts(folder)) if list_dataset(folder) else None
+    def _candidates(self, source: Source) -> Iterator[Prompts]:
+        """Those that the run's path names come first. Only they, or `data`, have to be readable."""
         named = self._options.data
         folders = require_datasets(named) if named else datasets_beside(source.path)
         in_path = [part.lower() for part in Path(os.path.abspath(source.path)).parts]
         expected = [folder for folder in folders if folder.name.lower() in in_path]
         for folder in sorted(folders, key=lambda folder: folder not in expected):
             try:
-                attached = Attachment.of(run, self.prompts(folder))
+                yield self.prompts(folder)
             except LlmmobError:
                 if named or folder in expected:
                     raise
-                continue
-            if not attached.matching.is_chance:
+
+    def attach(self, source: Source, run: Run) -> Attachment | None:
+        """The dataset that the run agrees with. Ids alone coincide too often to go by a few."""
+        if source.baseline:
+            folder = source.path.parent
+            return Attachment.of(run, self.prompts(folder)) if list_dataset(folder) else None
+        for prompts in self._candidates(source):
+            if not (attached := Attachment.of(run, prompts)).matching.is_chance:
                 return attached
-        if named:
+        if named := self._options.data:
             raise LlmmobError(
                 f"{named}: most true places of {source.name} differ from this dataset's"
             )
+        return None
+
+    def surplus(self, source: Source, run: Run, attached: Attachment | None) -> Problem | None:
+        if attached:
+            return surplus(run, attached.prompts, attached)
+        with suppress(LlmmobError):
+            for prompts in () if source.baseline else self._candidates(source):
+                if found := surplus(run, prompts, None):
+                    return found
         return None
 
     def baseline(self, source: Source) -> Run:

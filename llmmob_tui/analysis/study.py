@@ -98,6 +98,13 @@ class Study:
         return self.cached("attachment", attach)
 
     @property
+    def surplus(self) -> Problem | None:
+        """That the run has rows which its dataset has no samples for."""
+        return self.cached(
+            "surplus", lambda: self.datasets.surplus(self.source, self.run, self.attachment)
+        )
+
+    @property
     def dataset_error(self) -> str | None:
         """Why the dataset could not be used, once it has been looked for."""
         error: str | None = self._known.get("dataset error", (None, None))[1]
@@ -110,7 +117,9 @@ class Study:
         unused = Problem(self.name, None, cause, left_out=self.options.data is not None)
         remarks = self.review.remarks if "review" in self._known else []
         on_notes = [Caveat(self.name, None, remark, left_out=False) for remark in remarks]
-        return [*self.run.problems, *on_notes, *[unused] * bool(self.dataset_error)]
+        extra = self.surplus if "attachment" in self._known else None
+        twice = [extra] if extra and extra.left_out else []
+        return [*self.run.problems, *twice, *on_notes, *[unused] * bool(self.dataset_error)]
 
     @property
     def context(self) -> Context | None:

@@ -39,6 +39,12 @@ def evaluate_whole(
     return board_outcome(workspace, scored(workspace, sources, intervals=intervals, ranked=ranked))
 
 
+def _with_surplus(outcome: Outcome, wholes: Sequence[Standing]) -> Outcome:
+    """Samples that count twice do so in any slice of their run too."""
+    found = (item.surplus for item in wholes)
+    return outcome.after([own for own in found if own and own not in outcome.problems])
+
+
 def _filtered(
     workspace: Workspace,
     sources: Sequence[Source],
@@ -82,6 +88,7 @@ def _filtered(
     if terms or by:
         batches = [tuple(wholes)] if split_draw(terms)[1] else [(source,) for source in wholes]
         outcome = joined([own for runs in batches for own in slices_of(runs, terms)], marked)
+        outcome = _with_surplus(outcome, kept)
     else:
         parts = scored(workspace, list(wholes), intervals=intervals, ranked=False).standings
         outcome = Outcome(marked(parts), problems_of(parts))
@@ -106,4 +113,6 @@ def evaluate_runs(
     from llmmob_tui.queries.slices import evaluate_slices, needs_details
 
     openers = [partial(workspace.open, s, details=needs_details("", by)) for s in sources]
-    return evaluate_slices(openers, workspace.options.k, where="", by=by, intervals=intervals)
+    outcome = evaluate_slices(openers, workspace.options.k, where="", by=by, intervals=intervals)
+    wholes = leaderboard(workspace, sources, intervals=False, grouped=False).standings
+    return _with_surplus(outcome, wholes)

@@ -1,4 +1,4 @@
-"""Whether a run can be short of a dataset, going by that dataset's test file alone."""
+"""Whether a run can be short of a dataset or exceed it, going by its test file alone."""
 
 import os
 from collections.abc import Sequence
@@ -8,6 +8,9 @@ from pathlib import Path
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.reading.discovery import Listing
 from llmmob_tui.workspace.core import Workspace
+
+_SLIGHTLY_MORE = 1.1
+"""A run that is larger still is not taken for a dataset's that merely lies nearby."""
 
 
 class DatasetSizes:
@@ -29,10 +32,15 @@ class DatasetSizes:
             self._known[dataset.path] = self._workspace.cached("samples", [dataset], compute)
         return self._known[dataset.path]
 
-    def may_be_short(self, run: Path, samples: int, datasets: Sequence[Listing]) -> bool:
+    def may_differ(self, run: Path, samples: int, datasets: Sequence[Listing]) -> bool:
         """Only then is it worth reading a whole dataset, which takes longer than the run."""
         in_path = Path(os.path.abspath(run).lower()).parts
-        named = (own for own in datasets if os.path.basename(own.path).lower() in in_path)
+        named = [own for own in datasets if os.path.basename(own.path).lower() in in_path]
         if any(self._size(own) == samples for own in named):
             return False
-        return any(self._size(own) > samples for own in datasets)
+        meant = datasets if self._workspace.options_at(run).data else named
+        return any(
+            0 < (size := self._size(own)) != samples
+            and (own in meant or samples < _SLIGHTLY_MORE * size)
+            for own in datasets
+        )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
-from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Interval, Summary
 from llmmob_tui.reading.datasets import require_datasets
@@ -42,6 +42,8 @@ class Standing:
     path_factors: dict[str, str] = field(default_factory=dict)
     places: Path | None = None
     """The places file that it was given."""
+    surplus: Problem | None = None
+    """That the whole run has rows which its dataset has no samples for."""
 
     @property
     def is_ranked(self) -> bool:
@@ -99,23 +101,28 @@ class _Scorer:
             self._datasets[key] = [Listing(str(f), list_dataset(f) or ()) for f in folders]
         return self._datasets[key]
 
-    def _dataset_size(self, source: Source, samples: int) -> int:
-        """0 unless the run has yet to reach the end of a dataset."""
+    def _against_dataset(self, source: Source, samples: int) -> tuple[int | None, Problem | None]:
+        """The size of a dataset whose end the run has yet to reach, and the run's surplus."""
         datasets = [] if source.baseline else self._datasets_of(source)
-        if not self._sizes.may_be_short(source.path, samples, datasets):
-            return 0
+        if not self._sizes.may_differ(source.path, samples, datasets):
+            return None, None
 
-        def compute() -> int:
-            return self._workspace.open(source, details=False).expected_samples or 0
+        def compute() -> tuple[int | None, Problem | None]:
+            study = self._workspace.open(source, details=False)
+            return study.expected_samples, study.surplus
 
-        return int(self._workspace.cached("size", [self._listing(source), *datasets], compute))
+        size, surplus = self._workspace.cached("fit", [self._listing(source), *datasets], compute)
+        return size, surplus and Problem._make(surplus)
 
     def standing(self, source: Source, *, intervals: bool) -> Standing:
         workspace = self._workspace
         item = Standing(source, workspace.summary(source, self._listing(source)))
         item.places = workspace.options_at(source.path).places
-        if size := self._dataset_size(source, item.summary.tally.samples):
+        size, item.surplus = self._against_dataset(source, item.summary.tally.samples)
+        if size:
             item.measure_against(size)
+        if item.surplus:
+            item.summary = item.summary._replace(problems=(*item.summary.problems, item.surplus))
         if intervals:
             metrics = all_metrics(
                 workspace.options.k, item.summary.depth, item.summary.tally.measured
