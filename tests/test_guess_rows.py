@@ -317,3 +317,136 @@ def test_shuffled_guesses_without_an_id_get_no_score_but_shuffled_samples_do():
         llmmob_tui.evaluate(rows.drop(columns="rank"))
     firsts = rows[rows["rank"] == 1].drop(columns="rank")
     assert llmmob_tui.evaluate(firsts)["samples"].tolist() == [240]
+
+
+def by_rank(frame):
+    return frame.sort_values("rank", kind="stable")
+
+
+# Neighbours differ in their truths, so their order tells which of their lists have ended.
+APART = [
+    (user, 100 * (n % 7) + (truth if n % 4 else 99), [100 * (n % 7) + place for place in own])
+    for n, (user, truth, own) in enumerate(SKILLED)
+]
+
+
+def as_text(wide):
+    return [(str(user), str(truth), list(map(str, own))) for user, truth, own in wide]
+
+
+@pytest.mark.parametrize("name", ["sample_id", ""])
+@pytest.mark.parametrize("layout", ["partitions", "files", "chunks", "one file", "batches"])
+def test_a_samples_rows_may_lie_far_apart(tmp_path, llmmob, layout, name):
+    frame = long(f"{name} user_id rank prediction ground_truth", APART)
+    if layout == "partitions":
+        frame.to_parquet(tmp_path, partition_cols=["rank"], index=False)
+    elif layout in ("files", "chunks"):
+        for n, own in frame.groupby("rank" if layout == "files" else frame.index // 101):
+            own.to_csv(tmp_path / f"part{n}.csv", index=False)
+    else:
+        batch = (frame["rank"] == 1).cumsum() // (8 if layout == "batches" else 1000)
+        frame = pd.concat(by_rank(own) for _, own in frame.groupby(batch))
+        assert llmmob_tui.evaluate(frame)["samples"].tolist() == [len(APART)]
+        saved(frame, tmp_path)
+    run = open_run(tmp_path).run
+    assert (answers(run), run.problems) == (as_text(APART), ())
+    assert [own["samples"] for own in llmmob("eval", tmp_path, "--format", "json").json] == [300]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+@pytest.mark.parametrize("names", [{}, {"var_name": "rank", "value_name": "prediction"}])
+def test_what_melt_gives_is_read(tmp_path, suffix, names):
+    wide = [(user, truth, own if n % 9 else []) for n, (user, truth, own) in enumerate(SKILLED)]
+    rows = [
+        {"user_id": user, "truth": truth} | {f"pred_{n}": p for n, p in enumerate(own, 1)}
+        for user, truth, own in wide
+    ]
+    melted = pd.DataFrame(rows).melt(["user_id", "truth"], **names)
+    run = open_run(saved(melted, tmp_path, suffix)).run
+    assert (run.length.tolist(), run.problems) == ([len(own) for *_, own in wide], ())
+    assert answers(run)[1:9] == as_text(wide[1:9])
+
+
+def test_any_column_may_tell_the_samples_of_ranked_rows_apart(tmp_path):
+    frame = unnamed("rank step").sample(frac=1, random_state=0)
+    assert sorted(answers(open_run(saved(frame, tmp_path)).run)) == sorted(as_text(SKILLED))
+
+
+def test_a_hit_that_fits_two_samples_is_left_out(tmp_path):
+    wide = [*APART, (9, 1, [2]), (9, 1, [3, 1])]
+    run = open_run(saved(by_rank(long("user_id rank prediction ground_truth", wide)), tmp_path)).run
+    ((line, cause),) = left_out(run)
+    assert (line, "a hit that only a sample id could assign" in cause) == (302, True)
+
+
+@pytest.mark.parametrize("name", ["sample_id", ""])
+def test_interleaved_runs_of_guesses_can_be_told_apart(tmp_path, llmmob, name):
+    other = [(user, truth, [own[0], *own[:0:-1]]) for user, truth, own in APART]
+    columns = f"{name} step user_id rank prediction ground_truth"
+    both = pd.concat([long(columns, APART).assign(tag="a"), long(columns, other).assign(tag="b")])
+    path = saved(both.sort_values(["step", "rank"], kind="stable").drop(columns="step"), tmp_path)
+    result = llmmob("eval", path, "--format", "json")
+    assert (result.status > 0, "--columns run=" in result.err) == (True, True)
+    assert llmmob_tui.evaluate(path, columns={"run": "tag"})["samples"].tolist() == [300, 300]
+
+
+def few_places(seed, sizes, stay=0.0):
+    rng, wide, truth = random.Random(seed), [], 10
+    for _ in range(600):
+        truth = truth if rng.random() < stay else rng.randrange(10, 16)
+        own = sorted(range(10, 16), key=lambda p, t=truth: rng.random() - 0.4 * (p == t))
+        wide.append((0, truth, own[: rng.randint(*sizes)]))
+    return wide
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("sizes", [(2, 2), (2, 4), (5, 5)])
+def test_shuffled_ranks_of_few_places_get_no_score(tmp_path, llmmob, seed, sizes):
+    frame = long("rank prediction ground_truth", few_places(seed, sizes))
+    frame = frame.sample(frac=1, random_state=seed)
+    frame.to_parquet(tmp_path / "parts", partition_cols=["rank"], index=False)
+    for path in (saved(frame, tmp_path / "run"), tmp_path / "parts"):
+        result = llmmob("eval", path)
+        assert (result.status, result.out, "sample=NAME" in result.err) == (2, "", True)
+    named = llmmob_tui.evaluate(frame.reset_index(names="n"), columns={"sample": "n"})
+    assert named["samples"].tolist() == [len(frame)]
+
+
+def test_shuffled_lists_of_few_places_show_by_their_counts():
+    frame = long("prediction ground_truth", few_places(0, (5, 5))).sample(frac=1, random_state=0)
+    with pytest.raises(llmmob_tui.LlmmobError, match="seems to have 5 rows"):
+        llmmob_tui.evaluate(frame)
+
+
+def test_repeats_that_may_be_guesses_say_how_to_read_them(tmp_path, llmmob):
+    frame = by_rank(long("sample_id rank prediction ground_truth", few_places(0, (2, 4))))
+    result = llmmob("eval", saved(frame.rename(columns={"rank": "which"}), tmp_path))
+    assert (result.status, "--columns rank=NAME" in result.err) == (1, True)
+
+
+@pytest.mark.parametrize("stay", [0, 0.7])
+@pytest.mark.parametrize("kind", ["gpu", "gpu partitions", "truth"])
+def test_other_ranks_of_few_places_stay_samples(tmp_path, kind, stay):
+    rows = [
+        (truth, own[0], own.index(truth) + 1 if kind == "truth" else n % 2)
+        for n, (_, truth, own) in enumerate(few_places(1, (6, 6), stay))
+    ]
+    frame = pd.DataFrame(rows, columns=["truth", "prediction", "rank"])
+    frame.to_parquet(tmp_path / "run", partition_cols=["rank"] if "part" in kind else None)
+    path = tmp_path / "run" if "part" in kind else (tmp_path / "run").rename(tmp_path / "a.parquet")
+    run = open_run(path).run
+    assert (len(run), run.problems) == (600, ())
+
+
+def test_a_sweep_that_often_agrees_is_runs_in_files_and_a_question_in_one(tmp_path):
+    rows = [
+        (user, truth, own[k * (n % 3 > 0)], k)
+        for k in (1, 2)
+        for n, (user, truth, own) in enumerate(SKILLED)
+    ]
+    frame = pd.DataFrame(rows, columns=["user", "truth", "prediction", "k"])
+    for k, own in frame.groupby("k"):
+        own.to_csv(tmp_path / f"k{k}.csv", index=False)
+    assert llmmob_tui.evaluate(tmp_path)["samples"].tolist() == [300, 300]
+    with pytest.raises(llmmob_tui.LlmmobError, match="--columns run=k"):
+        llmmob_tui.evaluate(frame)

@@ -1,18 +1,21 @@
 """Which column ranks the rows of a table with a row for each guess, or what to ask."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from llmmob_tui.model.columnar import Floats, TextColumn, occurrence
+from llmmob_tui.model.columnar import Floats, occurrence
 from llmmob_tui.model.keys import codes_of
 from llmmob_tui.reading import guess_order
-from llmmob_tui.reading.guess_order import Guesses, Ordering
+from llmmob_tui.reading.guess_order import MOST_DOUBTFUL, RISING, SHUFFLED, Guesses, Ordering
 from llmmob_tui.reading.names import PLAIN_RANK_NAME, simplify
 
-MOST_DOUBTFUL = 0.1
+_TO_GROUP = (
+    "To read guesses, name the sample's id with --columns sample=NAME, or add a column rank that "
+    "counts them from 1, with a sample's rows together"
+)
 
 
 class OrderColumn(NamedTuple):
@@ -28,7 +31,7 @@ class OrderColumn(NamedTuple):
         return self.is_named or bool(PLAIN_RANK_NAME.fullmatch(simplify(self.name)))
 
     def option(self, role: str = "") -> str:
-        return _option(role or self.role, self.name)
+        return "--columns " + shlex.quote(f"{role or self.role}={self.name}")
 
     @property
     def if_reversed(self) -> str:
@@ -36,20 +39,17 @@ class OrderColumn(NamedTuple):
         return f"If {end} values are best, give {self.option(role)}, and if not, {self.option()}"
 
 
-class Choice(NamedTuple):
-    column: OrderColumn
-    ordering: Ordering
-    question: str = ""
-    """Why there is no score, and what would settle it."""
-    row: int = 0
+Choice = tuple[OrderColumn, Ordering]
 
 
-def _option(role: str, name: str) -> str:
-    return "--columns " + shlex.quote(f"{role}={name}")
+def _open_with_repeats(rows: Guesses, ordering: Ordering) -> bool:
+    """Runs often agree, but hardly any list has its first guess second too."""
+    seconds = np.flatnonzero(ordering.slot[ordering.order] == 1)
+    place = rows.place[ordering.order]
+    return bool(np.count_nonzero(place[seconds] == place[seconds - 1]) > 1 + 0.03 * len(seconds))
 
 
 def _fitting(rows: Guesses, columns: list[OrderColumn]) -> Iterator[Choice]:
-    """Those by which most rows are in lists. Ordinary runs have ranks and scores too."""
     ranked = rows
     for column in sorted(columns, key=lambda own: own.role != "rank"):
         if column.role == "rank":
@@ -57,75 +57,67 @@ def _fitting(rows: Guesses, columns: list[OrderColumn]) -> Iterator[Choice]:
         else:
             scores = column.values if column.role == "score" else -column.values
             ordering = guess_order.by_score(ranked, scores, column.is_named)
-        sizes = np.bincount(ordering.sample)
-        if column.is_named or 2 * sizes[(sizes > 1) & ~ordering.is_no_list].sum() >= sizes.sum():
-            # Ranks tell the samples apart where no id does.
-            ranked = rows._replace(key=ordering.sample) if ranked is rows else ranked
-            yield Choice(column, ordering)
+        # If guesses repeat, files are runs, and ranks with stray rows are GPUs: no need to ask.
+        is_stray = (np.bincount(ordering.sample) == 1) & ordering.is_doubtful
+        spans_files = codes_of(ordering.sample, rows.file).max() > ordering.sample.max()
+        is_other = (spans_files or is_stray.mean() > 0.05) and _open_with_repeats(rows, ordering)
+        is_sure = column.is_named or (column.is_plain and SHUFFLED in ordering.no_order)
+        if is_sure or (ordering.has_lists and not is_other):
+            if ranked is rows:
+                # Ranks tell the samples apart where no id does.
+                ranked = rows._replace(key=ordering.sample, file=np.zeros_like(rows.file))
+            yield column, ordering
 
 
-def _if_runs(ordering: Ordering, extras: Mapping[str, TextColumn]) -> str:
+def choices(rows: Guesses, columns: list[OrderColumn]) -> list[Choice]:
+    """The columns that make lists of the rows, the best first. A plain rank has no rivals."""
+    fitting = list(_fitting(rows, [own for own in columns if own.is_plain]))
+    fitting = fitting or list(_fitting(rows, [own for own in columns if not own.is_plain]))
+    return sorted(fitting, key=lambda own: own[1].is_doubtful.mean() > MOST_DOUBTFUL)
+
+
+def _if_runs(rows: Guesses, ordering: Ordering) -> str:
     """Offers a column whose few values each occur once in a sample, as the names of runs do."""
     most = np.bincount(ordering.sample).max()
-    for name, column in extras.items():
+    for name, column in rows.extras.items():
         values, index = column.distinct()
         if len(values) <= most and occurrence(codes_of(ordering.sample, index)).mean() < 0.01:
-            return f". If {name} tells runs apart, give {_option('run', name)}"
+            return f". If {name} tells runs apart, give --columns {shlex.quote(f'run={name}')}"
     return ""
 
 
-def _checked(
-    rows: Guesses, choice: Choice, rivals: list[Choice], extras: Mapping[str, TextColumn]
-) -> Choice:
-    column, ordering = choice.column, choice.ordering
-    name, is_doubtful, row = column.name, ordering.is_doubtful, 0
-    if not column.is_named and guess_order.starts_with_repeats(rows, ordering):
-        question = (
-            f"the first two guesses by {name} are often the same{_if_runs(ordering, extras)}. "
+def question(rows: Guesses, best: Choice, *rivals: Choice) -> tuple[int, str] | None:
+    """A row, why there is no score, and what would settle it."""
+    column, ordering = best
+    name, is_doubtful, slot = column.name, ordering.is_doubtful, ordering.slot
+    is_settled = column.is_named or SHUFFLED in ordering.no_order
+    if not is_settled and _open_with_repeats(rows, ordering):
+        return 0, (
+            f"the first two guesses by {name} are often the same{_if_runs(rows, ordering)}. "
             f"If {name} ranks a sample's guesses, give {column.option()}"
         )
-    elif is_doubtful.mean() > MOST_DOUBTFUL:
+    if is_doubtful.mean() > MOST_DOUBTFUL:
         row, why = next(ordering.causes())
-        question = (
-            f"going by {name}, this sample has {why}, and {is_doubtful.sum():,} of "
-            f"{len(is_doubtful):,} are in doubt. "
-        )
-        if ordering.doubts.get(guess_order.RISING, is_doubtful[:0]).any():
-            question += column.if_reversed
-        else:
-            question += (
-                "To read guesses, name the sample's id with --columns sample=NAME, or add a column "
-                "rank that counts them from 1, with a sample's rows together"
-            )
-    elif others := [own for own in rivals if guess_order.disagree(rows, ordering, own.ordering)]:
-        other = others[0].column
-        question = (
-            f"{name} and {other.name} put them in different orders. Choose with "
-            f"{column.option()} or {other.option()}"
-        ) + f" ({other.option('distance')} if low values are best)" * (other.role == "score")
-    elif not column.is_named and guess_order.seems_reversed(rows, ordering):
-        question = f"by {name}, the true places gather among the worst. {column.if_reversed}"
-    elif (
-        column.role == "rank"
-        and not column.is_plain
-        and guess_order.starts_with_truths(rows, ordering)
-    ):
-        question = (
+        count = f"{is_doubtful.sum():,} of {len(is_doubtful):,} are in doubt"
+        advice = column.if_reversed if np.any(ordering.no_order.get(RISING, 0)) else _TO_GROUP
+        return row, f"going by {name}, this sample has {why}, and {count}. {advice}"
+    for other, own in rivals:
+        is_sure = ~is_doubtful[ordering.sample] & ~own.is_doubtful[own.sample]
+        if (slot != own.slot)[rows.is_true & is_sure].any():
+            return 0, (
+                f"{name} and {other.name} put them in different orders. Choose with "
+                f"{column.option()} or {other.option()}"
+            ) + f" ({other.option('distance')} if low values are best)" * (other.role == "score")
+    hits = ordering.order[rows.is_true[ordering.order]]
+    hits = hits[np.diff(ordering.sample[hits], prepend=-1) != 0]
+    at, sizes = slot[hits], np.bincount(ordering.sample)[ordering.sample[hits]]
+    # Nearer the end than chance allows, by three standard errors.
+    if (at - (sizes - 1) / 2).sum() > 3 * ((sizes**2 - 1).sum() / 12) ** 0.5 and not is_settled:
+        return 0, f"by {name}, the true places gather among the worst. {column.if_reversed}"
+    # Candidates that were drawn up around the true place start with it.
+    if column.role == "rank" and not (column.is_plain or at.any() or (sizes > 1).sum() < 20):
+        return 0, (
             f"by {name}, no true place is ever second or later. If that is the model's ranking, "
             f"give {column.option()}, and if not, name it with --columns rank=NAME or score=NAME"
         )
-    else:
-        question = ""
-    return choice._replace(question=question, row=row)
-
-
-def choose(
-    rows: Guesses, columns: list[OrderColumn], extras: Mapping[str, TextColumn]
-) -> Choice | None:
-    """None unless the rows are guesses. A plain rank wins; other columns have to agree."""
-    fitting = list(_fitting(rows, [own for own in columns if own.is_plain]))
-    fitting = fitting or list(_fitting(rows, [own for own in columns if not own.is_plain]))
-    best = min(
-        fitting, key=lambda own: own.ordering.is_doubtful.mean() > MOST_DOUBTFUL, default=None
-    )
-    return best and _checked(rows, best, [own for own in fitting if own is not best], extras)
+    return None

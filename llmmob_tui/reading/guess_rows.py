@@ -1,5 +1,6 @@
 """Reads tables with a row for each guess, and gives each sample one row with its list."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -19,21 +20,21 @@ from llmmob_tui.reading.cells import ROWS_PER_BLOCK, Cells, Request, chunks_of, 
 from llmmob_tui.reading.columns import RUN_PREFIX, TRUTH_PREFIX, Schema
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.formats import FORMATS, function
-from llmmob_tui.reading.guess_choice import MOST_DOUBTFUL, Choice, OrderColumn, choose
-from llmmob_tui.reading.guess_order import Guesses, Ordering
+from llmmob_tui.reading.guess_choice import OrderColumn, choices, question
+from llmmob_tui.reading.guess_order import MOST_DOUBTFUL, Guesses, Ordering
 from llmmob_tui.reading.jobs import Foreign, ReadResult, guarded
 from llmmob_tui.reading.names import FLAGS, ORDER_ROLES, RANK_NAME, SCORE_NAME, simplify
-from llmmob_tui.reading.parts import TOTALS, is_total, make_pieces
+from llmmob_tui.reading.parts import TOTALS, Piece, is_total, make_pieces
 from llmmob_tui.reading.sniffing import header_of_guesses
 from llmmob_tui.support import progress
 from llmmob_tui.support.wording import counted
 
-_UNKNOWN_TRUTH = "(not listed)"
+_Read = Cells | Problem | Foreign
 
 
 def _number(text: str) -> float:
     try:
-        return float(clean_id(text).replace(",", "."))
+        return float(re.sub("^[A-Za-z_ ]+", "", clean_id(text)).replace(",", "."))  # `pred_2` is 2
     except ValueError:
         return np.nan
 
@@ -47,31 +48,24 @@ def _numbers(column: TextColumn) -> Floats:
     return found[index]
 
 
-def _id_codes(ids: Strings) -> Ints:
-    labels, index = cleaned(ids, clean_id)
-    found: Ints = Vocabulary.merge([labels])[1][0][index] + 1
-    return found
-
-
 def _flags(labels: Strings, index: Ints) -> Ints | None:
     """1 where a column says yes, 0 for no or nothing, and -1 for a few strays."""
-    known = {"": 0, **FLAGS}
-    flags: Ints = np.array([known.get(own.lower(), -1) for own in labels.to_pylist()])[index]
+    flags: Ints = np.array([FLAGS.get(own.lower() or "0", -1) for own in labels.to_pylist()])[index]
     return flags if flags.any() and (flags < 0).mean() < MOST_DOUBTFUL / 2 else None
 
 
-def _without_totals(cells: Cells) -> list[Cells | Problem]:
-    totals = np.zeros(len(cells.line), np.bool_)
-    for role in cells.roles.keys() & {"user", "sample", "id"}:
-        names, index = cleaned(cells.roles[role], clean_id)
-        totals |= is_total(names)[index]
-    if not totals.any():
-        return [cells]
-    kept, path = np.flatnonzero(~totals), cells.paths[0]
-    return [
-        cells.take(kept),
-        *(Problem(path, line, TOTALS, left_out=False) for line in cells.line[totals].tolist()),
-    ]
+def _without_totals(reading: Iterable[_Read]) -> Iterator[_Read]:
+    for item in reading:
+        if isinstance(item, Cells):
+            totals = np.zeros(len(item.line), np.bool_)
+            for role in item.roles.keys() & {"user", "sample", "id"}:
+                names, index = cleaned(item.roles[role], clean_id)
+                totals |= is_total(names)[index]
+            for line in item.line[totals].tolist():
+                yield Problem(item.paths[0], line, TOTALS, left_out=False)
+            yield item.take(np.flatnonzero(~totals)) if totals.any() else item
+        else:
+            yield item
 
 
 class _Table:
@@ -109,24 +103,28 @@ class _Table:
         # A column of places says more than one of flags.
         truths, truth, flags = min(read, key=lambda own: own[2] is not None)
         _, (places, true_codes) = Vocabulary.merge([self._labels, truths])
-        # An unanswered sample's blank guess is not its blank truth.
-        place = np.where(places == NOTHING, NOTHING - 1, places)[self._label]
+        # A blank guess equals neither another nor a blank truth.
+        place = places[self._label]
+        place = np.where(place == NOTHING, NOTHING - 1 - np.arange(len(place)), place)
         if flags is not None and len(self._labels) > len(truths):
-            return Guesses(self._key(), place, flags, is_flagged=True)
-        return Guesses(self._key(), place, true_codes[truth], is_flagged=False)
+            return Guesses(self._key(), self._file, place, flags, True, self._extras)
+        return Guesses(self._key(), self._file, place, true_codes[truth], False, self._extras)
 
     def _key(self) -> Ints:
-        def codes(*roles: str) -> list[Ints]:
-            found = (own.distinct() for role, own in self._roles.items() if role.startswith(roles))
-            return [_id_codes(values)[index] for values, index in found]
+        def codes(*roles: str) -> Iterator[Ints]:
+            for own in (own for role, own in self._roles.items() if role.startswith(roles)):
+                values, index = own.distinct()
+                labels, of_value = cleaned(values, clean_id)
+                yield Vocabulary.merge([labels])[1][0][of_value][index] + 1
 
-        # An id that never recurs only numbers the rows.
-        names = [own for own in codes("sample", "id") if own.max() < len(own)]
+        # An id that never recurs only numbers the rows, unless the user says that they are samples.
+        is_named = "sample" in dict(self._schema.mapped)
+        names = [own for own in codes("sample", "id") if is_named or own.max() < len(own)]
         asked = names or codes("prompt", "history", "current")
-        return codes_of(self._file, *codes("user", RUN_PREFIX), *asked)
+        return codes_of(np.zeros_like(self._line), *codes("user", RUN_PREFIX), *asked)
 
-    def choice(self) -> Choice | None:
-        columns = [
+    def _order_columns(self) -> list[OrderColumn]:
+        return [
             OrderColumn(name, role, _numbers(self._roles[role]), is_named=True)
             for role, name in self._schema.mapped
             if role in ORDER_ROLES and role in self._roles
@@ -138,18 +136,36 @@ class _Table:
             and RUN_PREFIX + name not in self._roles
             and not np.isnan(values := _numbers(column)).all()
         ]
-        return choose(self._rows, columns, self._extras)
 
-    def problem(self, row: int, cause: str, *, left_out: bool = True) -> Problem:
+    def gathered(self, details: bool) -> Iterator[Cells | Problem]:
+        """Nothing, unless most rows are plainly guesses."""
+        if not (fitting := choices(self._rows, self._order_columns())):
+            return
+        if asked := question(self._rows, *fitting):
+            yield self._problem(asked[0], f"seems to have a row for each guess, but {asked[1]}")
+            others = set(self._paths) - {self._paths[self._file[asked[0]]]}
+            yield from (Problem(path, None, "has such rows of guesses too") for path in others)
+            return
+        column, ordering = fitting[0]
+        for row, why in ordering.causes():
+            yield self._problem(row, f"the rows of this sample have {why}")
+        if column.role == "score" and not column.is_named:
+            remark = f"guesses are ranked by {column.name}, highest first. {column.if_reversed}"
+            yield self._problem(0, remark, left_out=False)
+        yield from self._samples(ordering, details)
+
+    def _problem(self, row: int, cause: str, *, left_out: bool = True) -> Problem:
         return Problem(self._paths[self._file[row]], int(self._line[row]), cause, left_out)
 
-    def samples(self, ordering: Ordering) -> Iterator[Cells | Problem]:
+    def _samples(self, ordering: Ordering, details: bool) -> Iterator[Cells | Problem]:
         """A sample has the line of its first row, and the other columns of its best guess."""
-        order, sample = ordering.order, ordering.sample
-        sizes, firsts = np.bincount(sample), firsts_of(sample)
-        starts, true_row = columnar.offsets_of(sizes), np.full(len(sizes), -1)
+        order, sample, guesses = ordering.order, ordering.sample, self._roles["prediction"]
+        firsts, starts = firsts_of(sample), columnar.offsets_of(np.bincount(sample))
+        true_row = np.full(len(firsts), -1)
         true_row[sample[self._rows.is_true]] = np.flatnonzero(self._rows.is_true)
-        kept, guesses = np.flatnonzero(~ordering.is_doubtful), self._roles["prediction"]
+        # Blanks that only pad a list to the width of the table are no guesses.
+        reach = np.where(self._rows.place < 0, 1, ordering.slot + 1)
+        sizes = np.maximum.reduceat(reach[order], starts[:-1])
         has_no_truth = self._rows.is_flagged & (true_row < 0) & ~ordering.is_doubtful
         if has_no_truth.any() and not self._schema.options.truth:
             cause = (
@@ -157,12 +173,17 @@ class _Table:
                 "misses. Acc, NDCG and MRR hold, but F1, places and pairs need the true place: "
                 "add it as a column, or give --truth FILE"
             )
-            yield self.problem(int(firsts[has_no_truth.argmax()]), cause)
-        file = self._file[firsts[kept]]
-        for own in _batches(kept, file, len(set(map(repr, self._metadata.values()))) > 1):
+            yield self._problem(int(firsts[has_no_truth.argmax()]), cause)
+        # The best guess's rank is always the first, so it is not shown.
+        shown = {n: c for n, c in self._extras.items() if not RANK_NAME.fullmatch(simplify(n))}
+        kept = np.flatnonzero(~ordering.is_doubtful)
+        is_edge = np.arange(1, len(kept)) % (5 * ROWS_PER_BLOCK) == 0
+        if len(set(map(repr, self._metadata.values()))) > 1:
+            is_edge |= np.diff(self._file[firsts[kept]]) > 0
+        for own in np.split(kept, np.flatnonzero(is_edge) + 1):
             roles, extras = (
-                {name: _taken(column, order[starts[own]]) for name, column in columns.items()}
-                for columns in (self._roles, self._extras)
+                {name: c.arrow(order[starts[own]]).combine_chunks() for name, c in columns.items()}
+                for columns in (self._roles, shown if details else {})
             )
             slots = order[columnar.ranges(starts[own], sizes[own])]
             items = columnar.take(self._labels, self._label[slots])
@@ -170,63 +191,26 @@ class _Table:
             roles["prediction"] = to_text(pa.ListArray.from_arrays(offsets, items))
             if self._rows.is_flagged:
                 known = np.flatnonzero(true_row[own] >= 0)
-                unknown = columnar.strings([_UNKNOWN_TRUTH] * len(own))
-                roles["truth"] = kernels.merged(
-                    unknown, known, _taken(guesses, true_row[own][known])
-                )
+                unknown = columnar.strings(["(not listed)"] * len(own))
+                truths = guesses.arrow(true_row[own][known]).combine_chunks()
+                roles["truth"] = kernels.merged(unknown, known, truths)
             files, counts = np.unique(self._file[firsts[own]], return_counts=True)
             paths = [self._paths[number] for number in files.tolist()]
             line, metadata = self._line[firsts[own]], self._metadata[paths[0]]
             yield Cells(roles, line, paths, counts.tolist(), extras, metadata=metadata)
 
 
-def _taken(column: TextColumn, rows: Ints) -> Strings:
-    return column.arrow(rows).combine_chunks()
-
-
-def _batches(samples: Ints, file: Ints, by_file: bool) -> list[Ints]:
-    is_edge = np.arange(1, len(samples)) % (5 * ROWS_PER_BLOCK) == 0
-    return np.split(samples, np.flatnonzero(is_edge | (by_file & (np.diff(file) > 0))) + 1)
-
-
-def _gathered(blocks: Sequence[Cells], schema: Schema) -> list[Cells | Problem] | None:
-    """None unless most rows are plainly guesses."""
-    table = _Table(blocks, schema)
-    if not (choice := table.choice()):
-        return None
-    column, ordering, question, row = choice
-    if question:
-        refusal = table.problem(row, f"seems to have a row for each guess, but {question}")
-        others = {path for block in blocks for path in block.paths} - {refusal.file}
-        return [refusal, *(Problem(path, None, "has such rows of guesses too") for path in others)]
-    found = [
-        table.problem(n, f"the rows of this sample have {why}") for n, why in ordering.causes()
-    ]
-    if column.role == "score" and not column.is_named:
-        remark = f"guesses are ranked by {column.name}, highest first. {column.if_reversed}"
-        found.append(table.problem(0, remark, left_out=False))
-    return [*found, *table.samples(ordering)]
-
-
-def read_table(
-    reading: Iterable[Cells | Problem | Foreign], schema: Schema, details: bool
-) -> list[ReadResult]:
+def read_table(reading: Iterable[_Read], schema: Schema, details: bool) -> list[ReadResult]:
     """What files of one header hold, or nothing if their rows are no guesses."""
-    items = [
-        own
-        for item in reading
-        for own in (_without_totals(item) if isinstance(item, Cells) else [item])
-    ]
+    items = list(_without_totals(reading))
     blocks = [item for item in items if isinstance(item, Cells) and len(item.line)]
-    if not (gathered := blocks and _gathered(blocks, schema)):
-        return []
-    found: list[ReadResult] = [item for item in items if not isinstance(item, Cells)]
-    for item in gathered:
-        if isinstance(item, Problem):
-            found.append(item)
-        else:
-            found += make_pieces(_of_samples(item, details), details, schema)
-    return found
+    found: list[ReadResult] = []
+    for item in _Table(blocks, schema).gathered(details) if blocks else ():
+        found += [item] if isinstance(item, Problem) else make_pieces(item, details, schema)
+    # A file whose rows all went to samples that start in another is not empty.
+    for piece in [own for own in found if isinstance(own, Piece)][:1]:
+        found += [Piece(path, piece.part, 0, 0) for block in blocks for path in block.paths]
+    return found and [*(item for item in items if not isinstance(item, Cells)), *found]
 
 
 def read_files(request: Request, schema: Schema, details: bool) -> dict[str, list[ReadResult]]:
@@ -236,7 +220,7 @@ def read_files(request: Request, schema: Schema, details: bool) -> dict[str, lis
         if header := header_of_guesses(file, schema):
             tables.setdefault(frozenset(header), []).append(file)
 
-    def reading(files: Sequence[File]) -> Iterator[Cells | Problem | Foreign]:
+    def reading(files: Sequence[File]) -> Iterator[_Read]:
         for done, file in enumerate(files):
             read = flattened(function(FORMATS[file.format].read)(file, request, None))
             for item in guarded(file.path, read, file.path in request.growing):
@@ -250,10 +234,3 @@ def read_files(request: Request, schema: Schema, details: bool) -> dict[str, lis
         for own in results:
             found[own.file if isinstance(own, Problem) else own.path].append(own)
     return found
-
-
-def _of_samples(cells: Cells, details: bool) -> Cells:
-    """The best guess's rank is always the first."""
-    shown = cells.extras.items() if details else ()
-    extras = {name: own for name, own in shown if not RANK_NAME.fullmatch(simplify(name))}
-    return cells._replace(extras=extras)

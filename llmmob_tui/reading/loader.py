@@ -4,7 +4,8 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from llmmob_tui.model.ids import NO_USER
@@ -24,10 +25,16 @@ from llmmob_tui.reading.jobs import (
     block_size_for,
     guarded,
 )
-from llmmob_tui.reading.judging import judged_schema
+from llmmob_tui.reading.judging import FEWEST_SAMPLES_TO_REFUSE, judged_schema
 from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.reading.parts import Part, Piece, make_pieces
-from llmmob_tui.reading.rows_a_sample import may_be_guesses, refuse_several_rows_a_sample
+from llmmob_tui.reading.rows_a_sample import (
+    IF_GUESSES,
+    may_be_guesses,
+    may_be_scattered,
+    refuse_flags,
+    refuse_several_rows_a_sample,
+)
 from llmmob_tui.reading.samples.contents import Contents
 from llmmob_tui.reading.sniffing import has_vague_truth, header_of_guesses, names_guesses
 from llmmob_tui.support.wording import counted
@@ -134,15 +141,45 @@ def _build(all_contents: Sequence[_FileState], listing: Listing, schema: Schema)
     return Contents(listing.path, pieces, [*problems, *listing.remarks], schema)
 
 
-def _run(contents: Contents, part: str, states: Iterable[_FileState], schema: Schema) -> Run:
-    """The run, unless its rows are not one for each sample."""
-    run = contents.run(part)
-    pieces = [] if contents.is_several else [p for p in _pieces(states) if p.stop > p.start]
-    if sum(piece.stop - piece.start for piece in pieces) >= 1.5 * len(run) and run.depth == 1:
-        # The further guesses of a named sample were taken for repeats of it.
-        refuse_several_rows_a_sample(assemble(pieces, []), only_guesses=True)
-    refuse_several_rows_a_sample(run, are_samples="sample" in dict(schema.mapped))
+def _checked(run: Run, is_scattered: bool, schema: Schema) -> Run:
+    refuse_flags(run)
+    if "sample" not in dict(schema.mapped):
+        refuse_several_rows_a_sample(run, is_scattered, are_repeats=False)
     return run
+
+
+def _one_of(several: Contents, part: str, schema: Schema) -> Run:
+    run = several.run(part)
+    return _checked(run, may_be_scattered(run), schema)
+
+
+def _runs(
+    states: Sequence[_FileState],
+    listing: Listing,
+    schema: Schema,
+    as_guesses: Callable[[str], Sequence[_FileState]] | None = None,
+) -> Run | Contents:
+    """The run, or the contents of several. Guesses that lie far apart show only in the whole."""
+    contents = _build(states, listing, schema)
+    pieces = [piece for piece in _pieces(states) if piece.stop > piece.start]
+    if contents.is_several:
+        are_single = pieces[0].part.numbers["length"].mean() <= 1
+        guesses = are_single and as_guesses and as_guesses(pieces[0].path)
+        return _runs(guesses, listing, schema) if guesses else contents
+    run = contents.run()
+    # The further guesses of a sample may have been taken for repeats of it.
+    has_shrunk = run.depth == 1 and sum(p.stop - p.start for p in pieces) >= 1.5 * len(run)
+    is_scattered = may_be_scattered(run)
+    if (has_shrunk or is_scattered) and as_guesses and (guesses := as_guesses(pieces[0].path)):
+        return _runs(guesses, listing, schema)
+    if listing.part:
+        return contents
+    if has_shrunk:
+        refuse_several_rows_a_sample(assemble(pieces, []), True, are_repeats=True)
+        if len(run) >= FEWEST_SAMPLES_TO_REFUSE and not run.complete:
+            hint = Problem(listing.path, None, f"many rows repeat a sample. {IF_GUESSES}", False)
+            run = replace(run, problems=(*run.problems, hint))
+    return _checked(run, is_scattered, schema)
 
 
 def _still_whole(old: _FileState, file: File) -> list[ReadResult]:
@@ -182,33 +219,35 @@ class Loader:
         self._read(listing, growing, schema)
         is_unchanged = list(map(id, before.values())) == list(map(id, self._contents.values()))
         if self._several and is_unchanged:
-            return _run(self._several, listing.part, (), schema)
-        states = self._states(listing, growing, schema)
-        self._judged = judged_schema(schema, _pieces(states))
-        if self._judged is not schema:
+            return _one_of(self._several, listing.part, schema)
+
+        def as_guesses(schema: Schema, path: str = "") -> list[_FileState]:
+            """Nothing, unless some likely file, or that at `path`, has the header for it."""
+            states = list(self._contents.values())
+            likely = [self._contents[path].file] if path else _may_list_guesses(states, schema)
+            if not any(header_of_guesses(file, schema, ranked=bool(path)) for file in likely):
+                return []
+            from llmmob_tui.reading.guess_rows import read_files
+
+            request = Request(schema.for_guesses, True, growing, neighbours=listing.files)
+            found = read_files(request, schema, self._details)
+            return [
+                _FileState(own.file, own.growing, found.get(own.file.path, own.found), own.settled)
+                for own in states
+            ]
+
+        guesses = as_guesses(schema)
+        judged = self._judged = judged_schema(schema, _pieces(guesses or self._contents.values()))
+        if judged is not schema:
             self._contents = {}
-            self._read(listing, growing, self._judged)
-            states = self._states(listing, growing, self._judged)
-        self._several = None
-        contents = _build(states, listing, self._judged)
-        self._several = contents if contents.is_several else None
-        return _run(contents, listing.part, states, schema)
-
-    def _states(
-        self, listing: Listing, growing: frozenset[str], schema: Schema
-    ) -> list[_FileState]:
-        """What was read, but with one row for each sample where a file has one for each guess."""
-        states = list(self._contents.values())
-        if not any(header_of_guesses(file, schema) for file in _may_list_guesses(states, schema)):
-            return states
-        from llmmob_tui.reading.guess_rows import read_files
-
-        request = Request(schema.for_guesses, True, growing, neighbours=listing.files)
-        found = read_files(request, schema, self._details)
-        return [
-            _FileState(own.file, own.growing, found.get(own.file.path, own.found), own.settled)
-            for own in states
-        ]
+            self._read(listing, growing, judged)
+            guesses = as_guesses(judged)
+        self._several, states = None, guesses or list(self._contents.values())
+        found = _runs(states, listing, judged, None if guesses else partial(as_guesses, judged))
+        if isinstance(found, Run):
+            return found
+        self._several = found if found.is_several else None
+        return _one_of(found, listing.part, judged)
 
     def _read(self, listing: Listing, growing: frozenset[str], schema: Schema) -> None:
         now = time.time_ns()
@@ -240,22 +279,27 @@ def load_dataframe(frame: "pd.DataFrame", schema: Schema, part: str = "") -> Run
     from llmmob_tui.reading.arrow.typed import read_dataframe
 
     name = "DataFrame"
+    file, columns = File(name, 0, 0, 0, 0), (*filter(None, frame.index.names), *frame.columns)
 
     def cells(schema: Schema) -> Iterable[Cells | Problem | Foreign]:
         return guarded(name, read_dataframe(frame, name, Request(schema, True)), False)
 
+    def as_guesses(schema: Schema, ranked: bool = False) -> list[_FileState]:
+        if not names_guesses(tuple(map(str, columns)), schema, ranked=ranked):
+            return []
+        from llmmob_tui.reading.guess_rows import read_table
+
+        found = read_table(cells(schema.for_guesses), schema, True)
+        return [_FileState(file, False, found)] if found else []
+
     def read(schema: Schema) -> list[_FileState]:
-        contents = _FileState(File(name, 0, 0, 0, 0), growing=False)
+        state = _FileState(file, growing=False)
         for item in cells(schema):
-            contents.found += make_pieces(item, True, schema) if isinstance(item, Cells) else [item]
-        columns = tuple(map(str, (*filter(None, frame.index.names), *frame.columns)))
-        if _may_list_guesses([contents], schema) and names_guesses(columns, schema):
-            from llmmob_tui.reading.guess_rows import read_table
+            state.found += make_pieces(item, True, schema) if isinstance(item, Cells) else [item]
+        return (_may_list_guesses([state], schema) and as_guesses(schema)) or [state]
 
-            contents.found = read_table(cells(schema.for_guesses), schema, True) or contents.found
-        return [contents]
-
-    contents = read(schema)
-    judged = judged_schema(schema, _pieces(contents))
-    contents = contents if judged is schema else read(judged)
-    return _run(_build(contents, Listing(name, ()), judged), part, contents, schema)
+    states = read(schema)
+    judged = judged_schema(schema, _pieces(states))
+    states = states if judged is schema else read(judged)
+    found = _runs(states, Listing(name, (), part=part), judged, lambda _: as_guesses(judged, True))
+    return found if isinstance(found, Run) else _one_of(found, part, judged)

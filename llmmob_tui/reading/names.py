@@ -39,7 +39,8 @@ RANKING_NAME = re.compile(rf"top(?:k|\d+)|{COMPOSED_NAMES['prediction'].pattern}
 # A table with a row for each guess has one of these two, and may use the names below.
 _OF_A_GUESS = "(?:pred|prediction|predicted|guess|candidate|model)?"
 _RANK = "rank(?:ing)?(?:idx|index|no|num|number)?"
-RANK_NAME = lazy_pattern(rf"{_OF_A_GUESS}(?:{_RANK}|position|pos|slot|order|k)")
+RANK_NAME = lazy_pattern(rf"{_OF_A_GUESS}(?:{_RANK}|position|pos|slot|order|k)|variable")
+"""`variable` and `value` are the columns that pandas' `melt` makes."""
 PLAIN_RANK_NAME = lazy_pattern(rf"(?!candidate){_OF_A_GUESS}{_RANK}")
 """The others are as often a candidate's slot in the question, or the setting of a sweep."""
 ORDER_ROLES = ("rank", "score", "distance")
@@ -50,7 +51,7 @@ SCORE_NAME = lazy_pattern(
 GUESS_NAMES = {
     "prediction": lazy_pattern(
         rf"(?:guess|candidate)(?:{_PLACE}|item)?(?:id)?"
-        "|(?:place|poi|loc|location|venue|item)(?:id)?"
+        "|(?:place|poi|loc|location|venue|item)(?:id)?|value"
     ),
     "truth": lazy_pattern("(?:is)?(?:true|truth|correct|hit|relevant|target|positive)|relevance|y"),
 }

@@ -1,6 +1,8 @@
 """What a file holds, going by its first rows. Nothing here loads NumPy, other than for Parquet."""
 
+import time
 from collections.abc import Sequence
+from functools import lru_cache
 from operator import attrgetter
 
 from llmmob_tui.reading.columns import Schema, layout_of, names_columns, roles_found
@@ -18,25 +20,37 @@ def peek(file: File, schema: Schema, *, thorough: bool) -> dict[str, list[str]]:
     return found
 
 
-def names_guesses(names: tuple[str, ...], schema: Schema) -> bool:
-    """Whether a header is fit for a table with a row for each guess."""
-    has_order = any(own.fullmatch(simplify(n)) for own in (RANK_NAME, SCORE_NAME) for n in names)
+@lru_cache(maxsize=64)
+def _kept_header(file: File, schema: Schema) -> tuple[str, ...]:
+    return tuple(peek(file, schema, thorough=False))
+
+
+def _header(file: File, schema: Schema) -> tuple[str, ...]:
+    """Reading asks again what discovery has asked, and JSON is slow to look into."""
+    find = _kept_header if file.is_settled(time.time_ns()) else _kept_header.__wrapped__
+    return find(file, schema)
+
+
+def names_guesses(names: tuple[str, ...], schema: Schema, *, ranked: bool = False) -> bool:
+    """Whether a header is fit for a table with a row for each guess, or one with ranks."""
+    orders = (RANK_NAME,) if ranked else (RANK_NAME, SCORE_NAME)
+    has_order = any(own.fullmatch(simplify(name)) for own in orders for name in names)
     return (has_order or schema.orders_guesses) and names_columns(names, schema.for_guesses)
 
 
-def header_of_guesses(file: File, schema: Schema) -> tuple[str, ...]:
-    """The file's header if it is fit for that, or else nothing."""
+def header_of_guesses(file: File, schema: Schema, *, ranked: bool = False) -> tuple[str, ...]:
+    """The file's header if it is fit for that. `ranked` is asked only of files that gave rows."""
     try:
-        names = tuple(peek(file, schema.for_guesses, thorough=False))
+        names = _header(file, schema if ranked else schema.for_guesses)
     except UnreadableError:
         return ()
-    return names if names_guesses(names, schema) else ()
+    return names if names_guesses(names, schema, ranked=ranked) else ()
 
 
 def holds_results(file: File, schema: Schema) -> bool:
     """True also for a table that lacks only one column: it is a run, and its error will say so."""
     try:
-        layout_of(tuple(peek(file, schema, thorough=False)), schema)
+        layout_of(_header(file, schema), schema)
     except UnreadableError as error:
         is_near = isinstance(error, MissingColumnError)
         is_run = is_near and not FORMATS[file.format].is_mostly_other_things
