@@ -1,4 +1,4 @@
-"""The files of a run: which ones count, and what their names say."""
+"""A file of a run, and what its name says."""
 
 import os
 import re
@@ -33,15 +33,19 @@ class File(NamedTuple):
     modified_ns: int
     changed_ns: int
     inode: int
+    suffix: str = ""
+    """As `split_name` gives it."""
 
     @classmethod
-    def at(cls, path: str) -> "File":
+    def at(cls, path: str, suffix: str = "") -> "File":
+        suffix = suffix or split_name(os.path.basename(path))[1]
         try:
             status = os.stat(path)
         except OSError:
             # Reading will meet the same error, and report it.
-            return cls(path, 0, 0, 0, 0)
-        return cls(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+            return cls(path, 0, 0, 0, 0, suffix)
+        times = status.st_mtime_ns, status.st_ctime_ns
+        return cls(path, status.st_size, *times, status.st_ino, suffix)
 
     def is_settled(self, now_ns: int) -> bool:
         """A file can be rewritten within one tick of its clock, and then shows no change."""
@@ -55,9 +59,7 @@ class File(NamedTuple):
     @property
     def format(self) -> str:
         """A key of `FORMATS`. A file that is named as the path may have any suffix."""
-        usual = FORMAT_OF_SUFFIX.get(self.path[self.path.rfind(".") :])
-        known = usual or FORMAT_OF_SUFFIX.get(split_name(self.name)[1])
-        return known or ("jsonl" if self.starts_as_json() else "csv")
+        return FORMAT_OF_SUFFIX.get(self.suffix) or ("jsonl" if self.starts_as_json() else "csv")
 
     def starts_as_json(self) -> bool:
         try:
@@ -69,34 +71,17 @@ class File(NamedTuple):
 
     @property
     def has_extension(self) -> bool:
-        return self.path.endswith(".json") or bool(split_name(self.name)[1])
+        return bool(self.suffix)
 
     @property
     def is_packed(self) -> bool:
-        return self.path[-3:].lower() == ".gz"
+        return self.suffix.endswith(".gz")
 
 
 def split_name(name: str) -> tuple[str, str]:
     """The stem, and the suffix in lower case with any `.gz`."""
     found = _SUFFIX.search(name)
     return (name[: found.start()], found[0].lower()) if found else (name, "")
-
-
-def result_names(entries: Sequence[os.DirEntry[str]]) -> tuple[list[str], list[str]]:
-    """The names that may hold results, going by name alone: the tables, and the JSON files.
-
-    Files without an extension count as JSON until they are looked into.
-    """
-    tables, samples = list[str](), list[str]()
-    for entry in entries:
-        suffix = split_name(entry.name)[1]
-        if suffix not in FORMAT_OF_SUFFIX or entry.name.startswith((".", "~$")):
-            continue
-        # A pipe would block for ever. A broken link stays, to be reported.
-        regular = os.path.isfile(entry) if entry.is_symlink() else entry.is_file()
-        if regular or (suffix and entry.is_symlink() and not os.path.exists(entry)):
-            (samples if FORMAT_OF_SUFFIX[suffix] == "json" else tables).append(entry.name)
-    return tables, samples
 
 
 def original_stem(stem: str) -> str:

@@ -17,7 +17,7 @@ from llmmob_tui.reading import cache
 from llmmob_tui.reading.columns import Schema, result_schema
 from llmmob_tui.reading.content import lines_around
 from llmmob_tui.reading.datasets import require_datasets
-from llmmob_tui.reading.discovery import Listing, list_dataset, list_run
+from llmmob_tui.reading.discovery import Listing, Scan, list_dataset, list_run
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.settings.options import Options
@@ -80,16 +80,16 @@ class Workspace:
         What was read is kept for the next question. `details` says that it will be about texts.
         """
 
-        def expand(sources: list[Source]) -> list[Source | Problem]:
+        def expand(sources: list[Source], scan: Scan) -> list[Source | Problem]:
             found: list[Source | Problem] = []
             for done, source in enumerate(sources):
                 with progress.step(done, len(sources)):
-                    found += self._runs_in(source, details)
+                    found += self._runs_in(source, details, scan)
             return found
 
         return find_sources(paths, self.schema_at, expand, baselines=baselines)
 
-    def _runs_in(self, source: Source, details: bool) -> Sequence[Source | Problem]:
+    def _runs_in(self, source: Source, details: bool, scan: Scan) -> Sequence[Source | Problem]:
         def read() -> "Run":
             most = _MOST_TEXTS_READ_AHEAD if details else _MOST_ROWS_READ_AHEAD
             has_room = self._rows_read_ahead < most
@@ -101,7 +101,7 @@ class Workspace:
 
         try:
             if not source.baseline:
-                listing = self.listing(source)
+                listing = list_run(source.path, self.schema_at(source.path), scan)
                 self._scored_ahead[source.path] = listing, self._summary(listing, read)
         except SeveralRunsError as error:
             return [*parts_of(source, error.parts), *error.unread]
@@ -116,7 +116,7 @@ class Workspace:
 
     def find_one(self, path: Path) -> Source:
         """Opening it may still show that it holds several runs."""
-        sources, _ = find_sources([path], self.schema_at, lambda sources: [*sources])
+        sources, _ = find_sources([path], self.schema_at, lambda sources, _: [*sources])
         if len(sources) > 1 and sources[0].path != path:
             raise SeveralRunsError(str(path), [source.name for source in sources])
         return sources[0]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from llmmob_tui.model.baselines import BASELINES, baselines_of
@@ -9,14 +10,15 @@ from llmmob_tui.model.ids import natural_key
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.source import Source
 from llmmob_tui.reading.columns import Schema
-from llmmob_tui.reading.discovery import is_run, list_dataset, list_run, walk
+from llmmob_tui.reading.discovery import Scan, is_run, list_dataset, list_run, walk
+from llmmob_tui.reading.folder import Folder
 
 WHAT_IS_A_RUN = (
     "a run is a folder of CSV, TSV, JSON, JSON Lines or Parquet files "
     "with ground_truth and prediction columns"
 )
 NO_SUCH_PATH = "no such file or folder"
-Expand = Callable[[list[Source]], list[Source | Problem]]
+Expand = Callable[[list[Source], Scan], list[Source | Problem]]
 SchemaAt = Callable[[Path], Schema]
 
 
@@ -38,7 +40,7 @@ def parts_of(source: Source, names: Sequence[str]) -> list[Source]:
 
 
 def sources_under(
-    root: Path, schema_at: SchemaAt, *, baselines: bool
+    root: Path, schema_at: SchemaAt, *, baselines: bool, scan: Scan = Folder
 ) -> Iterator[Source | Problem]:
     """Everything that can be scored at or below a path, as it is found."""
     if not os.path.exists(root):
@@ -50,7 +52,7 @@ def sources_under(
     elif not root.is_dir():
         yield Source(root, root.name)
     else:
-        for found in walk(root, schema_at(root)):
+        for found in walk(root, schema_at(root), scan):
             if isinstance(found, Problem):
                 yield found
             elif found.kind == "run":
@@ -89,10 +91,11 @@ def find_sources(
     sources: dict[str, Source] = {}
     problems, roots = [], []
     for path in paths:
-        found = list(sources_under(path, schema_at, baselines=baselines))
+        scan = cache(Folder)
+        found = list(sources_under(path, schema_at, baselines=baselines, scan=scan))
         found = found or [_explain_nothing(path, schema_at)]
         problems += [item for item in found if isinstance(item, Problem)]
-        found = expand([item for item in found if isinstance(item, Source)])
+        found = expand([item for item in found if isinstance(item, Source)], scan)
         problems += [item for item in found if isinstance(item, Problem)]
         for source in in_order([item for item in found if isinstance(item, Source)]):
             sources.setdefault(os.path.realpath(source.path), source)

@@ -1,0 +1,131 @@
+"""What in one folder may be results. It reads only the first lines of a few files."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from llmmob_tui.model.ids import natural_key
+from llmmob_tui.reading.columns import Schema
+from llmmob_tui.reading.files import File, split_name
+from llmmob_tui.reading.formats import FORMAT_OF_SUFFIX
+from llmmob_tui.reading.names import names_of, simplify
+from llmmob_tui.reading.sniffing import holds_results, runs_by_themselves
+
+_NEVER_RESULTS = frozenset({"__pycache__", "__macosx", "node_modules", "site-packages"})
+_MOST_FILES_SNIFFED, _PARTITIONS_SNIFFED = 24, 3
+Entry = os.DirEntry[str]
+
+
+def _may_be_read(entry: Entry, suffix: str) -> bool:
+    """A pipe would block for ever. A broken link counts, so that it is reported."""
+    if suffix not in FORMAT_OF_SUFFIX or entry.name.startswith("~$"):
+        return False
+    if not entry.is_symlink():
+        return entry.is_file()
+    return os.path.isfile(entry) or (bool(suffix) and not os.path.exists(entry))
+
+
+def _is_folder(entry: Entry) -> bool:
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+
+
+def _is_users_partition(name: str) -> bool:
+    key, is_pair, _ = name.partition("=")
+    return bool(is_pair) and simplify(key) in names_of("user")
+
+
+def _is_parquet(folders: Sequence[Entry]) -> bool:
+    """Whether there are tables below these folders, and all of them are Parquet."""
+    names = (name for folder in folders for *_, own in os.walk(folder) for name in own)
+    formats = (FORMAT_OF_SUFFIX.get(split_name(name)[1], "json") for name in names)
+    tables = (own for own in formats if own != "json")
+    return next(tables, None) == "parquet" and all(own == "parquet" for own in tables)
+
+
+class Folder:
+    """A folder as it was scanned. Each of its files is looked at once, when it is first needed."""
+
+    def __init__(self, path: str, schema: Schema) -> None:
+        self.path, self._schema, options = path, schema, schema.options
+        self._prefix = os.path.join(path, "") * (path != ".")
+        self._suffixes: dict[str, str] = {}
+        self.below: list[Entry] = []
+        with os.scandir(path) as entries:
+            for entry in entries:
+                name = entry.name
+                if name.startswith(".") or (options.ignore and options.ignores(entry.path)):
+                    continue
+                if _is_folder(entry):
+                    self.below += [entry] * (name.lower() not in _NEVER_RESULTS)
+                elif _may_be_read(entry, suffix := split_name(name)[1]):
+                    self._suffixes[name] = suffix
+        self.below.sort(key=lambda entry: natural_key(entry.name))
+        for side in options.side_files:
+            if os.path.realpath(side) == os.path.realpath(self._prefix + side.name):
+                self._suffixes.pop(side.name, None)
+
+    def _file(self, name: str) -> File:
+        return File.at(self._prefix + name, self._suffixes[name])
+
+    @cached_property
+    def tables(self) -> list[str]:
+        return [name for name, own in self._suffixes.items() if FORMAT_OF_SUFFIX[own] != "json"]
+
+    @cached_property
+    def _documents(self) -> dict[str, File]:
+        """Files without an extension count as JSON until they are looked into."""
+        names = (name for name, own in self._suffixes.items() if FORMAT_OF_SUFFIX[own] == "json")
+        return {name: self._file(name) for name in names}
+
+    @cached_property
+    def whole_runs(self) -> list[str]:
+        """The documents that are runs by themselves, and so no part of the folder's run."""
+        files = [file for file in self._documents.values() if file.suffix]
+        whole = runs_by_themselves(files, self._schema) if files else ()
+        return sorted((file.name for file in whole), key=natural_key)
+
+    @cached_property
+    def _partitions(self) -> list["Folder"]:
+        """The folders such as `fold=3` that hold parts of one table.
+
+        Around other formats than Parquet they are as often runs, unless they name users.
+        """
+        pairs = [own for own in self.below if re.match(r"\w+=", own.name) and not own.is_symlink()]
+        users = [entry for entry in pairs if _is_users_partition(entry.name)]
+        are_parts = users != pairs and (
+            any(map(_is_users_partition, Path(self.path).parts[-3:])) or _is_parquet(pairs)
+        )
+        return [_Partition(entry.path, self._schema) for entry in (pairs if are_parts else users)]
+
+    def files(self) -> list[File]:
+        names = sorted(self._suffixes.keys() - self.whole_runs, key=natural_key)
+        own = [self._documents.get(name) or self._file(name) for name in names]
+        return own + [file for partition in self._partitions for file in partition.files()]
+
+    def _any_results(self, names: Collection[str]) -> bool:
+        spread = sorted(names)[:: -(-len(names) // _MOST_FILES_SNIFFED) or 1]
+        return any(holds_results(self._file(name), self._schema.for_folder) for name in spread)
+
+    def is_run(self) -> bool:
+        return (
+            self._any_results(self.tables)
+            or self._any_results(self._documents.keys() - self.whole_runs)
+            or any(own.is_run() for own in self._partitions[:_PARTITIONS_SNIFFED])
+        )
+
+    def others_below(self) -> Iterator[Entry]:
+        """The folders in it, or in its partitions, that are no partitions themselves."""
+        own = {partition.path for partition in self._partitions}
+        yield from (entry for entry in self.below if entry.path not in own)
+        for partition in self._partitions:
+            yield from partition.others_below()
+
+
+class _Partition(Folder):
+    """Scores beside its table are those of a part."""
+
+    @cached_property
+    def whole_runs(self) -> list[str]:
+        return []
