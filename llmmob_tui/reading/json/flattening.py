@@ -25,23 +25,20 @@ def _raw_reply_key(keys: tuple[str, ...]) -> str | None:
     return next((key for key in keys if simplify(str(key)) in _RAW_REPLIES), None)
 
 
-def _is_generated(value: Any) -> bool:
+def _is_generated(value: list[Any]) -> bool:
     """What a Transformers pipeline returns."""
-    return (
-        type(value) is list
-        and len(value) == 1
-        and type(value[0]) is dict
-        and "generated_text" in value[0]
-    )
+    return len(value) == 1 and type(value[0]) is dict and "generated_text" in value[0]
 
 
 def _add(flat: dict[str, Any], prefix: str, record: dict[str, Any], depth: int) -> None:
     for key, value in record.items():
         name = f"{prefix}{key}"
-        flat[name] = value[0]["generated_text"] if _is_generated(value) else value
-        if not isinstance(value, dict):
+        flat[name] = value
+        if type(value) is list and _is_generated(value):
+            flat[name] = value[0]["generated_text"]
+        elif not isinstance(value, dict):
             continue
-        if response := unpack_response(value):
+        elif response := unpack_response(value):
             flat[name], facts = response
             flat.update(facts | {own: flat[own] for own in facts.keys() & flat.keys()})
         elif depth < _DEEPEST and _are_field_names(str(key), tuple(value)):
@@ -68,8 +65,9 @@ def flatten(record: dict[str, Any]) -> dict[str, Any]:
     """Objects stay beside their keys, since one may be a whole reply or prediction."""
     if _is_of_a_batch(record):
         record = unpack_batch_row(record)
-    if not any(isinstance(value, dict) or _is_generated(value) for value in record.values()):
-        return record
-    flat: dict[str, Any] = {}
-    _add(flat, "", record, 0)
-    return flat
+    for value in record.values():
+        if isinstance(value, dict) or (type(value) is list and _is_generated(value)):
+            flat: dict[str, Any] = {}
+            _add(flat, "", record, 0)
+            return flat
+    return record

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from llmmob_tui.reading.content import decode, in_one_read, read_blocks
@@ -24,31 +24,37 @@ def cell_text(value: Any) -> str:
     return "" if value is None else _encode(value)
 
 
-@contextmanager
-def _json_errors(first_line: int = 1) -> Iterator[None]:
-    try:
-        yield
-    except json.JSONDecodeError as error:
-        cause = (
-            f"is not valid JSON: {error.msg.removesuffix(' at').removesuffix(' starting').lower()}"
-        )
-        raise UnreadableError(cause, first_line + error.lineno - 1) from None
-    except RecursionError:
+def cell_texts(values: Sequence[Any]) -> Sequence[str]:
+    """`cell_text` of each. Most columns hold one plain type, which spares a look at each value."""
+    types = set(map(type, values))
+    if types == {list}:
+        types = set(map(type, chain.from_iterable(values))) | {int}
+    return list(map(str if types in ({int}, {str}) else cell_text, values))
+
+
+def _refusal(error: Exception, first_line: int) -> UnreadableError:
+    if isinstance(error, json.JSONDecodeError):
+        cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+        return UnreadableError(f"is not valid JSON: {cause}", first_line + error.lineno - 1)
+    if isinstance(error, RecursionError):
         cause = f"is nested deeper than the limit of {MAX_NESTING} levels"
-        raise UnreadableError(cause, first_line) from None
-    except ValueError:
-        raise UnreadableError("holds a number of thousands of digits", first_line) from None
+        return UnreadableError(cause, first_line)
+    return UnreadableError("holds a number of thousands of digits", first_line)
 
 
 def parse_json(text: str, first_line: int = 1) -> Any:
-    with _json_errors(first_line):
+    try:
         return _decoder.decode(text)
+    except (ValueError, RecursionError) as error:
+        raise _refusal(error, first_line) from None
 
 
 def value_at(text: str, start: int) -> tuple[Any, int]:
     """The value that starts there, and where it ends."""
-    with _json_errors():
+    try:
         return _decoder.raw_decode(text, start)
+    except (ValueError, RecursionError) as error:
+        raise _refusal(error, 1) from None
 
 
 def unfenced(text: str) -> str:

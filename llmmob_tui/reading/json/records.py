@@ -1,19 +1,21 @@
 """JSON objects as rows."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby, islice
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Strings
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.reading.answers.keyed import as_reason
 from llmmob_tui.reading.cells import ROWS_PER_BLOCK, Cells, Request
 from llmmob_tui.reading.columns import Layout, layout_of
 from llmmob_tui.reading.json.flattening import flatten
-from llmmob_tui.reading.json.parsing import cell_text, parse_json
+from llmmob_tui.reading.json.parsing import cell_text, cell_texts, parse_json
 from llmmob_tui.reading.limits import (
     CELL_TOO_LARGE,
     MAX_CELL,
@@ -24,9 +26,50 @@ from llmmob_tui.reading.limits import (
 from llmmob_tui.reading.names import names_of, simplify
 from llmmob_tui.reading.stored_scores import stored_scores
 
+_Columns = dict[str, Sequence[str]]
+
+
+class _Row(NamedTuple):
+    number: int
+    """Its place in the block."""
+    values: list[Any]
+    user: str
+    sample: str
+
 
 def _are_ids(value: Any) -> bool:
     return type(value) is list and set(map(type, value)) == {int} and value[0] >= 0
+
+
+def _columns(rows: list[_Row], layout: Layout, details: bool) -> tuple[_Columns, _Columns]:
+    """The roles and the extras of rows that have the same keys."""
+    _, records, users, samples = zip(*rows, strict=True)
+    by_key = list(zip(*records, strict=True))
+    wanted_roles, wanted_extras = layout.wanted(details)
+    values: dict[str, Sequence[Any]] = {role: by_key[i] for role, i in wanted_roles.items()}
+    if "reply" in values and not details:
+        # A score consults the reply only where the prediction is no answer.
+        pairs = zip(values["prediction"], values["reply"], strict=True)
+        values["reply"] = ["" if _are_ids(prediction) else reply for prediction, reply in pairs]
+    if "reason" in values:
+        values["reason"] = list(map(as_reason, values["reason"]))
+    for role, given in (("user", users), ("sample", samples)):
+        if any(given):
+            values.setdefault(role, given)
+    roles = {role: cell_texts(own) for role, own in values.items()}
+    return roles, {name: cell_texts(by_key[index]) for name, index in wanted_extras.items()}
+
+
+def _interleaved(groups: Sequence[_Columns], rows: Iterable[list[_Row]]) -> dict[str, Strings]:
+    """The columns of all groups, with the rows in their order. What a group lacks is blank."""
+    numbers = [[row.number for row in own] for own in rows]
+    order = np.argsort(np.concatenate(numbers)).tolist()
+    found = {}
+    for name in islice(dict.fromkeys(chain.from_iterable(groups)), MAX_COLUMNS):
+        parts = zip(groups, numbers, strict=True)
+        texts = list(chain.from_iterable(own.get(name) or [""] * len(n) for own, n in parts))
+        found[name] = columnar.strings([texts[row] for row in order])
+    return found
 
 
 class RecordRows:
@@ -34,63 +77,43 @@ class RecordRows:
 
     def __init__(self, request: Request, metadata: Mapping[str, str] | None = None) -> None:
         self._request, self._metadata = request, metadata or {}
-        self._rows: list[tuple[dict[str, str], dict[str, str]]] = []
+        self._rows: dict[Layout, list[_Row]] = {}
         self._paths: list[str] = []
         self._lines: list[int] = []
-        self._layouts: set[Layout] = set()
 
     @property
     def is_full(self) -> bool:
-        return len(self._rows) >= ROWS_PER_BLOCK
+        return len(self._lines) >= ROWS_PER_BLOCK
 
     def add(self, record: Any, path: str, line: int, named: tuple[str, str] | None = None) -> None:
         """`named` is the user and the sample's name, for an object that does not hold them."""
         if not isinstance(record, dict):
             raise NotResultsError("is not a JSON object with a truth and a prediction", line)
-        record, (user, name) = flatten(record), named or ("", "")
-        if self._request.schema.options.truth and "id" in record:
+        record, (user, name), schema = flatten(record), named or ("", ""), self._request.schema
+        if schema.options.truth and "id" in record:
             name = ""
-        elif self._request.schema.options.truth and name:
+        elif schema.options.truth and name:
             record = record | {"trajectory": record.get("trajectory", name)}
         try:
-            layout = layout_of(tuple(record), self._request.schema)
+            layout = layout_of(tuple(record), schema)
         except UnreadableError as error:
             raise type(error)(str(error), line) from None
         values = list(record.values())
-        if any(isinstance(value, str) and len(value) > MAX_CELL for value in values):
-            raise UnreadableError(CELL_TOO_LARGE, line)
-        wanted_roles, wanted_extras = layout.wanted(self._request.details)
-        cells = {name: values[index] for name, index in wanted_roles.items()}
-        if "reply" in cells and not self._request.details and _are_ids(cells["prediction"]):
-            # A score consults the reply only where the prediction is no answer.
-            cells["reply"] = ""
-        roles = {name: cell_text(value) for name, value in cells.items()}
-        extras = {name: cell_text(values[index]) for name, index in wanted_extras.items()}
-        if "reason" in roles:
-            roles["reason"] = as_reason(values[wanted_roles["reason"]])
-        if user:
-            roles.setdefault("user", user)
-        if name:
-            roles.setdefault("sample", name)
-        self._rows.append((roles, extras))
+        for value in values:
+            if type(value) is str and len(value) > MAX_CELL:
+                raise UnreadableError(CELL_TOO_LARGE, line)
+        self._rows.setdefault(layout, []).append(_Row(len(self._lines), values, user, name))
         self._paths.append(path)
         self._lines.append(line)
-        self._layouts.add(layout)
 
     def drain(self) -> Iterator[Cells]:
-        if not self._rows:
+        if not (rows := self._rows):
             return
-        roles, extras = (
-            {
-                name: columnar.strings([row.get(name, "") for row in rows])
-                for name in islice(dict.fromkeys(name for row in rows for name in row), MAX_COLUMNS)
-            }
-            for rows in zip(*self._rows, strict=True)
-        )
-        counts = {path: len(list(rows)) for path, rows in groupby(self._paths)}
-        line = np.array(self._lines, np.int32)
-        layout = self._layouts.pop() if len(self._layouts) == 1 and not self._metadata else None
-        self._rows, self._paths, self._lines, self._layouts = [], [], [], set()
+        groups = [_columns(own, layout, self._request.details) for layout, own in rows.items()]
+        roles, extras = (_interleaved(own, rows.values()) for own in zip(*groups, strict=True))
+        counts, line = Counter(self._paths), np.array(self._lines, np.int32)
+        layout = next(iter(rows)) if len(rows) == 1 and not self._metadata else None
+        self._rows, self._paths, self._lines = {}, [], []
         sizes = list(counts.values())
         yield Cells(roles, line, list(counts), sizes, extras, None, self._metadata, layout)
 
