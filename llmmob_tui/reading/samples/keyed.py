@@ -12,7 +12,7 @@ _MOST_TIMES_ASKED = 3
 
 
 def keyed_repeats(rows: Rows, key: Ints, *, is_name: bool = False) -> Ints | None:
-    """For each row, the first with its user, key and truth. None if the key tells no samples.
+    """For each row, the one that stands for all with its user, key and truth. None if the key tells no samples.
 
     A key that recurs with other truths is a trajectory's, a short history or a file's row number.
     """
@@ -33,5 +33,7 @@ def keyed_repeats(rows: Rows, key: Ints, *, is_name: bool = False) -> Ints | Non
         times = np.bincount(codes_of(sample, own.file), own.answered)
         if times[times > _MOST_TIMES_ASKED].sum() > _MOST_CONFLICTS * repeats:
             return None
-    original[keyed] = keyed[firsts_of(sample)[sample]]
+    from llmmob_tui.reading.samples.turns import standing_rows
+
+    original[keyed] = keyed[standing_rows(own, sample)[sample]]
     return original

@@ -9,9 +9,9 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask
-from llmmob_tui.model.keys import codes_of, match_keys
+from llmmob_tui.model.keys import codes_of
 from llmmob_tui.model.vocabulary import NOTHING
-from llmmob_tui.reading.samples.rows import MOST_CONFLICTS, AreEqual, Rows, is_varied
+from llmmob_tui.reading.samples.rows import MOST_CONFLICTS, AreEqual, Rows
 
 
 def _contested(user: Ints, file: Ints) -> Ints:
@@ -36,8 +36,11 @@ def _groupings(rows: Rows) -> Iterator[tuple[Ints, Mask]]:
     yield np.zeros_like(rows.user), nameless
 
 
-def _held_earlier(token: Ints, turn: Ints, turns: int) -> Ints:
-    """For each turn, how many of its tokens can each be given an equal one of an earlier turn."""
+def _held(token: Ints, turn: Ints, turns: int) -> tuple[Ints, Ints]:
+    """For each turn, how many of its tokens can each be given an equal one of an earlier turn.
+
+    And how many can be given one of any other turn.
+    """
     bits = turns.bit_length()
     packed = np.left_shift(token, bits, dtype=np.int64)
     packed |= turn
@@ -47,20 +50,25 @@ def _held_earlier(token: Ints, turn: Ints, turns: int) -> Ints:
     packed = packed[starts]
     turn = (packed & (1 << bits) - 1).astype(np.int32)
     packed >>= bits
-    earlier = starts - np.maximum.accumulate(starts * np.append(True, packed[1:] != packed[:-1]))
+    firsts = np.flatnonzero(np.append(True, packed[1:] != packed[:-1]))
     del packed
-    return np.bincount(turn, np.minimum(np.diff(starts, append=len(token)), earlier), turns)
+    own, turns_a_token = np.diff(starts, append=len(token)), np.diff(firsts, append=len(starts))
+    earlier = starts - starts[firsts].repeat(turns_a_token)
+    others = np.diff(starts[firsts], append=len(token)).repeat(turns_a_token) - own
+    before, elsewhere = (np.bincount(turn, np.minimum(own, n), turns) for n in (earlier, others))
+    return before, elsewhere
 
 
-def _agreement(rows: Rows, user: Ints, files: Ints, token: Ints) -> tuple[Ints, Ints]:
-    """For the files in this order: the rows that could be in earlier ones, and those that are.
+def _agreement(rows: Rows, user: Ints, files: Ints, token: Ints) -> tuple[Ints, Ints, Ints]:
+    """For the files in this order: the rows that could be in earlier ones, those that are, and
+    those that are in any other.
 
     This holds as long as every row is kept. It spares healthy shards the pool, file by file.
     """
     turn_of = np.zeros(len(rows.file_sizes), np.int32)
     turn_of[files] = np.arange(len(files))
     turn = turn_of[rows.file]
-    return _held_earlier(user, turn, len(files)), _held_earlier(token, turn, len(files))
+    return _held(user, turn, len(files))[0], *_held(token, turn, len(files))
 
 
 def _background(possible: Ints, held: Ints) -> float:
@@ -71,6 +79,67 @@ def _background(possible: Ints, held: Ints) -> float:
     return float(np.quantile(held[possible > 0] / possible[possible > 0], 0.5, method="lower"))
 
 
+class _Comparison:
+    """The rows of users who are in several files. `sizes` are those of the whole files."""
+
+    def __init__(
+        self, rows: Rows, user: Ints, sizes: Ints, are_equal: AreEqual | None, is_keyed: bool
+    ) -> None:
+        self._rows, self._user, self._sizes = rows, user, sizes
+        self._are_equal, self._is_keyed = are_equal, is_keyed
+
+    def agreement(self, files: Ints) -> tuple[Ints, ...]:
+        visit = self._user * np.int64(self._rows.truth.max() + 1) + self._rows.truth
+        return _agreement(self._rows, self._user, files, visit)
+
+    def drawn_last(self, files: Ints, candidates: Ints) -> Ints:
+        from llmmob_tui.reading.samples.turns import drawn_last
+
+        visit = codes_of(self._user, self._rows.truth)
+        answer = codes_of(visit, self._rows.answer) if self._are_equal else None
+        return drawn_last(self._rows, files, candidates, visit, answer)
+
+    def originals(self, files: Ints, judged: Mask, possible: Ints, held: Ints) -> Ints:
+        """For each row, the one of an earlier file that it repeats, or else itself."""
+        rows, are_equal, original = self._rows, self._are_equal, np.arange(len(self._rows))
+        allowed = 0 if are_equal else MOST_CONFLICTS * rows.file_sizes[files]
+        suspects = (possible > 0) & (possible - held <= allowed)
+        if not (suspects & judged[files]).any():
+            return original
+        from llmmob_tui.reading.samples.pool import Pool
+
+        pool = Pool(rows, self._user, is_keyed=self._is_keyed)
+        pool.visits.background = _background(possible, held)
+        if pool.visits.background:
+            answered = _agreement(rows, self._user, files, pool.answers.token)
+            pool.answers.background = _background(*answered[:2])
+        edges, has_all = columnar.offsets_of(rows.file_sizes), True
+        for file, is_suspect in zip(files.tolist(), suspects.tolist(), strict=True):
+            new = np.arange(edges[file], edges[file + 1])
+            if judged[file] and (is_suspect or not has_all) and len(asked := pool.comparable(new)):
+                is_whole = len(asked) == self._sizes[file]
+                partner = (
+                    pool.same_answers(asked, is_whole=is_whole, are_equal=are_equal)
+                    if are_equal
+                    else pool.other_answers(asked, is_whole=is_whole)
+                )
+                if partner is not None:
+                    original[asked[partner >= 0]], has_all = partner[partner >= 0], False
+            pool.add(new[original[new] == new])
+        return original
+
+
+def _better(largest_first: Ints, drawn_last: Ints, is_last: Mask) -> Ints:
+    """Of two outcomes, that in which the last file proved to be drawn from the others.
+
+    A merge of them all stands for them, though, since it has the samples in their order.
+    """
+    rows = np.arange(len(is_last))
+    one, other = np.count_nonzero(largest_first == rows), np.count_nonzero(drawn_last == rows)
+    is_drawn = (drawn_last != rows)[is_last].all() and not one == other == is_last.sum()
+    return drawn_last if is_drawn or other < one else largest_first
+
+
 def overlapping(rows: Rows, are_equal: AreEqual | None, *, is_keyed: bool) -> Ints | None:
     """For each row, the one of another file that it repeats, or else itself.
 
@@ -78,57 +147,25 @@ def overlapping(rows: Rows, are_equal: AreEqual | None, *, is_keyed: bool) -> In
     """
     if rows.file[0] == rows.file[-1]:
         return None
-    original = None
+    original, sizes = None, rows.file_sizes
     for grouping, (user, judged) in enumerate(_groupings(rows)):
         if not len(index := _contested(user, rows.file)):
             continue
         original = np.arange(len(rows)) if original is None else original
         index = index[original[index] == index]
         own = rows if len(index) == len(rows) else rows.take(index)
+        comparison = _Comparison(own, user[index], sizes, are_equal, is_keyed)
         files = np.flatnonzero(own.file_sizes)
         files = files[np.lexsort((rows.precedence[files], judged[files]))]
         if (key := (grouping, len(index))) not in rows.agreements:
-            visit = user[index] * np.int64(own.truth.max() + 1) + own.truth
-            rows.agreements[key] = _agreement(own, user[index], files, visit)
-        possible, held = rows.agreements[key]
-        allowed = 0 if are_equal else MOST_CONFLICTS * own.file_sizes[files]
-        suspects = (possible > 0) & (possible - held <= allowed)
-        if not (suspects & judged[files]).any():
-            continue
-        from llmmob_tui.reading.samples.pool import Pool
-
-        pool = Pool(own, user[index], is_keyed=is_keyed)
-        pool.visits.background = _background(possible, held)
-        if pool.visits.background:
-            answered = _agreement(own, user[index], files, pool.answers.token)
-            pool.answers.background = _background(*answered)
-        edges, has_all = columnar.offsets_of(own.file_sizes), True
-        for file, is_suspect in zip(files.tolist(), suspects.tolist(), strict=True):
-            new = np.arange(edges[file], edges[file + 1])
-            if judged[file] and (is_suspect or not has_all) and len(asked := pool.comparable(new)):
-                is_whole = len(asked) == rows.file_sizes[file]
-                partner = (
-                    pool.same_answers(asked, is_whole=is_whole, are_equal=are_equal)
-                    if are_equal
-                    else pool.other_answers(asked, is_whole=is_whole)
-                )
-                if partner is not None:
-                    original[index[asked[partner >= 0]]] = index[partner[partner >= 0]]
-                    has_all = False
-            pool.add(new[original[index[new]] == index[new]])
-    return original
-
-
-def merged(rows: Rows) -> Ints | None:
-    """If the largest file is exactly all the others together, their rows repeat its own.
-
-    Among few places, no single row is surprising, but that every count agrees is.
-    """
-    if 2 * rows.file_sizes.max() != len(rows) or np.count_nonzero(rows.file_sizes) < 3:
-        return None
-    token, is_whole = codes_of(rows.visits, rows.answer), rows.file == rows.file_sizes.argmax()
-    if np.bincount(token, 2 * is_whole - 1).any() or not is_varied(token, rows.user):
-        return None
-    original, whole = np.arange(len(rows)), np.flatnonzero(is_whole)
-    original[~is_whole] = whole[match_keys(token[~is_whole], token[whole])]
+            rows.agreements[key] = comparison.agreement(files)
+        possible, held, held_elsewhere = rows.agreements[key]
+        found = comparison.originals(files, judged, possible, held)
+        is_candidate = judged[files] & (held_elsewhere == sizes[files])
+        if (is_candidate & (held < held_elsewhere)).any():
+            order = comparison.drawn_last(files, files[is_candidate])
+            if (order != files).any():
+                other = comparison.originals(order, judged, *comparison.agreement(order)[:2])
+                found = _better(found, other, own.file == order[-1])
+        original[index] = index[found]
     return original

@@ -14,13 +14,13 @@ from llmmob_tui.model.columnar import Floats, Ints, Mask
 from llmmob_tui.model.keys import codes_of, distinct_of, match_in_order, sample_keys, window_hashes
 from llmmob_tui.model.vocabulary import NOTHING, recode
 from llmmob_tui.reading.samples.matching import Samples, match
-from llmmob_tui.reading.samples.rows import MOST_CONFLICTS, AreEqual, Rows, is_varied
+from llmmob_tui.reading.samples.rows import FEWEST_SELECTED, MOST_CONFLICTS, AreEqual, Rows, is_varied
 
 # The evidence that is needed, in bits. More is needed the more files share the same users.
 _BITS_FOR_A_COPY, _BITS_FOR_OTHER_ANSWERS, _BITS_FOR_A_PART, _BITS_AGAINST_KEYS = 3, 10, 24, 40
 _LEAST_CHANCE = 0.1
 _SMALLEST_SHARE_OF_OTHER_ANSWERS = 0.25
-_FEW_FILES = 3
+_FEW_FILES, _MOST_SELECTIONS = 3, 4
 _VARIETY_OF_A_MERGED_FILE, _MOST_MERGED_FILES = 20, 16
 _SHORTEST_SEQUENCE, _FEWEST_PLACES = 5, 3
 
@@ -124,6 +124,8 @@ class Pool:
         closed = partner[(partner >= 0) & self._rows.answered[rows]]
         self._open = np.setdiff1d(self._open, closed, assume_unique=True)
         np.subtract.at(self._failures, self.visits.token[closed], 1)
+        # A later file may copy the new answers.
+        self.answers.add(rows[(partner >= 0) & self._rows.answered[rows]])
         return partner
 
     def _have_failed(self, rows: Ints) -> Mask:
@@ -169,7 +171,7 @@ class Pool:
         return partner
 
     def _is_copy(self, rows: Ints, other: int, are_equal: AreEqual) -> bool:
-        if self.answers.equals(rows) or self._stands_in_a_file(rows):
+        if self.answers.equals(rows) or self._stands_in_a_file(rows) or self._is_selection(rows):
             return True
         if not self._has_few_rivals(rows):
             return False
@@ -178,6 +180,17 @@ class Pool:
         is_telling = len(rows) >= _SHORTEST_SEQUENCE and len(distinct_of(head)) >= _FEWEST_PLACES
         is_snapshot = is_telling and np.array_equal(head, token[rows])
         return is_snapshot or are_equal(int(file[rows[0]]), int(file[other]))
+
+    def _is_selection(self, rows: Ints) -> bool:
+        """Whether the rows are just the pool's hits, or its misses. This holds among commuters too."""
+        hit = self._rows.hit
+        if hit is None or len(rows) < FEWEST_SELECTED or (hit[rows] != hit[rows[0]]).any():
+            return False
+        is_alike = hit == hit[rows[0]]
+        pooled = np.count_nonzero(is_alike & self._kept)
+        # In a strict routine each weekend has the same misses, but none has so many of them.
+        is_most = _MOST_SELECTIONS * len(rows) > np.count_nonzero(is_alike)
+        return is_most and pooled == len(rows) <= self._kept.sum() - FEWEST_SELECTED
 
     def _stands_in_a_file(self, rows: Ints) -> bool:
         """Whether the rows, too varied for a routine, are in the pool as they are: a merge."""

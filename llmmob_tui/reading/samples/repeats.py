@@ -9,7 +9,7 @@ import numpy as np
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.keys import codes_of
 from llmmob_tui.reading.samples.keyed import keyed_repeats
-from llmmob_tui.reading.samples.overlaps import merged, overlapping
+from llmmob_tui.reading.samples.overlaps import overlapping
 from llmmob_tui.reading.samples.retries import retried_within
 from llmmob_tui.reading.samples.rows import AreEqual, Rows
 from llmmob_tui.reading.samples.stretches import stepped_back
@@ -83,7 +83,6 @@ def _find(rows: Rows, are_equal: AreEqual) -> Ints | None:
     is_named = search.by_key("name")
     search.by_key("id")
     has_questions = search.by_key("question")
-    search.step(merged)
     search.step(partial(overlapping, are_equal=are_equal, is_keyed=is_named or has_questions))
     if not (is_named and rows.name is not None and rows.name.all()):
         search.step(stepped_back)

@@ -15,6 +15,8 @@ from llmmob_tui.model.vocabulary import NOTHING
 NO_ANSWER = NO_KEY = 0
 MOST_CONFLICTS = 0.08
 """Two runs that each lack some rows do not quite contain one another."""
+FEWEST_SELECTED = 10
+"""So many rows are all hits or all misses because they were selected for it."""
 _FEWEST_KINDS_A_USER = 10
 AreEqual = Callable[[int, int], bool]
 """Whether two files have the same bytes."""
@@ -27,6 +29,14 @@ def is_varied(tokens: Ints, users: Ints) -> bool:
 
 def _name_codes(column: TextColumn | None) -> Ints | None:
     return None if column is None else (column.distinct()[1] + 1) * (column.lengths() > 0)
+
+
+def _abridged_files(run: Run, hit: Mask) -> Mask:
+    """Those that list the misses or the hits of longer answers, with the first guess alone."""
+    starts, sizes = run.file_offsets[:-1], np.diff(run.file_offsets)
+    longest = np.maximum.reduceat(run.length, starts)
+    found: Mask = (longest == 1) & (sizes >= FEWEST_SELECTED) & (longest.max() > 1)
+    return found & (np.add.reduceat(hit, starts, dtype=int) % sizes == 0) if found.any() else found
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,6 +52,9 @@ class Rows:
     name: Ints | None = None
     id: Ints | None = None
     question: Ints | None = None
+    hit: Mask | None = None
+    is_abridged: Mask | None = None
+    """Where a file keeps only first guesses. Then `answer` stands for the first guess in all."""
 
     @classmethod
     def of(cls, run: Run) -> "Rows":
@@ -50,7 +63,10 @@ class Rows:
         user = run.user if nobody is None else np.where(run.user == nobody, NOTHING, run.user)
         file = np.repeat(np.arange(len(run.files), dtype=np.int32), np.diff(run.file_offsets))
         names, ids = _name_codes(run.names), _name_codes(run.ids)
-        return cls(user, run.truth, run.answer, file, names, ids, run.question)
+        hit, answer, is_abridged = run.rank == 1, run.answer, None
+        if (abridged := _abridged_files(run, hit)).any():
+            answer, is_abridged = run.first - NOTHING, abridged[file]
+        return cls(user, run.truth, answer, file, names, ids, run.question, hit, is_abridged)
 
     def __len__(self) -> int:
         return len(self.user)
@@ -65,7 +81,7 @@ class Rows:
         return found
 
     @cached_property
-    def agreements(self) -> dict[tuple[int, int], tuple[Ints, Ints]]:
+    def agreements(self) -> dict[tuple[int, int], tuple[Ints, ...]]:
         """What `overlaps` has counted, which its second search of the same rows needs again."""
         return {}
 
@@ -80,12 +96,18 @@ class Rows:
         return sample_keys(self.user, self.truth)
 
     @cached_property
+    def abridged_files(self) -> Mask:
+        found = np.zeros(len(self.file_sizes), np.bool_)
+        found[self.file[:0] if self.is_abridged is None else self.file[self.is_abridged]] = True
+        return found
+
+    @cached_property
     def precedence(self) -> Ints:
         """For each file, 0 for the one that stands for its copies: the largest, then the first.
 
-        A copy that is sorted by its truths has lost the order of the samples, and comes last.
+        A copy that has lost guesses comes last, and before it one that is sorted by its truths.
         """
         changes = (self.truth[1:] != self.truth[:-1]) & (self.file[1:] == self.file[:-1])
         sizes = self.file_sizes
         is_sorted = 4 * np.bincount(self.file[1:][changes], minlength=len(sizes)) < sizes
-        return np.argsort(np.lexsort((is_sorted, -sizes)))
+        return np.argsort(np.lexsort((is_sorted, -sizes, self.abridged_files)))

@@ -1,0 +1,53 @@
+"""The orders in which files are set against those before them.
+
+A file can only be found to repeat what came before it. So the largest comes first, unless it is
+drawn from several smaller ones, as the misses of all shards are.
+"""
+
+import numpy as np
+
+from llmmob_tui.model import columnar
+from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.reading.samples.rows import Rows
+
+
+def _drawn_from_the_rest(rows: Rows, token: Ints, offers: Mask, files: list[int]) -> list[int]:
+    """Takes away one file after the other, if the rows that remain offer all its tokens."""
+    edges, found = columnar.offsets_of(rows.file_sizes), []
+    offered = np.bincount(token[offers], minlength=token.max() + 1)
+    for file in files:
+        own = slice(edges[file], edges[file + 1])
+        kinds, index, needed = np.unique(token[own], return_inverse=True, return_counts=True)
+        left = offered[kinds] - np.bincount(index[offers[own]], minlength=len(kinds))
+        if (left >= needed).all():
+            offered[kinds] = left
+            found.append(file)
+    return found
+
+
+def drawn_last(
+    rows: Rows, files: Ints, candidates: Ints, visit: Ints, answer: Ints | None = None
+) -> Ints:
+    """The files in their order, but each candidate behind those that it may be drawn from.
+
+    `visit` is a token for each row. With `answer`, one that includes the answer, a drawn file is
+    a copy, or else asks again what failed.
+    """
+    keys = -rows.precedence, -rows.file_sizes, ~rows.abridged_files
+    candidates, drawn = candidates[np.lexsort([key[candidates] for key in keys])], list[int]()
+    every = np.ones(len(rows), np.bool_)
+    ways = [(visit, every)] if answer is None else [(answer, every), (visit, ~rows.answered)]
+    for token, offers in ways:
+        left = candidates[~np.isin(candidates, drawn)].tolist()
+        drawn += _drawn_from_the_rest(rows, token, offers & ~np.isin(rows.file, drawn), left)
+    return np.append(files[~np.isin(files, drawn)], np.array(drawn[::-1], files.dtype))
+
+
+def standing_rows(rows: Rows, sample: Ints) -> Ints:
+    """For each of the known samples, its row in the file that is likeliest to keep their order."""
+    files = np.flatnonzero(rows.file_sizes)
+    files = files[np.argsort(rows.precedence[files])]
+    if rows.file_sizes[files[0]] <= sample.max():
+        files = drawn_last(rows, files, files, sample)
+    order = columnar.ranges(rows.file.searchsorted(files), rows.file_sizes[files])
+    return order[np.unique(sample[order], return_index=True)[1]]
