@@ -12,7 +12,7 @@ _MOST_TIMES_ASKED = 3
 
 
 def keyed_repeats(rows: Rows, key: Ints, *, is_name: bool = False) -> Ints | None:
-    """For each row, the one that stands for all with its user, key and truth. None if the key tells no samples.
+    """For each row, the one that stands for its user, key and truth. None if keys tell nothing.
 
     A key that recurs with other truths is a trajectory's, a short history or a file's row number.
     """

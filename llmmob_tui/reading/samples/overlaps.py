@@ -126,18 +126,19 @@ class _Comparison:
                 if partner is not None:
                     original[asked[partner >= 0]], has_all = partner[partner >= 0], False
             pool.add(new[original[new] == new])
-        return original
+        return original if has_all or not are_equal else pool.one_to_one(original)
 
 
-def _better(largest_first: Ints, drawn_last: Ints, is_last: Mask) -> Ints:
+def _better(largest_first: Ints, drawn_last: Ints, file: Ints, last: int) -> Ints:
     """Of two outcomes, that in which the last file proved to be drawn from the others.
 
-    A merge of them all stands for them, though, since it has the samples in their order.
+    If it is a merge of whole files, it stands for them, since it has the samples in their order.
     """
-    rows = np.arange(len(is_last))
-    one, other = np.count_nonzero(largest_first == rows), np.count_nonzero(drawn_last == rows)
-    is_drawn = (drawn_last != rows)[is_last].all() and not one == other == is_last.sum()
-    return drawn_last if is_drawn or other < one else largest_first
+    one, other = (own == np.arange(len(file)) for own in (largest_first, drawn_last))
+    is_split = np.bincount(file, one) % np.maximum(np.bincount(file), 1) > 0
+    is_merge = one.sum() == other.sum() and one[file == last].all() and not is_split.any()
+    is_drawn = not is_merge and not other[file == last].any()
+    return drawn_last if is_drawn or other.sum() < one.sum() else largest_first
 
 
 def overlapping(rows: Rows, are_equal: AreEqual | None, *, is_keyed: bool) -> Ints | None:
@@ -162,10 +163,12 @@ def overlapping(rows: Rows, are_equal: AreEqual | None, *, is_keyed: bool) -> In
         possible, held, held_elsewhere = rows.agreements[key]
         found = comparison.originals(files, judged, possible, held)
         is_candidate = judged[files] & (held_elsewhere == sizes[files])
-        if (is_candidate & (held < held_elsewhere)).any():
+        # A file that came too early was not held by the pool, or was mistaken for a retry.
+        has_retries = (own.answered != own.answered[found]).any()
+        if (is_candidate & ((held < held_elsewhere) | has_retries)).any():
             order = comparison.drawn_last(files, files[is_candidate])
             if (order != files).any():
                 other = comparison.originals(order, judged, *comparison.agreement(order)[:2])
-                found = _better(found, other, own.file == order[-1])
+                found = _better(found, other, own.file, order[-1])
         original[index] = index[found]
     return original

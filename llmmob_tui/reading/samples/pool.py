@@ -11,10 +11,23 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Floats, Ints, Mask
-from llmmob_tui.model.keys import codes_of, distinct_of, match_in_order, sample_keys, window_hashes
+from llmmob_tui.model.keys import (
+    codes_of,
+    distinct_of,
+    match_in_order,
+    match_keys,
+    sample_keys,
+    window_hashes,
+)
 from llmmob_tui.model.vocabulary import NOTHING, recode
 from llmmob_tui.reading.samples.matching import Samples, match
-from llmmob_tui.reading.samples.rows import FEWEST_SELECTED, MOST_CONFLICTS, AreEqual, Rows, is_varied
+from llmmob_tui.reading.samples.rows import (
+    FEWEST_SELECTED,
+    MOST_CONFLICTS,
+    AreEqual,
+    Rows,
+    is_varied,
+)
 
 # The evidence that is needed, in bits. More is needed the more files share the same users.
 _BITS_FOR_A_COPY, _BITS_FOR_OTHER_ANSWERS, _BITS_FOR_A_PART, _BITS_AGAINST_KEYS = 3, 10, 24, 40
@@ -82,14 +95,15 @@ class Pool:
         self._kept, self._open = np.zeros(len(rows), np.bool_), np.zeros(0, np.int64)
         """Which rows are in the pool, and those of them that still have no answer."""
         self._files_of_user = np.bincount(distinct_of(sample_keys(user, rows.file)) >> 32)
-        self._waiting: list[Ints] = []
+        self._added, self._counted = list[Ints](), 0
 
     def add(self, rows: Ints) -> None:
-        self._waiting.append(rows)
+        self._added.append(rows)
 
     def comparable(self, rows: Ints) -> Ints:
         """The first question about a file. What was added since the last is counted in one step."""
-        added, self._waiting = np.concatenate([rows[:0], *self._waiting]), []
+        added = np.concatenate([rows[:0], *self._added[self._counted :]])
+        self._counted = len(self._added)
         self._kept[added] = True
         self.visits.add(added)
         self.answers.add(added)
@@ -157,7 +171,6 @@ class Pool:
             chance[same] += (1 - chance[same]) * has_failed
         is_whole &= bool(explained.all())
         needed = self._needed(rows, _BITS_FOR_A_COPY if is_whole else _BITS_FOR_A_PART)
-        # A row that adds nothing may stand with any that is like it.
         partner = np.where(same, answers.example[answers.token[rows]], NOTHING)
         # A routine repeats itself within the file too, so each kind of row counts once.
         is_new = columnar.occurrence(answers.token[rows]) == 0
@@ -169,6 +182,16 @@ class Pool:
         if len(retried := np.arange(len(rows)) if is_retry else retried):
             partner[retried] = self._retry(rows[retried])
         return partner
+
+    def one_to_one(self, original: Ints) -> Ints:
+        """Gives the equal rows of each copy different partners. So far, they share an example."""
+        token, kept = self.answers.token, np.concatenate(self._added)
+        copies = np.flatnonzero((token[original] == token) & (original != np.arange(len(token))))
+        nth = columnar.occurrence(codes_of(token[copies], self._rows.file[copies]))
+        offered = sample_keys(token[kept], columnar.occurrence(token[kept]))
+        partner = match_keys(sample_keys(token[copies], nth), offered)
+        original[copies[partner >= 0]] = kept[partner[partner >= 0]]
+        return original
 
     def _is_copy(self, rows: Ints, other: int, are_equal: AreEqual) -> bool:
         if self.answers.equals(rows) or self._stands_in_a_file(rows) or self._is_selection(rows):
@@ -182,7 +205,7 @@ class Pool:
         return is_snapshot or are_equal(int(file[rows[0]]), int(file[other]))
 
     def _is_selection(self, rows: Ints) -> bool:
-        """Whether the rows are just the pool's hits, or its misses. This holds among commuters too."""
+        """Whether the rows are just the pool's hits, or its misses. Commuters show that too."""
         hit = self._rows.hit
         if hit is None or len(rows) < FEWEST_SELECTED or (hit[rows] != hit[rows[0]]).any():
             return False
@@ -190,7 +213,7 @@ class Pool:
         pooled = np.count_nonzero(is_alike & self._kept)
         # In a strict routine each weekend has the same misses, but none has so many of them.
         is_most = _MOST_SELECTIONS * len(rows) > np.count_nonzero(is_alike)
-        return is_most and pooled == len(rows) <= self._kept.sum() - FEWEST_SELECTED
+        return bool(is_most and pooled == len(rows) <= self._kept.sum() - FEWEST_SELECTED)
 
     def _stands_in_a_file(self, rows: Ints) -> bool:
         """Whether the rows, too varied for a routine, are in the pool as they are: a merge."""

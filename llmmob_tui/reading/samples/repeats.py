@@ -110,3 +110,10 @@ def find_repeats(rows: Rows, are_equal: AreEqual) -> Ints | None:
 
     found = _find(replace(rows.take(order), file=table[order]), are_equal_tables)
     return None if found is None else order[found][np.argsort(order)]
+
+
+def repeats_between(rows: Rows, group: Ints) -> Ints:
+    """For each row, the one that stands for its sample, with each group judged as a whole."""
+    order = np.argsort(group, kind="stable")
+    found = _find(replace(rows.take(order), file=group[order]), lambda a, b: False)
+    return np.arange(len(rows)) if found is None else order[found][np.argsort(order)]

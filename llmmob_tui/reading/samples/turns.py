@@ -11,18 +11,18 @@ from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.reading.samples.rows import Rows
 
 
-def _drawn_from_the_rest(rows: Rows, token: Ints, offers: Mask, files: list[int]) -> list[int]:
+def _drawn_from_the_rest(rows: Rows, token: Ints, offers: Mask, files: Ints) -> Ints:
     """Takes away one file after the other, if the rows that remain offer all its tokens."""
     edges, found = columnar.offsets_of(rows.file_sizes), []
     offered = np.bincount(token[offers], minlength=token.max() + 1)
-    for file in files:
+    for file in files.tolist():
         own = slice(edges[file], edges[file + 1])
         kinds, index, needed = np.unique(token[own], return_inverse=True, return_counts=True)
         left = offered[kinds] - np.bincount(index[offers[own]], minlength=len(kinds))
         if (left >= needed).all():
             offered[kinds] = left
             found.append(file)
-    return found
+    return np.array(found, files.dtype)
 
 
 def drawn_last(
@@ -34,13 +34,15 @@ def drawn_last(
     a copy, or else asks again what failed.
     """
     keys = -rows.precedence, -rows.file_sizes, ~rows.abridged_files
-    candidates, drawn = candidates[np.lexsort([key[candidates] for key in keys])], list[int]()
-    every = np.ones(len(rows), np.bool_)
-    ways = [(visit, every)] if answer is None else [(answer, every), (visit, ~rows.answered)]
-    for token, offers in ways:
-        left = candidates[~np.isin(candidates, drawn)].tolist()
-        drawn += _drawn_from_the_rest(rows, token, offers & ~np.isin(rows.file, drawn), left)
-    return np.append(files[~np.isin(files, drawn)], np.array(drawn[::-1], files.dtype))
+    candidates = candidates[np.lexsort([key[candidates] for key in keys])]
+    token = visit if answer is None else answer
+    drawn = _drawn_from_the_rest(rows, token, np.ones(len(rows), np.bool_), candidates)[::-1]
+    if answer is not None:
+        failed = ~rows.answered & ~np.isin(rows.file, drawn)
+        # A second retry is the smaller one, and asks what the first has left.
+        retries = _drawn_from_the_rest(rows, visit, failed, candidates[~np.isin(candidates, drawn)])
+        drawn = np.append(retries, drawn)
+    return np.append(files[~np.isin(files, drawn)], drawn)
 
 
 def standing_rows(rows: Rows, sample: Ints) -> Ints:

@@ -1,0 +1,82 @@
+"""Which of several runs a further file belongs to: a copy, a retry or a continuation."""
+
+import numpy as np
+
+from llmmob_tui.model.columnar import Ints, Mask, offsets_of
+from llmmob_tui.model.keys import codes_of
+from llmmob_tui.model.vocabulary import NOTHING
+from llmmob_tui.reading.samples.file_names import Units, likeness
+from llmmob_tui.reading.samples.repeats import repeats_between
+from llmmob_tui.reading.samples.rows import Rows
+from llmmob_tui.reading.samples.splitting import shared
+
+_MOST_OVERLAP = 0.1
+"""Of its rows, a job that was resumed may ask this share again."""
+
+
+def adds_nothing(rows: Rows, original: Ints, unit: Ints) -> Mask:
+    """Which units, of files, only copy or retry larger ones."""
+    precedence = np.argsort(np.argsort(-np.bincount(unit), kind="stable"))[unit]
+
+    def foremost(token: Ints, among: Mask | slice = slice(None)) -> Ints:
+        best = np.full(len(rows), len(rows))
+        np.minimum.at(best, token[among], precedence[among])
+        return best[token]
+
+    alike = foremost(codes_of(original, rows.answer))
+    other = np.where(rows.answered, foremost(original, ~rows.answered), foremost(original))
+    found: Mask = np.bincount(unit, np.minimum(alike, other) >= precedence) == 0
+    return found
+
+
+def hosts_of(rows: Rows, units: Units, is_guest: Mask) -> Ints:
+    """For each unit, itself or, for a guest, the one whose answers and failures fit it best.
+
+    Where several fit equally, the name decides. NOTHING for a retry that it cannot place.
+    """
+    unit, hosts = units.of_row, np.arange(len(is_guest))
+    if not len(guests := np.flatnonzero(is_guest[unit])):
+        return hosts
+    visit = codes_of(rows.visits)
+    answer, order = codes_of(visit, rows.answer), np.argsort(unit, kind="stable")
+    edges, fits = offsets_of(sizes := np.bincount(unit, minlength=len(hosts))), []
+    for host in (leading := hosts[~is_guest & (sizes > 0)].tolist()):
+        own = order[edges[host] : edges[host + 1]]
+        failed = visit[own[~rows.answered[own]]]
+        kinds = np.isin(answer[guests], answer[own]), np.isin(visit[guests], failed)
+        fits.append([np.bincount(unit[guests], own, len(hosts)) for own in kinds])
+    for guest in np.flatnonzero(is_guest).tolist():
+        copied, retried = np.array(fits)[:, :, guest].T
+        # A guest is mostly one or the other, and two models agree on much by chance.
+        fit = np.maximum(copied, retried).tolist()
+        names = [likeness(units.labels[guest], units.labels[host]) for host in leading]
+        ranks = list(zip(fit, names, strict=True))
+        is_unclear = ranks.count(max(ranks)) > 1 and retried.max() > copied.max()
+        hosts[guest] = NOTHING if is_unclear else leading[ranks.index(max(ranks))]
+    return hosts
+
+
+def _continues(rows: Rows, original: Ints, unit: Ints, pair: tuple[int, int]) -> bool:
+    """Whether two units ask different samples, all of one test set, as a third unit shows."""
+    is_ours, most = np.isin(unit, pair), _MOST_OVERLAP * np.bincount(unit)[list(pair)].min()
+    asked = (np.bincount(unit, np.isin(original, original[unit == own])) for own in pair)
+    if not np.delete(np.minimum(*asked) > most, pair).any():
+        return False
+    own = np.flatnonzero(is_ours)
+    again = repeats_between(rows.take(own), unit[own])
+    return bool(np.count_nonzero(shared(again, unit[own], is_ours[own])) <= 2 * most)
+
+
+def with_continuations(rows: Rows, original: Ints, units: Units, is_guest: Mask) -> Units:
+    """Joins each part of a run, such as `llama_resumed`, to the unit whose name is most alike."""
+    labels, unit = units.labels, units.of_row
+    sizes = np.bincount(unit, minlength=len(labels)) * ~is_guest
+    room = (1 + _MOST_OVERLAP) * np.count_nonzero(np.bincount(original[~is_guest[unit]]))
+    for part in sorted(np.flatnonzero(sizes).tolist(), key=lambda own: -len(labels[own])):
+        others = np.flatnonzero((sizes > 0) & (sizes + sizes[part] <= room)).tolist()
+        names = {own: likeness(labels[part], labels[own]) for own in others if own != part}
+        host = max(names, key=names.__getitem__, default=part)
+        if names.get(host) and _continues(rows, original, unit, (part, host)):
+            unit = np.where(unit == part, host, unit)
+            sizes[host], sizes[part] = sizes[host] + sizes[part], 0
+    return units._replace(of_row=unit)
