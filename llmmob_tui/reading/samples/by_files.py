@@ -39,7 +39,7 @@ def _relinked(rows: Rows, unit: Ints) -> Ints | None:
     original = np.arange(len(rows))
     for number in range(unit.max() + 1):
         own = rows.take(index := np.flatnonzero(unit == number))
-        if (within := find_repeats(own, lambda a, b: False)) is not None:
+        if (within := find_repeats(own)) is not None:
             if _disputed(own, within, own.file, own.answered).mean() > _MOST_DISPUTED_IN_A_RUN:
                 return None
             original[index] = index[within]
@@ -113,6 +113,9 @@ def by_counts(
         for other in others:
             if least:
                 own = np.flatnonzero(leading & ((unit == first) | (unit == other)))
+                if not len(own):
+                    least = Verdict.PARTS
+                    break
                 least = min(least, verdict(rows.user[own] + 1, rows.truth[own], unit[own] == other))
         if least is Verdict.RUNS or (least and are_runs):
             return _divided(share, rows, units, is_guest)

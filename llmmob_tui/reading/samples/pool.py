@@ -22,7 +22,6 @@ from llmmob_tui.model.keys import (
 from llmmob_tui.model.vocabulary import NOTHING, recode
 from llmmob_tui.reading.samples.matching import Samples, match
 from llmmob_tui.reading.samples.rows import (
-    FEWEST_SELECTED,
     MOST_CONFLICTS,
     AreEqual,
     Rows,
@@ -205,15 +204,16 @@ class Pool:
         return is_snapshot or are_equal(int(file[rows[0]]), int(file[other]))
 
     def _is_selection(self, rows: Ints) -> bool:
-        """Whether the rows are just the pool's hits, or its misses. Commuters show that too."""
-        hit = self._rows.hit
-        if hit is None or len(rows) < FEWEST_SELECTED or (hit[rows] != hit[rows[0]]).any():
-            return False
-        is_alike = hit == hit[rows[0]]
-        pooled = np.count_nonzero(is_alike & self._kept)
-        # In a strict routine each weekend has the same misses, but none has so many of them.
-        is_most = _MOST_SELECTIONS * len(rows) > np.count_nonzero(is_alike)
-        return bool(is_most and pooled == len(rows) <= self._kept.sum() - FEWEST_SELECTED)
+        """Whether the rows are only hits, misses or failures, and too many to be so by chance."""
+        for outcome in (self._rows.hit, self._rows.answered):
+            if outcome is not None and (outcome[rows] == outcome[rows[0]]).all():
+                is_alike = outcome == outcome[rows[0]]
+                share = is_alike[self._of_users(distinct_of(self._user[rows]))].mean()
+                bits = len(rows) * -log2(share)
+                # Each weekend of a routine has the same misses, but none has so many of them.
+                if bits >= _BITS_FOR_A_PART and _MOST_SELECTIONS * len(rows) > is_alike.sum():
+                    return True
+        return False
 
     def _stands_in_a_file(self, rows: Ints) -> bool:
         """Whether the rows, too varied for a routine, are in the pool as they are: a merge."""

@@ -6,15 +6,17 @@ from functools import partial
 
 import numpy as np
 
+from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.keys import codes_of
+from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.samples.keyed import keyed_repeats
 from llmmob_tui.reading.samples.overlaps import overlapping
 from llmmob_tui.reading.samples.retries import retried_within
-from llmmob_tui.reading.samples.rows import AreEqual, Rows
+from llmmob_tui.reading.samples.rows import AreEqual, Rows, never_equal
 from llmmob_tui.reading.samples.stretches import stepped_back
 
-_MOST_PASSES, _SHORTEST_USUAL_BLOCK = 8, 3
+_MOST_PASSES, _SHORTEST_USUAL_BLOCK, _MOST_FILES_A_USER = 8, 3, 3
 
 
 def _passes(rows: Rows) -> Ints:
@@ -64,11 +66,13 @@ class _Search:
         return True
 
     def by_key(self, role: str) -> bool:
+        """Whether the key tells all the samples. Rows that lack it are left to other evidence."""
+
         def find(rows: Rows) -> Ints | None:
             key = getattr(rows, role)
             return None if key is None else keyed_repeats(rows, key, is_name=role == "name")
 
-        return self.step(find)
+        return self.step(find) and bool(getattr(self.rows, role).all())
 
 
 def _other_answers(rows: Rows, *, is_keyed: bool, by_question: bool) -> Ints | None:
@@ -84,7 +88,7 @@ def _find(rows: Rows, are_equal: AreEqual) -> Ints | None:
     search.by_key("id")
     has_questions = search.by_key("question")
     search.step(partial(overlapping, are_equal=are_equal, is_keyed=is_named or has_questions))
-    if not (is_named and rows.name is not None and rows.name.all()):
+    if not is_named:
         search.step(stepped_back)
         if not has_questions:
             search.step(retried_within)
@@ -94,26 +98,55 @@ def _find(rows: Rows, are_equal: AreEqual) -> Ints | None:
     return search.original
 
 
-def find_repeats(rows: Rows, are_equal: AreEqual) -> Ints | None:
-    """For each row, the one that stands for its sample. None if all are different samples."""
+def _regrouped(rows: Rows, table: Ints, find: Callable[[Rows], Ints | None]) -> Ints | None:
+    """What `find` gives if each of these tables is taken for a file."""
+    order = np.argsort(table, kind="stable")
+    found = find(replace(rows.take(order), file=table[order]))
+    return None if found is None else order[found][np.argsort(order)]
+
+
+def _copies_for_each_user(rows: Rows) -> Ints | None:
+    """Where users have files of their own, all their second files are judged together."""
+    files = np.flatnonzero(rows.file_sizes)
+    starts = rows.file.searchsorted(files)
+    user = rows.user[starts]
+    if len(files) == len(rows) or not 1 < np.bincount(user + 1).max() <= _MOST_FILES_A_USER:
+        return None
+    if (rows.user != user.repeat(rows.file_sizes[files])).any() or user.min() == NOTHING:
+        return None
+    order, nth = np.argsort(rows.precedence[files]), np.empty(len(files), np.int32)
+    nth[order] = columnar.occurrence(user[order])
+    is_keyed = any(key is not None for key in (rows.name, rows.id, rows.question))
+    copies = partial(overlapping, are_equal=never_equal, is_keyed=False)
+    return None if is_keyed else _regrouped(rows, nth.repeat(rows.file_sizes[files]), copies)
+
+
+def _by_tables(rows: Rows, are_equal: AreEqual) -> Ints | None:
+    """Each pass through the users is judged like a file, and so are all files of one sample."""
     is_single, passes = rows.file_sizes == 1, _passes(rows)
     if is_single.sum() < 2 and not len(passes):
         return _find(rows, are_equal)
-    # Each pass through the users is judged like a file, and so are all files of one sample.
     table = rows.file + passes.searchsorted(np.arange(len(rows)), "right").astype(np.int32)
     table[is_single[rows.file]] = table[-1] + 1
-    order = np.argsort(table, kind="stable")
+    file_of = np.zeros(table.max() + 1, np.int32)
+    file_of[table] = rows.file
 
     def are_equal_tables(*tables: int) -> bool:
-        a, b = rows.file[order[table[order].searchsorted(tables)]].tolist()
+        a, b = file_of[list(tables)].tolist()
         return a != b and not is_single[a] and are_equal(a, b)
 
-    found = _find(replace(rows.take(order), file=table[order]), are_equal_tables)
-    return None if found is None else order[found][np.argsort(order)]
+    return _regrouped(rows, table, partial(_find, are_equal=are_equal_tables))
+
+
+def find_repeats(rows: Rows, are_equal: AreEqual = never_equal) -> Ints | None:
+    """For each row, the one that stands for its sample. None if all are different samples."""
+    search = _Search(rows)
+    search.step(_copies_for_each_user)
+    search.step(partial(_by_tables, are_equal=are_equal))
+    return search.original
 
 
 def repeats_between(rows: Rows, group: Ints) -> Ints:
     """For each row, the one that stands for its sample, with each group judged as a whole."""
-    order = np.argsort(group, kind="stable")
-    found = _find(replace(rows.take(order), file=group[order]), lambda a, b: False)
-    return np.arange(len(rows)) if found is None else order[found][np.argsort(order)]
+    found = _regrouped(rows, group, partial(_find, are_equal=never_equal))
+    return np.arange(len(rows)) if found is None else found

@@ -15,11 +15,16 @@ from llmmob_tui.model.vocabulary import NOTHING
 NO_ANSWER = NO_KEY = 0
 MOST_CONFLICTS = 0.08
 """Two runs that each lack some rows do not quite contain one another."""
-FEWEST_SELECTED = 10
+_FEWEST_SELECTED = 10
 """So many rows are all hits or all misses because they were selected for it."""
 _FEWEST_KINDS_A_USER = 10
 AreEqual = Callable[[int, int], bool]
 """Whether two files have the same bytes."""
+
+
+def never_equal(a: int, b: int) -> bool:
+    """For tables that are no files."""
+    return False
 
 
 def is_varied(tokens: Ints, users: Ints) -> bool:
@@ -35,7 +40,7 @@ def _abridged_files(run: Run, hit: Mask) -> Mask:
     """Those that list the misses or the hits of longer answers, with the first guess alone."""
     starts, sizes = run.file_offsets[:-1], np.diff(run.file_offsets)
     longest = np.maximum.reduceat(run.length, starts)
-    found: Mask = (longest == 1) & (sizes >= FEWEST_SELECTED) & (longest.max() > 1)
+    found: Mask = (longest == 1) & (sizes >= _FEWEST_SELECTED) & (longest.max() > 1)
     return found & (np.add.reduceat(hit, starts, dtype=int) % sizes == 0) if found.any() else found
 
 
