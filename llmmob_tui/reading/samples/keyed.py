@@ -11,6 +11,25 @@ _MOST_TIMES_ASKED = 3
 """A user who has the same question more often than this in one file follows a routine."""
 
 
+def without_row_numbers(rows: Rows, name: Ints) -> Ints:
+    """Names, but for those of a file that counts up its rows anew, from one user to the next.
+
+    Names are coded as they first appear, so each such file has the codes 1, 2, 3 and so on.
+    """
+    sizes, file = rows.file_sizes, rows.file
+    starts = file.searchsorted(np.arange(len(sizes)))
+    if np.count_nonzero(name[starts] == 1) < 2:
+        return name
+    counts_up = np.bincount(file, name != np.arange(len(rows)) - starts[file] + 1) == 0
+    has_users = np.bincount(file, rows.user != rows.user[starts][file]) > 0
+    if not (counts_up & has_users).any():
+        return name
+    # Another row of the same name should be the same user's, with the same truth.
+    times, alike = (np.bincount(own)[own] for own in (name, codes_of(name, rows.visits)))
+    differs = np.bincount(file, alike < times) > _MOST_CONFLICTS * np.bincount(file, times > 1)
+    return np.where((counts_up & has_users & differs)[file], NO_KEY, name)
+
+
 def keyed_repeats(rows: Rows, key: Ints, *, is_name: bool = False) -> Ints | None:
     """For each row, the one that stands for its user, key and truth. None if keys tell nothing.
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints
-from llmmob_tui.model.keys import codes_of
+from llmmob_tui.model.keys import codes_of, firsts_of
 from llmmob_tui.model.vocabulary import NOTHING
-from llmmob_tui.reading.samples.keyed import keyed_repeats
+from llmmob_tui.reading.samples.keyed import keyed_repeats, without_row_numbers
 from llmmob_tui.reading.samples.overlaps import overlapping
 from llmmob_tui.reading.samples.retries import retried_within
 from llmmob_tui.reading.samples.rows import AreEqual, Rows, never_equal
@@ -23,9 +23,12 @@ def _passes(rows: Rows) -> Ints:
     """The rows at which a file that goes user by user returns to its early users."""
     changes = np.flatnonzero(rows.user[1:] != rows.user[:-1]) + 1
     changes = changes[rows.file[changes] == rows.file[changes - 1]]
-    # Users are numbered as they first appear.
+    # Users are numbered as they first appear, which may be in another file.
     step = rows.user[changes - 1] - rows.user[changes]
     returns = changes[step > max(int(rows.user.max()) // 4, 1)]
+    if len(returns):
+        member = codes_of(rows.file, rows.user)
+        returns = returns[firsts_of(member)[member[returns]] < returns]
     files, first, counts = np.unique(rows.file[returns], return_index=True, return_counts=True)
     start, end = rows.file.searchsorted(files), returns[first]
     blocks = changes.searchsorted(end) - changes.searchsorted(start) + 1
@@ -67,12 +70,12 @@ class _Search:
 
     def by_key(self, role: str) -> bool:
         """Whether the key tells all the samples. Rows that lack it are left to other evidence."""
-
-        def find(rows: Rows) -> Ints | None:
-            key = getattr(rows, role)
-            return None if key is None else keyed_repeats(rows, key, is_name=role == "name")
-
-        return self.step(find) and bool(getattr(self.rows, role).all())
+        if (key := getattr(self.rows, role)) is None:
+            return False
+        key = key if role == "question" else without_row_numbers(self.rows, key)
+        return self.step(partial(keyed_repeats, key=key, is_name=role == "name")) and bool(
+            key.all()
+        )
 
 
 def _other_answers(rows: Rows, *, is_keyed: bool, by_question: bool) -> Ints | None:
@@ -105,22 +108,6 @@ def _regrouped(rows: Rows, table: Ints, find: Callable[[Rows], Ints | None]) -> 
     return None if found is None else order[found][np.argsort(order)]
 
 
-def _copies_for_each_user(rows: Rows) -> Ints | None:
-    """Where users have files of their own, all their second files are judged together."""
-    files = np.flatnonzero(rows.file_sizes)
-    starts = rows.file.searchsorted(files)
-    user = rows.user[starts]
-    if len(files) == len(rows) or not 1 < np.bincount(user + 1).max() <= _MOST_FILES_A_USER:
-        return None
-    if (rows.user != user.repeat(rows.file_sizes[files])).any() or user.min() == NOTHING:
-        return None
-    order, nth = np.argsort(rows.precedence[files]), np.empty(len(files), np.int32)
-    nth[order] = columnar.occurrence(user[order])
-    is_keyed = any(key is not None for key in (rows.name, rows.id, rows.question))
-    copies = partial(overlapping, are_equal=never_equal, is_keyed=False)
-    return None if is_keyed else _regrouped(rows, nth.repeat(rows.file_sizes[files]), copies)
-
-
 def _by_tables(rows: Rows, are_equal: AreEqual) -> Ints | None:
     """Each pass through the users is judged like a file, and so are all files of one sample."""
     is_single, passes = rows.file_sizes == 1, _passes(rows)
@@ -138,10 +125,28 @@ def _by_tables(rows: Rows, are_equal: AreEqual) -> Ints | None:
     return _regrouped(rows, table, partial(_find, are_equal=are_equal_tables))
 
 
+def _users_files_together(rows: Rows) -> Ints | None:
+    """One user's file shows little. So all first ones are judged together, as are second ones."""
+    files = np.flatnonzero(rows.file_sizes)
+    starts = rows.file.searchsorted(files)
+    user, sizes = rows.user[starts], rows.file_sizes[files]
+    is_own = np.minimum.reduceat(rows.user, starts) == np.maximum.reduceat(rows.user, starts)
+    own = np.flatnonzero(is_own & (user != NOTHING))
+    if not 1 < len(own) < len(rows) or (most := np.bincount(user[own]).max()) > _MOST_FILES_A_USER:
+        return None
+    if most == 1 and len(own) == len(files):
+        return None
+    own, table = own[np.argsort(rows.precedence[files[own]])], np.arange(len(files))
+    nth = columnar.occurrence(user[own])
+    for number in range(most):
+        table[own[nth == number]] = own[nth == number].min()
+    return _regrouped(rows, table.repeat(sizes), partial(_by_tables, are_equal=never_equal))
+
+
 def find_repeats(rows: Rows, are_equal: AreEqual = never_equal) -> Ints | None:
     """For each row, the one that stands for its sample. None if all are different samples."""
     search = _Search(rows)
-    search.step(_copies_for_each_user)
+    search.step(_users_files_together)
     search.step(partial(_by_tables, are_equal=are_equal))
     return search.original
 
