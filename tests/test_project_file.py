@@ -60,3 +60,15 @@ def test_an_entry_is_added_and_the_rest_stays(tmp_path):
     before = "# Ours\nhistory  =  30 # as in the paper\n\n[aliases]\na = 'b'\n"
     path = write(tmp_path / "llmmob.toml", before)
     assert with_entries(path, "aliases", {"St. Zeno": "Zeno"}) == before + '"St. Zeno" = "Zeno"\n'
+
+
+def test_the_project_file_holds_inside_a_linked_run(tmp_path, llmmob, monkeypatch):
+    write(tmp_path / "scratch" / "job7" / "01.csv", "ground_truth,prediction\n1,1\n")
+    write(tmp_path / "scratch" / "job7" / "debug.csv", "ground_truth,prediction\n2,3\n")
+    write(tmp_path / "project" / "llmmob.toml", 'ignore = ["gpt/debug.csv"]')
+    (run := tmp_path / "project" / "gpt").symlink_to(tmp_path / "scratch" / "job7")
+    monkeypatch.chdir(run)
+    monkeypatch.setenv("PWD", str(run))
+    (found,) = llmmob("eval", ".", "--format", "json").json
+    assert (found["run"], found["samples"]) == ("gpt", 1)
+    assert llmmob("eval", "../job7", "--format", "json").json[0]["samples"] == 2

@@ -25,6 +25,7 @@ from llmmob_tui.reading.datasets import NOT_A_DATASET, require_datasets
 from llmmob_tui.reading.discovery import datasets_beside, list_dataset
 from llmmob_tui.reading.files import File
 from llmmob_tui.settings.options import Options
+from llmmob_tui.support.paths import absolute
 
 _fitting = Lock()
 
@@ -73,7 +74,7 @@ class Datasets:
         """Those that the run's path names come first. Only they, or `data`, have to be readable."""
         named = self._options.data
         folders = require_datasets(named) if named else datasets_beside(source.path)
-        in_path = [part.lower() for part in Path(os.path.abspath(source.path)).parts]
+        in_path = [part.lower() for part in absolute(source.path).parts]
         expected = [folder for folder in folders if folder.name.lower() in in_path]
         for folder in sorted(folders, key=lambda folder: folder not in expected):
             try:

@@ -12,6 +12,7 @@ from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.folder import Folder
 from llmmob_tui.support import progress
+from llmmob_tui.support.paths import absolute
 
 SPLITS = ("train", "valid", "test")
 _SPLIT_FILE = re.compile(rf"(.+)_({'|'.join(SPLITS)})\.csv", re.IGNORECASE)
@@ -125,5 +126,5 @@ def datasets_in(folder: Path) -> list[Path]:
 
 def datasets_beside(run: Path) -> list[Path]:
     """LLM-Mob keeps `data/<dataset>/` beside `results/<dataset>/<run>/`."""
-    above = Path(os.path.abspath(run)).parents[:_LEVELS_TO_DATA]
+    above = absolute(run).parents[:_LEVELS_TO_DATA]
     return next(filter(None, (datasets_in(folder / "data") for folder in above)), [])

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from llmmob_tui.metrics import DEFAULT_CUTOFFS
+from llmmob_tui.support.paths import absolute
 
 MAX_PROMPT_STAYS = 1000
 
@@ -43,7 +44,7 @@ class Options(NamedTuple):
         """A pattern matches a name at any depth or, with a slash, a path from the project file."""
         if not (self.ignore and self.project):
             return False
-        relative = Path(os.path.relpath(path, self.project.parent))
+        relative = Path(os.path.relpath(absolute(path), self.project.parent))
         return any(
             fnmatch(relative.as_posix() if "/" in pattern else relative.name, pattern.lstrip("/"))
             for pattern in (pattern.removeprefix("./").rstrip("/") for pattern in self.ignore)

@@ -11,6 +11,7 @@ from typing import Any
 from llmmob_tui.model.problems import LlmmobError, Problem, describe
 from llmmob_tui.settings.keys import KEYS
 from llmmob_tui.settings.options import MAX_PROMPT_STAYS, Options
+from llmmob_tui.support.paths import absolute
 from llmmob_tui.support.wording import suggestion
 
 NAME = "llmmob.toml"
@@ -18,7 +19,7 @@ NAME = "llmmob.toml"
 
 def nearest(path: Path) -> Path | None:
     """The project file at or above a path."""
-    folder = os.path.abspath(path)
+    folder = str(absolute(path))
     while not os.path.isfile(candidate := os.path.join(folder, NAME)):
         if folder == (folder := os.path.dirname(folder)):
             return None

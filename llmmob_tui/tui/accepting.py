@@ -12,6 +12,7 @@ from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.problems import LlmmobError, describe
 from llmmob_tui.output.formats import write_file
 from llmmob_tui.settings.project_file import NAME, nearest, with_entries
+from llmmob_tui.support.paths import absolute
 from llmmob_tui.support.wording import excerpt, listed
 from llmmob_tui.tui.background import tell, warn
 from llmmob_tui.tui.messages import SettingsChanged
@@ -34,7 +35,7 @@ def _content(path: Path) -> bytes | None:
 
 def _new_project_file(run: Path, root: Path) -> Path:
     """In the folder that the app was opened on, so that it serves all the runs there."""
-    run, root = Path(os.path.abspath(run)), Path(os.path.abspath(root))
+    run, root = absolute(run), absolute(root)
     top = root if run.is_relative_to(root) else run
     return (top if top.is_dir() else top.parent) / NAME
 

@@ -16,6 +16,7 @@ from llmmob_tui.model.column_listing import ColumnListing
 from llmmob_tui.output.formats import write_file
 from llmmob_tui.output.safe import safe_line
 from llmmob_tui.settings.project_file import with_entries
+from llmmob_tui.support.paths import absolute
 from llmmob_tui.tui.background import Job, tell
 from llmmob_tui.tui.keys import key
 from llmmob_tui.tui.widgets.footer import Footer
@@ -132,7 +133,7 @@ def pick_columns(
     owner: Widget, workspace: Workspace, path: Path, then: Callable[[], object]
 ) -> None:
     """Asks about the run or the folder at `path`. `then` follows once the choice holds."""
-    project = Path(os.path.abspath(project_file_for(path)))
+    project = absolute(project_file_for(path))
 
     def apply(choice: _Choice | None) -> None:
         if not choice:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.reading.discovery import Listing
+from llmmob_tui.support.paths import absolute
 from llmmob_tui.workspace.core import Workspace
 
 _SLIGHTLY_MORE = 1.1
@@ -34,7 +35,7 @@ class DatasetSizes:
 
     def may_differ(self, run: Path, samples: int, datasets: Sequence[Listing]) -> bool:
         """Only then is it worth reading a whole dataset, which takes longer than the run."""
-        in_path = Path(os.path.abspath(run).lower()).parts
+        in_path = [part.lower() for part in absolute(run).parts]
         named = [own for own in datasets if os.path.basename(own.path).lower() in in_path]
         if any(self._size(own) == samples for own in named):
             return False

@@ -1,14 +1,13 @@
 """What tells the runs of an experiment apart: parts of their paths, and what their files state."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from pathlib import Path
 
 from llmmob_tui.model.ids import natural_key
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.source import Source
+from llmmob_tui.support.paths import absolute
 from llmmob_tui.support.wording import suggestion
 
 Factors = Mapping[str, str]
@@ -52,7 +51,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 def _longer_names(source: Source) -> Iterable[str]:
     """The run's name, then with each folder above it, so that a pattern fits from any PATH."""
-    parts, own = Path(os.path.abspath(source.path)).parts[1:], source.name.split("/")
+    parts, own = absolute(source.path).parts[1:], source.name.split("/")
     last_shared = (n for n in range(len(own), 0, -1) if list(parts[-n:]) == own[:n])
     above = parts[: len(parts) - next(last_shared, 0)]
     return ("/".join([*above[start:], *own]) for start in range(len(above), -1, -1))

@@ -12,6 +12,7 @@ from llmmob_tui.model.source import Source
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.discovery import Scan, is_run, list_dataset, list_run, walk
 from llmmob_tui.reading.folder import Folder
+from llmmob_tui.support.paths import absolute
 
 WHAT_IS_A_RUN = (
     "a run is a folder of CSV, TSV, JSON, JSON Lines or Parquet files "
@@ -22,13 +23,9 @@ Expand = Callable[[list[Source], Scan], list[Source | Problem]]
 SchemaAt = Callable[[Path], Schema]
 
 
-def _absolute(path: Path) -> Path:
-    return Path(os.path.abspath(path))
-
-
 def name_under(root: Path, path: Path) -> str:
-    relative = os.path.relpath(path, root)
-    return _absolute(path).name if relative == "." else Path(relative).as_posix()
+    relative = os.path.relpath(absolute(path), absolute(root))
+    return absolute(path).name if relative == "." else Path(relative).as_posix()
 
 
 def _may_hold_runs(path: Path, schema_at: SchemaAt) -> bool:
@@ -81,7 +78,7 @@ def in_order(sources: Sequence[Source]) -> list[Source]:
 
 def named_apart(sources: Sequence[Source], roots: Sequence[Path]) -> list[Source]:
     """Names relative to what the roots share, so that runs of one folder name stay apart."""
-    shared = Path(os.path.commonpath([_absolute(root) for root in roots]))
+    shared = Path(os.path.commonpath([absolute(root) for root in roots]))
     return [Source(s.path, name_under(shared, s.path), s.baseline) for s in sources]
 
 
