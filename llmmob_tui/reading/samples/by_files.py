@@ -7,10 +7,11 @@ import numpy as np
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.keys import codes_of
 from llmmob_tui.reading.samples.file_names import Units, groupings
+from llmmob_tui.reading.samples.glance import relatedness
 from llmmob_tui.reading.samples.hosts import adds_nothing, hosts_of, with_continuations
 from llmmob_tui.reading.samples.repeats import find_repeats, repeats_between
 from llmmob_tui.reading.samples.rows import Rows
-from llmmob_tui.reading.samples.splitting import MOST_RUNS, Share, mostly, relatedness, shared
+from llmmob_tui.reading.samples.share import MOST_RUNS, Share, mostly, shared
 from llmmob_tui.reading.samples.visit_counts import Verdict, verdict
 
 _MOST_DISPUTED_IN_A_RUN = 0.25

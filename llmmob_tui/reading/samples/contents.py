@@ -17,9 +17,11 @@ from llmmob_tui.reading.assembly import assemble, numbers_of, run_labels, shared
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.names import simplify
 from llmmob_tui.reading.parts import Piece
+from llmmob_tui.reading.samples.by_labels import Label
 from llmmob_tui.reading.samples.repeats import find_repeats
 from llmmob_tui.reading.samples.rows import Rows
-from llmmob_tui.reading.samples.splitting import Label, Share, partition_values, shares_of
+from llmmob_tui.reading.samples.share import Share, partition_values
+from llmmob_tui.reading.samples.splitting import shares_of
 from llmmob_tui.support.wording import counted, listed
 
 _FEWEST_ROWS_A_USER = 5

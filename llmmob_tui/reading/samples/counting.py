@@ -11,7 +11,7 @@ from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.run import Run
 from llmmob_tui.reading.samples.rows import Rows
-from llmmob_tui.reading.samples.splitting import partition_values
+from llmmob_tui.reading.samples.share import partition_values
 from llmmob_tui.support.wording import counted, listed
 
 

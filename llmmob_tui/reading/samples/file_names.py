@@ -13,7 +13,7 @@ import numpy as np
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.reading.files import split_name
 from llmmob_tui.reading.samples.rows import Rows
-from llmmob_tui.reading.samples.splitting import MOST_RUNS, partition_values
+from llmmob_tui.reading.samples.share import MOST_RUNS, partition_values
 
 _MOST_PARTITION_COLUMNS = 4
 _ID, _NUMBER = re.compile(r".*\d.*|(True|False).?"), re.compile(r"(\d+|True|False)[ _-]?")

@@ -8,7 +8,7 @@ from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.samples.file_names import Units, likeness
 from llmmob_tui.reading.samples.repeats import repeats_between
 from llmmob_tui.reading.samples.rows import Rows
-from llmmob_tui.reading.samples.splitting import shared
+from llmmob_tui.reading.samples.share import shared
 
 _MOST_OVERLAP = 0.1
 """Of its rows, a job that was resumed may ask this share again."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.keys import codes_of, firsts_of
-from llmmob_tui.reading.samples.splitting import share_rare_stays
+from llmmob_tui.reading.samples.glance import share_rare_stays
 
 
 class Verdict(IntEnum):
