@@ -202,3 +202,4 @@ def test_prompts_follow_their_samples_past_omitted_rows(samples, llmmob):
     (run / "01.csv").write_text("".join([header, *shuffled(lines)]))
     unknown = "samples without a prompt"
     assert unknown in llmmob("eval", run, "--where", "weekday:mon").err
+    assert unknown in llmmob("eval", run, "--where", "weekday:mon weekday:tue").err

@@ -94,7 +94,8 @@ def _slice(
             found = Slice(slice_standing(study, rows, intervals=intervals))
         return found._replace(problems=[*study.problems, *caveats(study, where)])
     except LlmmobError as error:
-        return Slice(failure=str(error))
+        doubts = [] if len(rows) else [own.cause for own in caveats(study, where)]
+        return Slice(failure="; ".join([str(error), *doubts]))
 
 
 def score_slices(
