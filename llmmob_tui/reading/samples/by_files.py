@@ -6,6 +6,7 @@ import numpy as np
 
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.keys import codes_of
+from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.samples.file_names import Units, groupings
 from llmmob_tui.reading.samples.glance import relatedness
 from llmmob_tui.reading.samples.hosts import adds_nothing, hosts_of, with_continuations
@@ -25,8 +26,15 @@ def _disputed(rows: Rows, original: Ints, group: Ints, among: Mask) -> Mask:
 
 def _divided(share: Share, rows: Rows, units: Units, is_guest: Mask) -> list[Share]:
     group = hosts_of(rows, units, is_guest)[units.of_row]
+    strays = dict(share.strays)
+    if (group == NOTHING).any():
+        doubt = (
+            "left out, which ask again what several runs failed on. To say whose they are, "
+            "start the file's name with that of its run"
+        )
+        strays[doubt] = share.rows[group == NOTHING]
     return [
-        Share(share.rows[group == n], (*share.names, label), share.strays)
+        Share(share.rows[group == n], (*share.names, label), strays)
         for n, label in enumerate(units.labels)
         if (group == n).any()
     ]

@@ -1,14 +1,13 @@
 """Tells runs apart by a column such as `model`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.keys import codes_of, distinct_of
-from llmmob_tui.reading.samples.repeats import find_repeats
+from llmmob_tui.reading.samples.repeats import repeats_between
 from llmmob_tui.reading.samples.rows import Rows
 from llmmob_tui.reading.samples.share import MOST_RUNS, Share, mostly, shared
 
@@ -32,30 +31,50 @@ def _tells_runs_apart(rows: Rows, group: Ints, is_named: Mask) -> bool:
     answered = rows.answered & is_named
     if (times * sizes.sum() == totals[visits] * np.bincount(group)[group])[is_named].all():
         return len(distinct_of(group[answered])) > 1
-    order = np.argsort(group, kind="stable")
-    original = find_repeats(replace(rows.take(order), file=group[order]), lambda a, b: False)
-    if original is None:
-        return False
-    group, answered = group[order], answered[order]
+    original = repeats_between(rows, group)
     return bool(mostly(shared(original, group, answered), group, answered).any())
 
 
-def by_label(rows: Rows, labels: Sequence[Label], share: Share) -> list[Share]:
+def _with_copies(rows: Rows, paths: Sequence[str], values: list[str], group: Ints) -> Ints:
+    """Files without the column join the runs that they copy or retry, if all of them do."""
+    from llmmob_tui.reading.samples.file_names import Units, stem_of
+    from llmmob_tui.reading.samples.hosts import adds_nothing, hosts_of
+
+    files, file = np.unique(rows.file[group == 0], return_inverse=True)
+    if len(files) > MOST_RUNS:
+        return group
+    unit = group - 1
+    unit[group == 0] = len(values) - 1 + file
+    units = Units([*values[1:], *(stem_of(paths[own]) for own in files.tolist())], unit)
+    is_guest = np.arange(len(units.labels)) >= len(values) - 1
+    if not adds_nothing(rows, repeats_between(rows, unit), unit)[is_guest].all():
+        return group
+    found: Ints = hosts_of(rows, units, is_guest)[unit] + 1
+    return found
+
+
+def by_label(
+    rows: Rows, labels: Sequence[Label], paths: Sequence[str], share: Share
+) -> list[Share]:
     """`share` itself, unless columns such as `model` and `seed` divide it."""
     for label in labels:
         used, group = np.unique(label.codes[share.rows], return_inverse=True)
         values = [label.values[code] for code in used.tolist()]
-        if not 1 < len(values) <= MOST_RUNS:
+        if len(values) > MOST_RUNS or sum(map(bool, values)) < 2:
             continue
-        is_named = np.array(list(map(bool, values)))[group]
-        if sum(map(bool, values)) > 1 and (
-            label.is_chosen or _tells_runs_apart(rows.take(share.rows), group, is_named)
-        ):
-            is_stray = not values[0] and not rows.answered[share.rows[group == 0]].any()
-            strays = {**share.strays, **({label.name: share.rows[group == 0]} if is_stray else {})}
-            parts = [
-                Share(share.rows[group == n], (*share.names, value), strays)
-                for n, value in enumerate(values)
-            ][is_stray:]
-            return [found for part in parts for found in by_label(rows, labels, part)]
+        own, is_named = rows.take(share.rows), np.array(list(map(bool, values)))[group]
+        if not (label.is_chosen or _tells_runs_apart(own, group, is_named)):
+            continue
+        strays, is_stray = share.strays, not values[0] and not own.answered[~is_named].any()
+        if is_stray:
+            doubt = f"without an answer may be this run's: no {label.name}"
+            strays = {**strays, doubt: share.rows[~is_named]}
+        elif not values[0]:
+            group = _with_copies(own, paths, values, group)
+        parts = [
+            Share(share.rows[group == n], (*share.names, values[n]), strays)
+            for n in distinct_of(group).tolist()[is_stray:]
+        ]
+        others = [other for other in labels if other is not label]
+        return [found for part in parts for found in by_label(rows, others, paths, part)]
     return [share]

@@ -76,7 +76,7 @@ class Contents:
         for share in self._shares:
             file, *others = self._files_of(share)
             name = os.path.relpath(file, self._path)
-            if others or sizes[file] != len(share.rows) or os.sep in name:
+            if others or share.strays or sizes[file] != len(share.rows) or os.sep in name:
                 name = "_".join(own or "unnamed" for own in share.names).replace("/", "-")
                 name = "".join(letter if letter.isprintable() else " " for letter in name)[:200]
                 while name in named or os.path.lexists(os.path.join(self._path, name)):
@@ -146,8 +146,8 @@ class Contents:
                 f"as one run; --columns run={name} scores them apart"
             )
             remarks.append(Problem(self._path, None, cause, left_out=False))
-        for name, rows in share.strays.items():
-            cause = f"{counted(len(rows), 'row')} without an answer may be this run's: no {name}"
+        for doubt, rows in share.strays.items():
+            cause = f"{counted(len(rows), 'row')} {doubt}"
             remarks.append(Problem(*self._all.location(int(rows[0])), cause))
         if share.alike:
             cause = (

@@ -29,6 +29,10 @@ class Units(NamedTuple):
     """The labels are the values of partition columns."""
 
 
+def stem_of(path: str) -> str:
+    return split_name(basename(path))[0]
+
+
 def likeness(a: str, b: str) -> float:
     """The share of their words that two names have in common. Other digits make half a match."""
     words = (re.findall(r"[^\W_]+", name.casefold()) for name in (a, b))
@@ -72,7 +76,7 @@ def groupings(rows: Rows, paths: Sequence[str]) -> Iterator[Units]:
     """The coarsest first, and at last each file by itself."""
     files, file = np.unique(rows.file, return_inverse=True)
     paths = [paths[own] for own in files.tolist()]
-    stems = [split_name(basename(path))[0] for path in paths]
+    stems = list(map(stem_of, paths))
     each = stems if len(set(stems)) == len(stems) else paths
     ways = list(_by_partition(paths))
     for way, labels in enumerate((*ways, *_series(stems), *[each] * (len(files) < len(rows)))):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from llmmob_tui.model.columnar import Ints, Mask, offsets_of
+from llmmob_tui.model.columnar import Ints, Mask, occurrence, offsets_of
 from llmmob_tui.model.keys import codes_of
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.samples.file_names import Units, likeness
@@ -39,12 +39,17 @@ def hosts_of(rows: Rows, units: Units, is_guest: Mask) -> Ints:
         return hosts
     visit = codes_of(rows.visits)
     answer, order = codes_of(visit, rows.answer), np.argsort(unit, kind="stable")
+
+    def held(token: Ints, offered: Ints) -> Ints:
+        """For each guest, how many of its rows can each be given an equal one of these."""
+        counts = np.bincount(token[offered], minlength=token.max() + 1)[token[guests]]
+        is_held = occurrence(codes_of(token[guests], unit[guests])) < counts
+        return np.bincount(unit[guests], is_held, len(hosts))
+
     edges, fits = offsets_of(sizes := np.bincount(unit, minlength=len(hosts))), []
     for host in (leading := hosts[~is_guest & (sizes > 0)].tolist()):
         own = order[edges[host] : edges[host + 1]]
-        failed = visit[own[~rows.answered[own]]]
-        kinds = np.isin(answer[guests], answer[own]), np.isin(visit[guests], failed)
-        fits.append([np.bincount(unit[guests], own, len(hosts)) for own in kinds])
+        fits.append([held(answer, own), held(visit, own[~rows.answered[own]])])
     for guest in np.flatnonzero(is_guest).tolist():
         copied, retried = np.array(fits)[:, :, guest].T
         # A guest is mostly one or the other, and two models agree on much by chance.

@@ -169,7 +169,9 @@ class Pool:
             chance[retried] = has_failed
             chance[same] += (1 - chance[same]) * has_failed
         is_whole &= bool(explained.all())
-        needed = self._needed(rows, _BITS_FOR_A_COPY if is_whole else _BITS_FOR_A_PART)
+        # A retry asks most of what failed. A few rows would fit some of many failures by chance.
+        is_likely = is_whole and not (len(retried) and 4 * len(rows) < len(self._open))
+        needed = self._needed(rows, _BITS_FOR_A_COPY if is_likely else _BITS_FOR_A_PART)
         partner = np.where(same, answers.example[answers.token[rows]], NOTHING)
         # A routine repeats itself within the file too, so each kind of row counts once.
         is_new = columnar.occurrence(answers.token[rows]) == 0

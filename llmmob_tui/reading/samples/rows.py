@@ -11,6 +11,7 @@ from llmmob_tui.model.ids import NO_USER
 from llmmob_tui.model.keys import distinct_of, sample_keys
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import NOTHING
+from llmmob_tui.reading.files import user_in_name
 
 NO_ANSWER = NO_KEY = 0
 MOST_CONFLICTS = 0.08
@@ -34,6 +35,15 @@ def is_varied(tokens: Ints, users: Ints) -> bool:
 
 def _name_codes(column: TextColumn | None) -> Ints | None:
     return None if column is None else (column.distinct()[1] + 1) * (column.lengths() > 0)
+
+
+def _without_numbers_of_samples(run: Run, names: TextColumn, user: Ints) -> Ints:
+    """`17.json` gives its one sample a name and a user. A table beside it may know the true one."""
+    alone = run.file_offsets[:-1][np.diff(run.file_offsets) == 1]
+    pairs = zip(names.texts(alone), run.users.labels(run.user[alone]), strict=True)
+    if not len(alone) or any(user_in_name(name) != label for name, label in pairs):
+        return user
+    return np.where(np.isin(np.arange(len(user)), alone), NOTHING, user)
 
 
 def _abridged_files(run: Run, hit: Mask) -> Mask:
@@ -67,6 +77,8 @@ class Rows:
         nobody = run.users.code(NO_USER)
         user = run.user if nobody is None else np.where(run.user == nobody, NOTHING, run.user)
         file = np.repeat(np.arange(len(run.files), dtype=np.int32), np.diff(run.file_offsets))
+        if run.names and 1 < len(run.files) < len(run):
+            user = _without_numbers_of_samples(run, run.names, user)
         names, ids = _name_codes(run.names), _name_codes(run.ids)
         hit, answer, is_abridged = run.rank == 1, run.answer, None
         if (abridged := _abridged_files(run, hit)).any():

@@ -18,7 +18,7 @@ class Share(NamedTuple):
     rows: Ints
     names: tuple[str, ...] = ()
     strays: Mapping[str, Ints] = {}
-    """Failed rows that may be this run's, by the column that does not say whose they are."""
+    """Rows that are left out since nothing says which run's they are, by what to say of them."""
     alike: tuple[str, ...] = ()
     """Its files, if they may as well be runs of their own."""
     why: str = ""

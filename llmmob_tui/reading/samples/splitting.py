@@ -24,7 +24,7 @@ def shares_of(
     `alike` is what the user says that files of the same users are.
     """
     shares, original = list[Share](), None
-    waiting = by_label(rows, labels, Share(np.arange(len(rows), dtype=np.int32)))[::-1]
+    waiting = by_label(rows, labels, paths, Share(np.arange(len(rows), dtype=np.int32)))[::-1]
     while waiting:
         share = waiting.pop()
         own = rows if len(share.rows) == len(rows) else rows.take(share.rows)
