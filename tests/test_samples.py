@@ -401,7 +401,8 @@ def test_splitting_merging_copying_and_renaming_leave_the_scores_alone(tmp_path_
     )
     copies = data.draw(st.lists(st.sampled_from(parts), max_size=2))
     merged = rng.sample(parts, data.draw(st.integers(0, len(parts))))
-    files = [*parts, *copies, *filter(None, [[row for part in merged for row in part]])]
+    misses = [row for row in rows if row[2][0] != row[1]] * data.draw(st.booleans())
+    files = [*parts, *copies, *filter(None, [[row for part in merged for row in part], misses])]
     words = ["final", "old", "summary", "log", "backup", "all", "copy", "errors"]
     save(folder, **{f"{rng.choice(words)}_{rng.random()}x": own for own in files})
     (found,) = llmmob_tui.evaluate(folder, cache=False).to_dict("records")

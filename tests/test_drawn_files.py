@@ -1,0 +1,181 @@
+"""Files that are drawn from a run's others count once, however those are split."""
+
+import json
+import random
+
+import pytest
+
+from tests import test_samples
+from tests.support import open_run, write
+from tests.test_samples import HEADER, A, B, answered, failing, questions, save, scores, shuffled
+
+scored = test_samples.scored
+VISITORS = answered(questions(3, users=150, each=3), 3)
+COMMUTERS = answered([(u, random.Random(u * n).randrange(3)) for u, n in questions(4)], 4, length=1)
+
+
+def grouped(rows, name):
+    files = {}
+    for number, row in enumerate(rows):
+        files.setdefault(name(number, row), []).append(row)
+    return files
+
+
+LAYOUTS = {
+    "one file": lambda rows: {"results": rows},
+    "by user": lambda rows: grouped(rows, lambda n, row: f"{row[0]:02}"),
+    "halves": lambda rows: grouped(rows, lambda n, _: f"part{n * 2 // len(rows)}"),
+    "fifths": lambda rows: grouped(rows, lambda n, _: f"part{n * 5 // len(rows)}"),
+    "dealt": lambda rows: grouped(rows, lambda n, _: f"rank{n % 4}"),
+}
+layouts = pytest.mark.parametrize("split", LAYOUTS.values(), ids=LAYOUTS)
+
+
+def misses(rows):
+    return [row for row in rows if row[2][:1] != [row[1]]]
+
+
+def hits(rows):
+    return [row for row in rows if row[2][:1] == [row[1]]]
+
+
+def named(model, files):
+    return {f"{model}_{name}": rows for name, rows in files.items()}
+
+
+DRAWN = {
+    "misses": lambda rows: {"errors": shuffled(misses(rows))},
+    "hits and misses": lambda rows: {"correct": hits(rows), "wrong": misses(rows)},
+    "merge and misses": lambda rows: {"all": rows, "wrong": misses(rows)},
+    "first guesses": lambda rows: {"errors": [(u, t, g[:1]) for u, t, g in misses(rows)]},
+    "answered": lambda rows: {"clean": [row for row in rows if row[2]]},
+    "failed": lambda rows: {"failed": [row for row in rows if not row[2]]},
+    "a draw": lambda rows: {"subset": shuffled(rows)[: len(rows) * 6 // 10]},
+    "snapshots": lambda rows: {f"ckpt{n}": rows[: len(rows) * n // 4] for n in (1, 2, 3)},
+}
+
+
+@layouts
+@pytest.mark.parametrize("drawn", DRAWN.values(), ids=DRAWN)
+@pytest.mark.parametrize(
+    "rows", [failing(A, 17), failing(VISITORS, 17)], ids=["regulars", "visitors"]
+)
+def test_a_file_drawn_from_the_others_counts_once(scored, rows, split, drawn):
+    status, found, _, remarks = scored(**split(rows), **drawn(rows))
+    assert (status, found) == (0, [scores(rows)])
+    assert "counted once" in remarks
+
+
+@layouts
+def test_the_misses_of_commuters_count_once(scored, split):
+    assert scored(**split(COMMUTERS), wrong=misses(COMMUTERS))[:2] == (0, [scores(COMMUTERS)])
+
+
+@layouts
+def test_hits_and_misses_alone_are_the_parts_of_a_run(scored, split):
+    files = named("correct", split(hits(A))) | named("wrong", split(misses(A)))
+    assert scored(**files)[:2] == (0, [scores(A)])
+
+
+@layouts
+@pytest.mark.parametrize("wrong", [[], misses(A), misses(failing(A, 5))], ids=["", "new", "old"])
+def test_a_retry_may_be_larger_than_each_shard(scored, split, wrong):
+    files = split(failing(A, 5)) | {"retry": A[::5]} | ({"wrong": wrong} if wrong else {})
+    assert scored(**files)[:2] == (0, [scores(A)])
+
+
+@layouts
+def test_other_answers_to_a_part_of_every_shard_are_left_out(scored, split):
+    rows = [(u, u * 1000 + n % 50 * (n % 3 > 0), g) for n, (u, _, g) in enumerate(A)]
+    again = [(u, t, [t]) for u, t, _ in shuffled(rows)[:300]]
+    assert scored(**split(rows), zz=again)[:2] == (1, [scores(rows)])
+
+
+def test_each_users_file_has_its_misses_beside_it(scored):
+    files = LAYOUTS["by user"](VISITORS)
+    wrong = {f"{name}_wrong": misses(rows) for name, rows in files.items() if misses(rows)}
+    assert scored(**files, **wrong)[:2] == (0, [scores(VISITORS)])
+
+
+@pytest.mark.parametrize("header", [HEADER, HEADER[:-1] + ",sample_id\n"])
+def test_the_shards_stand_for_their_misses_and_keep_their_order(tmp_path, header):
+    rows = [(*row, n)[: header.count(",") + 1] for n, row in enumerate(A)]
+    save(tmp_path, header, **LAYOUTS["fifths"](rows), errors=shuffled(misses(rows)))
+    run = open_run(tmp_path).run
+    assert run.places.labels(run.truth) == [str(truth) for _, truth, _ in A]
+
+
+def test_a_retry_without_the_ids_of_its_run(scored, tmp_path):
+    rows = [(*row, n) for n, row in enumerate(failing(A, 60))]
+    save(tmp_path, HEADER[:-1] + ",sample_id\n", results=rows)
+    assert scored(retry=A[::60])[:2] == (0, [scores(A)])
+
+
+def test_row_numbers_that_start_anew_name_no_samples(scored, tmp_path):
+    files = {"all": A, "results": A, "wrong": misses(A)}
+    numbered = {name: [(*row, n) for n, row in enumerate(own)] for name, own in files.items()}
+    save(tmp_path, HEADER[:-1] + ",id\n", **numbered)
+    assert scored()[:2] == (0, [scores(A)])
+
+
+def test_numbered_files_of_one_sample_beside_their_table(scored, llmmob, tmp_path):
+    for number, (_, truth, guesses) in enumerate(A[:210]):
+        write(tmp_path / f"{number}.json", json.dumps({"true": truth, "prediction": guesses}))
+    assert scored(merged=A[:210])[:2] == (0, [scores(A[:210])])
+    assert len(llmmob("users", tmp_path, "--format", "json").json) == 3
+
+
+def test_a_few_late_rows_are_no_retry_of_many_failures(scored):
+    rows = failing(A, 3)
+    assert scored(results=rows[:-4], rest=A[-4:])[:2] == (0, [scores(rows[:-4] + A[-4:])])
+
+
+@layouts
+@pytest.mark.parametrize(
+    "further", [{}, {"gpt_wrong": misses(A)}, {"gpt_all": A}], ids=["", "misses", "merge"]
+)
+def test_a_sharded_model_beside_another(scored, split, further):
+    status, found, _, _ = scored(**named("gpt", split(A)), llama=B, **further)
+    assert (status, found) == (0, [scores(A), scores(B)])
+
+
+def test_users_files_beside_another_model(scored):
+    assert scored(**LAYOUTS["by user"](A), llama=B)[:2] == (0, [scores(B), scores(A)])
+
+
+@pytest.mark.parametrize(
+    "name", ["{model}_shard{n}_of_3", "{model}-0000{n}-of-00003", "p{n}_{model}"]
+)
+def test_shards_are_gathered_by_their_model(scored, name):
+    files = {
+        name.format(model=model, n=n): rows[n * 280 : (n + 1) * 280]
+        for model, rows in (("gpt4o", A), ("qwen2.5-7b", B))
+        for n in range(3)
+    }
+    assert scored(**files)[:3] == (0, [scores(A), scores(B)], ["gpt4o", "qwen2.5-7b"])
+
+
+def test_a_resumed_model_beside_another(scored):
+    found = scored(gpt=A[:300], gpt_cont=A[300:], llama=B[:500], llama_resumed=B[500:])
+    assert found[:3] == (0, [scores(A), scores(B)], ["gpt", "llama"])
+
+
+def test_two_models_on_two_splits_stay_four_runs(scored):
+    found = scored(gpt=A[:500], gpt_val=A[500:], llama=B[:500], llama_val=B[500:])
+    assert found[:2] == (0, [scores(own) for own in (A[:500], A[500:], B[:500], B[500:])])
+
+
+def test_where_two_models_failed_alike_the_name_places_a_retry(scored, tmp_path):
+    found = scored(gpt=failing(A, 9), llama=failing(B, 9), llama_retry=B[::9])
+    assert found[:2] == (0, [scores(failing(A, 9)), scores(B)])
+    (tmp_path / "llama_retry.csv").rename(tmp_path / "retry.csv")
+    status, found, _, remarks = scored()
+    assert (status, found) == (1, [scores(failing(A, 9)), scores(failing(B, 9))])
+    assert "retry.csv:2: 94 rows left out, which ask again what several runs" in remarks
+
+
+def test_two_models_beside_their_merge_with_a_column(scored, tmp_path):
+    both = [*((*row, "gpt") for row in A), *((*row, "llama") for row in B)]
+    save(tmp_path, HEADER[:-1] + ",model\n", both=both)
+    found = scored(first=A, second=B, wrong=misses(B))
+    assert found[:3] == (0, [scores(A), scores(B)], ["gpt", "llama"])
