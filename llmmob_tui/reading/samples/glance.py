@@ -112,8 +112,8 @@ def may_be_datasets(seen: Rows, paths: Sequence[str]) -> bool:
 
 
 def glance(rows: Rows) -> Rows | None:
-    """The rows of a few users, which spare healthy shards the tests. None for a single file."""
-    if rows.file[0] == rows.file[-1]:
+    """The rows of a few users, which spare healthy shards the tests. None if files share none."""
+    if not len(rows.contested):
         return None
     step = min(len(rows) // _ROWS_GLANCED_AT, int(rows.user.max()) // _USERS_GLANCED_AT)
     is_seen = rows.user & (1 << max(step, 0).bit_length()) - 1 == 0

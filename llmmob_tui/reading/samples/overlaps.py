@@ -11,17 +11,7 @@ from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.keys import codes_of
 from llmmob_tui.model.vocabulary import NOTHING
-from llmmob_tui.reading.samples.rows import MOST_CONFLICTS, AreEqual, Rows
-
-
-def _contested(user: Ints, file: Ints) -> Ints:
-    """The rows of users who are in several files."""
-    starts = np.flatnonzero(np.append(True, (user[1:] != user[:-1]) | (file[1:] != file[:-1])))
-    one_file = np.empty(user.max() + 1, file.dtype)
-    one_file[user[starts]] = file[starts]
-    is_contested = np.zeros(len(one_file), np.bool_)
-    is_contested[user[starts][one_file[user[starts]] != file[starts]]] = True
-    return np.flatnonzero(is_contested[user]) if is_contested.any() else starts[:0]
+from llmmob_tui.reading.samples.rows import MOST_CONFLICTS, AreEqual, Rows, contested
 
 
 def _groupings(rows: Rows) -> Iterator[tuple[Ints, Mask]]:
@@ -150,7 +140,7 @@ def overlapping(rows: Rows, are_equal: AreEqual | None, *, is_keyed: bool) -> In
         return None
     original, sizes = None, rows.file_sizes
     for grouping, (user, judged) in enumerate(_groupings(rows)):
-        if not len(index := _contested(user, rows.file)):
+        if not len(index := contested(user, rows.file) if grouping else rows.contested):
             continue
         original = np.arange(len(rows)) if original is None else original
         index = index[original[index] == index]

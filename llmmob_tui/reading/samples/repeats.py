@@ -111,7 +111,7 @@ def _regrouped(rows: Rows, table: Ints, find: Callable[[Rows], Ints | None]) -> 
 def _by_tables(rows: Rows, are_equal: AreEqual) -> Ints | None:
     """Each pass through the users is judged like a file, and so are all files of one sample."""
     is_single, passes = rows.file_sizes == 1, _passes(rows)
-    if is_single.sum() < 2 and not len(passes):
+    if not len(passes) and (is_single.sum() < 2 or not len(rows.contested)):
         return _find(rows, are_equal)
     table = rows.file + passes.searchsorted(np.arange(len(rows)), "right").astype(np.int32)
     table[is_single[rows.file]] = table[-1] + 1
@@ -127,14 +127,14 @@ def _by_tables(rows: Rows, are_equal: AreEqual) -> Ints | None:
 
 def _users_files_together(rows: Rows) -> Ints | None:
     """One user's file shows little. So all first ones are judged together, as are second ones."""
+    if not len(rows.contested):
+        return None
     files = np.flatnonzero(rows.file_sizes)
     starts = rows.file.searchsorted(files)
     user, sizes = rows.user[starts], rows.file_sizes[files]
     is_own = np.minimum.reduceat(rows.user, starts) == np.maximum.reduceat(rows.user, starts)
     own = np.flatnonzero(is_own & (user != NOTHING))
     if not 1 < len(own) < len(rows) or (most := np.bincount(user[own]).max()) > _MOST_FILES_A_USER:
-        return None
-    if most == 1 and len(own) == len(files):
         return None
     own, table = own[np.argsort(rows.precedence[files[own]])], np.arange(len(files))
     nth = columnar.occurrence(user[own])

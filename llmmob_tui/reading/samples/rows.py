@@ -33,6 +33,16 @@ def is_varied(tokens: Ints, users: Ints) -> bool:
     return len(distinct_of(tokens)) >= _FEWEST_KINDS_A_USER * len(distinct_of(users))
 
 
+def contested(user: Ints, file: Ints) -> Ints:
+    """The rows of users who are in several files."""
+    starts = np.flatnonzero(np.append(True, (user[1:] != user[:-1]) | (file[1:] != file[:-1])))
+    one_file = np.empty(user.max() + 1, file.dtype)
+    one_file[user[starts]] = file[starts]
+    is_contested = np.zeros(len(one_file), np.bool_)
+    is_contested[user[starts][one_file[user[starts]] != file[starts]]] = True
+    return np.flatnonzero(is_contested[user]) if is_contested.any() else starts[:0]
+
+
 def _name_codes(column: TextColumn | None) -> Ints | None:
     return None if column is None else (column.distinct()[1] + 1) * (column.lengths() > 0)
 
@@ -96,6 +106,10 @@ class Rows:
     def answered(self) -> Mask:
         found: Mask = self.answer != NO_ANSWER
         return found
+
+    @cached_property
+    def contested(self) -> Ints:
+        return contested(self.user + 1, self.file)
 
     @cached_property
     def agreements(self) -> dict[tuple[int, int], tuple[Ints, ...]]:
