@@ -3,6 +3,7 @@
 import contextlib
 import os
 import time
+from _blake2 import blake2b  # What hashlib hands out, without the 2 ms that OpenSSL takes to load.
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -22,9 +23,7 @@ def folder() -> Path:
 
 
 def _digest(*parts: bytes) -> bytes:
-    import hashlib
-
-    return hashlib.blake2b(b"\0".join(parts), digest_size=_DIGEST_SIZE).digest()
+    return blake2b(b"\0".join(parts), digest_size=_DIGEST_SIZE).digest()
 
 
 def _states(files: Iterable[File]) -> bytes:
@@ -34,13 +33,16 @@ def _states(files: Iterable[File]) -> bytes:
 @cache
 def _code_version() -> bytes:
     """The state of each source file, so that no edit or upgrade serves what older code computed."""
-    package = Path(__file__).parents[1]
-    sources = [str(package / "metrics.py")]
-    for layer in ("model", "settings", "reading", "analysis", "workspace"):
-        for folder, below, names in os.walk(package / layer):
-            below[:] = set(below) - {"__pycache__"}
-            sources += [os.path.join(folder, name) for name in names]
-    return _digest(_states(map(File.at, sorted(sources))))
+    package = os.path.dirname(os.path.dirname(__file__))
+    sources = [os.path.join(package, "metrics.py")]
+    layers = ("model", "settings", "reading", "analysis", "workspace")
+    folders = [os.path.join(package, layer) for layer in layers]
+    for folder in folders:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.name != "__pycache__":
+                    (folders if entry.is_dir() else sources).append(entry.path)
+    return _digest(_states(File.at(path, ".py") for path in sorted(sources)))
 
 
 class Entry:
