@@ -1,5 +1,6 @@
 import builtins
 import json
+import os
 from types import SimpleNamespace
 
 import pytest
@@ -29,14 +30,22 @@ def append(path, text):
         file.write(text)
 
 
+def watch_opens(monkeypatch):
+    opened = []
+
+    def watched(real):
+        return lambda path, *a, **k: opened.append(path) or real(path, *a, **k)
+
+    for module in (builtins, os):
+        monkeypatch.setattr(module, "open", watched(module.open))
+    return opened
+
+
 def test_only_the_changed_file_is_read(tmp_path, monkeypatch):
     run = follow(write_run(tmp_path, ROWS))
     assert run.poll() is None
     append(tmp_path / "02.csv", "2,5,6,new\n")
-    opened, real_open = [], open
-    monkeypatch.setattr(
-        builtins, "open", lambda path, *a, **k: opened.append(path) or real_open(path, *a, **k)
-    )
+    opened = watch_opens(monkeypatch)
     assert [truth for _, truth, _ in answers(run.poll().run)] == ["1", "1", "5", "1"]
     assert set(opened) == {str(tmp_path / "02.csv")}
 
@@ -79,10 +88,7 @@ def test_a_large_file_is_read_from_where_it_ended_unless_it_was_rewritten(tmp_pa
 
 def test_a_large_run_is_read_by_files_only_once_it_has_changed(tmp_path, monkeypatch):
     monkeypatch.setattr(live, "_MOST_ROWS_KEPT_TWICE", 2)
-    run, opened, real_open = follow(write_run(tmp_path, ROWS)), [], open
-    monkeypatch.setattr(
-        builtins, "open", lambda path, *a, **k: opened.append(path) or real_open(path, *a, **k)
-    )
+    run, opened = follow(write_run(tmp_path, ROWS)), watch_opens(monkeypatch)
     for samples, files in ((4, 3), (5, 1)):
         append(tmp_path / "02.csv", "2,5,6,new\n")
         opened.clear()

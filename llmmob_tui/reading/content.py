@@ -23,6 +23,7 @@ BLOCK_SIZE = 4 * MIB
 Blocks = Generator[bytes, bytes | None, None]
 # Where bytes read well in several, the earliest wins: the narrower is seldom valid by chance.
 _ENCODINGS = ("utf_16", "gb2312", "cp1252", "gb18030", "utf_16_le", "utf_16_be")
+_READ_ONLY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _NOT_ASCII = bytes(range(0x80, 0x100))
 
 
@@ -72,7 +73,7 @@ def read_blocks(file: File, offset: int = 0, size: int = BLOCK_SIZE) -> Blocks:
 def in_one_read(file: File) -> bytes | None:
     """Its bytes in three system calls, unless it cannot be read or is not as it was listed."""
     try:
-        descriptor = os.open(file.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        descriptor = os.open(file.path, _READ_ONLY)
         try:
             data = os.read(descriptor, file.size + 1)
         finally:

@@ -23,13 +23,18 @@ class _Outline:
         self.has_doubled_quotes = bool(is_doubled.any())
         if self.has_doubled_quotes:
             starts, ends = starts.compress(~is_doubled), ends.compress(~is_doubled)
-        self._offsets, self.text = columnar.buffers_of(columnar.slices(data, starts, ends))
+        self._offsets: Ints = np.array([0, len(data)], np.int32)
+        self.text = data
+        if len(quotes):
+            self._offsets, self.text = columnar.buffers_of(columnar.slices(data, starts, ends))
         self._shift = starts.astype(np.int32) - self._offsets[:-1]
         self._is_by_byte = len(self.text) < _LONG_STRETCH * len(starts)
         if self._is_by_byte:
             self._shift = self._shift.repeat(np.diff(self._offsets))
 
     def in_block(self, positions: Ints) -> Ints:
+        if len(self._offsets) == 2:
+            return positions
         at = positions if self._is_by_byte else self._offsets.searchsorted(positions, "right") - 1
         return positions + self._shift.take(at)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from llmmob_tui.reading.cells import Cells, Request
+from llmmob_tui.reading.content import in_one_read
 from llmmob_tui.reading.csv.delimited import indexed_cells, plain_header
 from llmmob_tui.reading.csv.dialect import Dialect
 from llmmob_tui.reading.csv.header import LONGEST_HEADER
@@ -16,21 +17,12 @@ from llmmob_tui.reading.limits import UnreadableError
 
 
 class _Body(NamedTuple):
-    """Where a file's rows lie in the block. Its header is overwritten with blank lines."""
+    """Where a file's rows lie in the block."""
 
     file: File
     dialect: Dialect
     start: int
     end: int
-
-
-def _read_into(room: memoryview, file: File) -> bool:
-    """Whether the file has the size that it was listed with. `room` has a byte to spare."""
-    try:
-        with open(file.path, "rb", buffering=0) as raw:
-            return raw.readinto(room) == file.size
-    except OSError:
-        return False
 
 
 def _together(block: memoryview, bodies: Sequence[_Body], request: Request) -> Cells | None:
@@ -67,23 +59,22 @@ def _by_halves(
 
 def read_small_files(files: Sequence[File], request: Request) -> Iterator[Cells | File]:
     """The cells of the well-formed files, and the files that have to be read alone."""
-    block = np.empty(sum(file.size for file in files) + 1, np.uint8).data
+    block = np.empty(sum(file.size for file in files), np.uint8).data
     bodies, at, header, plain = [], 0, b"", None
     for file in files:
-        end = at + file.size
-        if not _read_into(block[at : end + 1], file):
+        if (data := in_one_read(file)) is None:
             yield file
             continue
-        if not (header and block[at:end][: len(header)] == header):
+        if not (header and data.startswith(header)):
             try:
-                plain = plain_header(bytes(block[at:end][:LONGEST_HEADER]), request.schema)
+                plain = plain_header(data[:LONGEST_HEADER], request.schema)
             except UnreadableError:
                 plain = None
-            header = bytes(block[at : at + plain[1]]) if plain else b""
-        if plain and file.size > len(header) and block[end - 1] == ord("\n"):
-            block[at : at + len(header)] = b"\n" * len(header)
-            bodies.append(_Body(file, plain[0], at + len(header), end))
-            at = end
+            header = data[: plain[1]] if plain else b""
+        if plain and len(data) > len(header) and data.endswith(b"\n"):
+            start, at = at, at + len(data) - len(header)
+            block[start:at] = memoryview(data)[len(header) :]
+            bodies.append(_Body(file, plain[0], start, at))
         else:
             yield file
     for _, alike in groupby(bodies, lambda body: body.dialect):
