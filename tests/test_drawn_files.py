@@ -171,7 +171,7 @@ def test_where_two_models_failed_alike_the_name_places_a_retry(scored, tmp_path)
     (tmp_path / "llama_retry.csv").rename(tmp_path / "retry.csv")
     status, found, _, remarks = scored()
     assert (status, found) == (1, [scores(failing(A, 9)), scores(failing(B, 9))])
-    assert "retry.csv:2: 94 rows left out, which ask again what several runs" in remarks
+    assert "retry.csv:2: 94 rows left out, which fit several runs equally" in remarks
 
 
 def test_two_models_beside_their_merge_with_a_column(scored, tmp_path):

@@ -10,12 +10,12 @@ from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.samples.file_names import Units, groupings
 from llmmob_tui.reading.samples.glance import relatedness
 from llmmob_tui.reading.samples.hosts import adds_nothing, hosts_of, with_continuations
-from llmmob_tui.reading.samples.repeats import find_repeats, repeats_between
+from llmmob_tui.reading.samples.repeats import repeats_between, repeats_within
 from llmmob_tui.reading.samples.rows import Rows
 from llmmob_tui.reading.samples.share import MOST_RUNS, Share, mostly, shared
 from llmmob_tui.reading.samples.visit_counts import Verdict, verdict
 
-_MOST_DISPUTED_IN_A_RUN = 0.25
+_MOST_CONTESTED_IN_A_RUN, _MOST_BESIDE_RUNS = 0.25, 0.1
 
 
 def _disputed(rows: Rows, original: Ints, group: Ints, among: Mask) -> Mask:
@@ -29,8 +29,8 @@ def _divided(share: Share, rows: Rows, units: Units, is_guest: Mask) -> list[Sha
     strays = dict(share.strays)
     if (group == NOTHING).any():
         doubt = (
-            "left out, which ask again what several runs failed on. To say whose they are, "
-            "start the file's name with that of its run"
+            "left out, which fit several runs equally. To say whose they are, start the file's "
+            "name with that of its run"
         )
         strays[doubt] = share.rows[group == NOTHING]
     return [
@@ -41,20 +41,15 @@ def _divided(share: Share, rows: Rows, units: Units, is_guest: Mask) -> list[Sha
 
 
 def _relinked(rows: Rows, unit: Ints) -> Ints | None:
-    """The repeats within each unit, and then those between them. None if one holds several runs.
-
-    File by file, a small one shows too little, and shards take the same partners as each other.
-    """
-    original = np.arange(len(rows))
-    for number in range(unit.max() + 1):
-        own = rows.take(index := np.flatnonzero(unit == number))
-        if (within := find_repeats(own)) is not None:
-            if _disputed(own, within, own.file, own.answered).mean() > _MOST_DISPUTED_IN_A_RUN:
-                return None
-            original[index] = index[within]
-    kept = np.flatnonzero(original == np.arange(len(rows)))
-    found: Ints = kept[repeats_between(rows.take(kept), unit[kept])][kept.searchsorted(original)]
-    return found
+    """The repeats within each unit, and then those between them. None if one holds several runs."""
+    within = np.arange(len(rows))
+    for index, original in repeats_within(rows, unit):
+        own, links, within[index] = rows.take(index), index.searchsorted(original), original
+        # Two seeds may differ in few of their answers.
+        disputes = np.bincount(own.file, _disputed(own, links, own.file, own.answered)) > 0
+        if shared(links, own.file, disputes[own.file]).mean() > _MOST_CONTESTED_IN_A_RUN:
+            return None
+    return repeats_between(rows, unit, within)
 
 
 def by_answers(rows: Rows, original: Ints, paths: Sequence[str], share: Share) -> list[Share]:
@@ -78,7 +73,10 @@ def by_answers(rows: Rows, original: Ints, paths: Sequence[str], share: Share) -
             take_part = (np.bincount(unit, is_shared) > 0)[~is_guest].all()
             if units.is_column and repeat.any() and take_part:
                 return _divided(share, rows, units, is_guest)
-            if repeat.all():
+            # A small file, such as a retry that shows too little, must not make one run of two.
+            is_guest[np.flatnonzero(~is_guest)[~repeat]] = True
+            is_small = (leading & is_guest[unit]).mean() < _MOST_BESIDE_RUNS
+            if is_small and _disputed(rows, links, unit, ~is_guest[unit]).any():
                 units = with_continuations(rows, links, units, is_guest)
                 return _divided(share, rows, units, is_guest)
     return []

@@ -35,27 +35,7 @@ def _tells_runs_apart(rows: Rows, group: Ints, is_named: Mask) -> bool:
     return bool(mostly(shared(original, group, answered), group, answered).any())
 
 
-def _with_copies(rows: Rows, paths: Sequence[str], values: list[str], group: Ints) -> Ints:
-    """Files without the column join the runs that they copy or retry, if all of them do."""
-    from llmmob_tui.reading.samples.file_names import Units, stem_of
-    from llmmob_tui.reading.samples.hosts import adds_nothing, hosts_of
-
-    files, file = np.unique(rows.file[group == 0], return_inverse=True)
-    if len(files) > MOST_RUNS:
-        return group
-    unit = group - 1
-    unit[group == 0] = len(values) - 1 + file
-    units = Units([*values[1:], *(stem_of(paths[own]) for own in files.tolist())], unit)
-    is_guest = np.arange(len(units.labels)) >= len(values) - 1
-    if not adds_nothing(rows, repeats_between(rows, unit), unit)[is_guest].all():
-        return group
-    found: Ints = hosts_of(rows, units, is_guest)[unit] + 1
-    return found
-
-
-def by_label(
-    rows: Rows, labels: Sequence[Label], paths: Sequence[str], share: Share
-) -> list[Share]:
+def by_label(rows: Rows, labels: Sequence[Label], share: Share) -> list[Share]:
     """`share` itself, unless columns such as `model` and `seed` divide it."""
     for label in labels:
         used, group = np.unique(label.codes[share.rows], return_inverse=True)
@@ -69,12 +49,10 @@ def by_label(
         if is_stray:
             doubt = f"without an answer may be this run's: no {label.name}"
             strays = {**strays, doubt: share.rows[~is_named]}
-        elif not values[0]:
-            group = _with_copies(own, paths, values, group)
         parts = [
             Share(share.rows[group == n], (*share.names, values[n]), strays)
-            for n in distinct_of(group).tolist()[is_stray:]
+            for n in range(is_stray, len(values))
         ]
         others = [other for other in labels if other is not label]
-        return [found for part in parts for found in by_label(rows, others, paths, part)]
+        return [found for part in parts for found in by_label(rows, others, part)]
     return [share]

@@ -1,14 +1,16 @@
 """Which of several runs a further file belongs to: a copy, a retry or a continuation."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from llmmob_tui.model.columnar import Ints, Mask, occurrence, offsets_of
-from llmmob_tui.model.keys import codes_of
+from llmmob_tui.model.keys import codes_of, firsts_of
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.samples.file_names import Units, likeness
 from llmmob_tui.reading.samples.repeats import repeats_between
 from llmmob_tui.reading.samples.rows import Rows
-from llmmob_tui.reading.samples.share import shared
+from llmmob_tui.reading.samples.share import Share, shared
 
 _MOST_OVERLAP = 0.1
 """Of its rows, a job that was resumed may ask this share again."""
@@ -16,7 +18,8 @@ _MOST_OVERLAP = 0.1
 
 def adds_nothing(rows: Rows, original: Ints, unit: Ints) -> Mask:
     """Which units, of files, only copy or retry larger ones."""
-    precedence = np.argsort(np.argsort(-np.bincount(unit), kind="stable"))[unit]
+    samples = np.bincount(unit[firsts_of(codes_of(original, unit))])
+    precedence = np.argsort(np.argsort(-samples, kind="stable"))[unit]
 
     def foremost(token: Ints, among: Mask | slice = slice(None)) -> Ints:
         best = np.full(len(rows), len(rows))
@@ -32,7 +35,7 @@ def adds_nothing(rows: Rows, original: Ints, unit: Ints) -> Mask:
 def hosts_of(rows: Rows, units: Units, is_guest: Mask) -> Ints:
     """For each unit, itself or, for a guest, the one whose answers and failures fit it best.
 
-    Where several fit equally, the name decides. NOTHING for a retry that it cannot place.
+    Where several fit equally, the name decides. NOTHING if it cannot, but for a mere copy.
     """
     unit, hosts = units.of_row, np.arange(len(is_guest))
     if not len(guests := np.flatnonzero(is_guest[unit])):
@@ -56,7 +59,7 @@ def hosts_of(rows: Rows, units: Units, is_guest: Mask) -> Ints:
         fit = np.maximum(copied, retried).tolist()
         names = [likeness(units.labels[guest], units.labels[host]) for host in leading]
         ranks = list(zip(fit, names, strict=True))
-        is_unclear = ranks.count(max(ranks)) > 1 and retried.max() > copied.max()
+        is_unclear = ranks.count(max(ranks)) > 1 and copied.max() < sizes[guest]
         hosts[guest] = NOTHING if is_unclear else leading[ranks.index(max(ranks))]
     return hosts
 
@@ -85,3 +88,17 @@ def with_continuations(rows: Rows, original: Ints, units: Units, is_guest: Mask)
             unit = np.where(unit == part, host, unit)
             sizes[host], sizes[part] = sizes[host] + sizes[part], 0
     return units._replace(of_row=unit)
+
+
+def with_unlabelled_copies(rows: Rows, shares: Sequence[Share]) -> list[Share]:
+    """Files without a column such as `model` join the run that they only copy or retry."""
+    shares = sorted(shares, key=lambda share: "" in share.names)
+    index = np.concatenate([share.rows for share in shares])
+    unit = np.repeat(np.arange(len(shares)), [len(share.rows) for share in shares])
+    index, unit = np.sort(index), unit[np.argsort(index)]
+    own, units = rows.take(index), Units(["_".join(share.names) for share in shares], unit)
+    is_guest = adds_nothing(own, repeats_between(own, unit), unit)
+    is_guest &= ["" in share.names for share in shares]
+    hosts = hosts_of(own, units, is_guest)
+    group = np.where(hosts == NOTHING, np.arange(len(hosts)), hosts)[unit]
+    return [share._replace(rows=index[group == n]) for n, share in enumerate(shares) if n in group]

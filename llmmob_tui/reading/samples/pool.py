@@ -146,7 +146,13 @@ class Pool:
         found: Mask = columnar.occurrence(visits) < self._failures[visits]
         return found
 
-    def same_answers(self, rows: Ints, *, is_whole: bool, are_equal: AreEqual) -> Ints | None:
+    def same_answers(
+        self,
+        rows: Ints,
+        is_whole: bool,
+        in_part: bool,
+        are_equal: AreEqual,
+    ) -> Ints | None:
         """Partners for rows that repeat the pool's answers, or that have one where it has none."""
         visits, answers, answered = self.visits, self.answers, self._rows.answered
         same, held = answers.holds(rows), visits.holds(rows)
@@ -160,6 +166,9 @@ class Pool:
         retried = retried[self._have_failed(rows[retried])]
         explained = same | (held & ~answered[rows])
         explained[retried] = True
+        is_whole &= bool(explained.all())
+        if not (is_whole or in_part):
+            return None
         if self._conflicts(rows, held) or self._conflicts(rows, explained):
             return None
         chance = np.where(same, answers.chance(rows), visits.chance(rows))
@@ -168,9 +177,9 @@ class Pool:
             has_failed = visits.counts[self._failures > 0].sum() / visits.counts.sum()
             chance[retried] = has_failed
             chance[same] += (1 - chance[same]) * has_failed
-        is_whole &= bool(explained.all())
         # A retry asks most of what failed. A few rows would fit some of many failures by chance.
-        is_likely = is_whole and not (len(retried) and 4 * len(rows) < len(self._open))
+        failures = np.isin(self._user[self._open], self._user[rows[retried]]).sum()
+        is_likely = is_whole and 4 * len(rows) >= failures
         needed = self._needed(rows, _BITS_FOR_A_COPY if is_likely else _BITS_FOR_A_PART)
         partner = np.where(same, answers.example[answers.token[rows]], NOTHING)
         # A routine repeats itself within the file too, so each kind of row counts once.

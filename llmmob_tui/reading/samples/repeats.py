@@ -1,6 +1,6 @@
 """Which rows of a folder or a file are the same sample."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +11,7 @@ from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.keys import codes_of, firsts_of
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.samples.keyed import keyed_repeats, without_row_numbers
-from llmmob_tui.reading.samples.overlaps import overlapping
+from llmmob_tui.reading.samples.overlaps import Overlap, Search, overlapping
 from llmmob_tui.reading.samples.retries import retried_within
 from llmmob_tui.reading.samples.rows import AreEqual, Rows, never_equal
 from llmmob_tui.reading.samples.stretches import stepped_back
@@ -73,16 +73,30 @@ class _Search:
         if (key := getattr(self.rows, role)) is None:
             return False
         key = key if role == "question" else without_row_numbers(self.rows, key)
-        return self.step(partial(keyed_repeats, key=key, is_name=role == "name")) and bool(
-            key.all()
-        )
+        applies = self.step(partial(keyed_repeats, key=key, is_name=role == "name"))
+        return applies and bool(key.all())
 
 
 def _other_answers(rows: Rows, *, is_keyed: bool, by_question: bool) -> Ints | None:
     """A question that is too short to name a sample still makes its truth more telling."""
     if by_question and rows.question is not None:
         rows = replace(rows, truth=codes_of(rows.truth, rows.question))
-    return overlapping(rows, None, is_keyed=is_keyed)
+    return overlapping(rows, Search(Overlap.OTHER_ANSWERS, is_keyed))
+
+
+def _retries_together(rows: Rows, search: Search) -> Ints | None:
+    """The retry of one shard shows little. So all files that only ask what failed are one."""
+    if not len(rows.contested) or rows.answered.all():
+        return None
+    visit, files = codes_of(rows.visits), len(rows.file_sizes)
+    has_failed = np.bincount(visit, ~rows.answered)[visit] > ~rows.answered
+    fits = (np.bincount(rows.file, ~has_failed, files) == 0) & (rows.file_sizes > 0)
+    if fits.sum() < 2 or not 2 * rows.file_sizes[fits].sum() > np.count_nonzero(~rows.answered):
+        return None
+    table = np.where(fits[rows.file], files, rows.file)
+    return _regrouped(
+        rows, table, partial(overlapping, search=search._replace(are_equal=never_equal))
+    )
 
 
 def _find(rows: Rows, are_equal: AreEqual) -> Ints | None:
@@ -90,11 +104,15 @@ def _find(rows: Rows, are_equal: AreEqual) -> Ints | None:
     is_named = search.by_key("name")
     search.by_key("id")
     has_questions = search.by_key("question")
-    search.step(partial(overlapping, are_equal=are_equal, is_keyed=is_named or has_questions))
+    copies = Search(Overlap.WHOLE, is_named or has_questions, are_equal)
+    search.step(partial(overlapping, search=copies))
+    search.step(partial(_retries_together, search=copies))
+    # Where files overlap in order, a stretch tells better than counts which rows they share.
     if not is_named:
         search.step(stepped_back)
-        if not has_questions:
-            search.step(retried_within)
+    search.step(partial(overlapping, search=copies._replace(overlap=Overlap.PART)))
+    if not (is_named or has_questions):
+        search.step(retried_within)
     if rows.question is not None and not has_questions:
         search.step(partial(_other_answers, is_keyed=is_named, by_question=True))
     search.step(partial(_other_answers, is_keyed=is_named, by_question=False))
@@ -151,7 +169,23 @@ def find_repeats(rows: Rows, are_equal: AreEqual = never_equal) -> Ints | None:
     return search.original
 
 
-def repeats_between(rows: Rows, group: Ints) -> Ints:
-    """For each row, the one that stands for its sample, with each group judged as a whole."""
-    found = _regrouped(rows, group, partial(_find, are_equal=never_equal))
-    return np.arange(len(rows)) if found is None else found
+def repeats_within(rows: Rows, group: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Each group's rows, and for each of them the one of the group that stands for its sample."""
+    order = np.argsort(group, kind="stable")
+    for own in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
+        found = find_repeats(rows.take(own))
+        yield own, own if found is None else own[found]
+
+
+def repeats_between(rows: Rows, group: Ints, within: Ints | None = None) -> Ints:
+    """For each row, the one that stands for its sample: within its group, and then among all.
+
+    File by file, a small one shows too little, and shards take the same partners as each other.
+    """
+    if within is None:
+        within = np.arange(len(rows))
+        for own, original in repeats_within(rows, group):
+            within[own] = original
+    kept = np.flatnonzero(within == np.arange(len(rows)))
+    found = _regrouped(rows.take(kept), group[kept], partial(_find, are_equal=never_equal))
+    return within if found is None else kept[found][kept.searchsorted(within)]

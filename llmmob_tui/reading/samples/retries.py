@@ -4,7 +4,7 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask
-from llmmob_tui.model.keys import codes_of
+from llmmob_tui.model.keys import codes_of, match_in_order
 from llmmob_tui.reading.samples.rows import Rows
 
 # A job that retries does so for all its failures. Any one of them may agree by chance.
@@ -36,10 +36,27 @@ def _at_the_end(failed: Ints, is_first: Mask) -> tuple[Ints, Ints]:
     )
 
 
-def _bits(rows: Rows, again: Ints) -> float:
+def _bits(rows: Rows, visit: Ints, again: Ints) -> float:
     """How unlikely it is that a user's other rows would have these truths."""
-    visit, user = codes_of(rows.visits), rows.user + 1
+    user = rows.user + 1
     return float(-np.log2(np.bincount(visit)[visit[again]] / np.bincount(user)[user[again]]).sum())
+
+
+def _orders(groups: Ints) -> float:
+    """The bits that it takes to say in which order the items of each group come."""
+    return float(np.log2(columnar.occurrence(groups) + 1).sum())
+
+
+def _paired(rows: Rows, failed: Ints, again: Ints) -> tuple[Ints, Ints, float]:
+    """Those that agree: in order or, as threads write them, in any. And the evidence for that."""
+    visit = codes_of(rows.visits)
+    fits = visit[failed] == visit[again]
+    if not fits.all():
+        within_file = codes_of(visit, rows.file)
+        if ((partner := match_in_order(within_file[again], within_file[failed])) >= 0).all():
+            freedom = _orders(codes_of(rows.user, rows.file)[again]) - _orders(within_file[again])
+            return failed[partner], again, _bits(rows, visit, again) - freedom
+    return failed[fits], again[fits], _bits(rows, visit, again[fits])
 
 
 def retried_within(rows: Rows) -> Ints | None:
@@ -49,14 +66,12 @@ def retried_within(rows: Rows) -> Ints | None:
     new_file, new_user = (np.append(True, own[1:] != own[:-1]) for own in (rows.file, rows.user))
     at_ends = (_at_the_end(failures, is_first) for is_first in (new_file, new_file | new_user))
     for failed, again in (*at_ends, _at_once(rows)):
-        fits = (rows.truth[failed] == rows.truth[again]) & (rows.user[failed] == rows.user[again])
-        failed, again = failed[fits], again[fits]
         unexplained = len(failures) - int((~rows.answered[again]).sum())
-        if (
-            len(again) >= max(_LEAST_SHARE * max(len(fits), unexplained), 1)
-            and rows.answered[again].any()
-            and _bits(rows, again) >= _LEAST_BITS
-        ):
+        least = max(_LEAST_SHARE * max(len(again), unexplained), 1)
+        if np.count_nonzero(match_in_order(rows.truth[again], rows.truth[failed]) >= 0) < least:
+            continue
+        failed, again, bits = _paired(rows, failed, again)
+        if len(again) >= least and rows.answered[again].any() and bits >= _LEAST_BITS:
             original = np.arange(len(rows))
             original[again] = failed
             return original

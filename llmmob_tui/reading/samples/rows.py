@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
+from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask, TextColumn
 from llmmob_tui.model.ids import NO_USER
 from llmmob_tui.model.keys import distinct_of, sample_keys
@@ -47,6 +50,15 @@ def _name_codes(column: TextColumn | None) -> Ints | None:
     return None if column is None else (column.distinct()[1] + 1) * (column.lengths() > 0)
 
 
+def _are_the_datasets(ids: TextColumn, file: Ints) -> bool:
+    """Numbers that are out of order were not made as the answers came, like a counter or a time."""
+    spellings, index = ids.distinct()
+    if len(spellings) < len(file) or not columnar.matches(spellings, "^[0-9]{1,15}$").all():
+        return False
+    numbers = columnar.to_numpy(columnar.cast(spellings, pa.int64()))[index]
+    return bool((np.diff(numbers) < 0)[np.diff(file) == 0].any())
+
+
 def _without_numbers_of_samples(run: Run, names: TextColumn, user: Ints) -> Ints:
     """`17.json` gives its one sample a name and a user. A table beside it may know the true one."""
     alone = run.file_offsets[:-1][np.diff(run.file_offsets) == 1]
@@ -56,12 +68,19 @@ def _without_numbers_of_samples(run: Run, names: TextColumn, user: Ints) -> Ints
     return np.where(np.isin(np.arange(len(user)), alone), NOTHING, user)
 
 
-def _abridged_files(run: Run, hit: Mask) -> Mask:
-    """Those that list the misses or the hits of longer answers, with the first guess alone."""
+def _abridged_files(run: Run, user: Ints, hit: Mask) -> Mask:
+    """Those that list the misses or the hits of other files, with fewer guesses."""
     starts, sizes = run.file_offsets[:-1], np.diff(run.file_offsets)
     longest = np.maximum.reduceat(run.length, starts)
-    found: Mask = (longest == 1) & (sizes >= _FEWEST_SELECTED) & (longest.max() > 1)
-    return found & (np.add.reduceat(hit, starts, dtype=int) % sizes == 0) if found.any() else found
+    found: Mask = (longest > 0) & (longest < longest.max()) & (sizes >= _FEWEST_SELECTED)
+    if found.any():
+        found &= np.add.reduceat(hit, starts, dtype=int) % sizes == 0
+    if found.any():
+        file = np.repeat(np.arange(len(sizes)), sizes)
+        is_shared = np.bincount(file[contested(user + 1, file)], minlength=len(sizes)) > 0
+        longer = len(run) - np.cumsum(np.bincount(run.length))[longest]
+        found &= (is_shared | (user[starts] == NOTHING)) & (4 * longer > len(run))
+    return found
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,7 +98,7 @@ class Rows:
     question: Ints | None = None
     hit: Mask | None = None
     is_abridged: Mask | None = None
-    """Where a file keeps only first guesses. Then `answer` stands for the first guess in all."""
+    """Where a file keeps fewer guesses. Then `answer` stands for the first guess in all."""
 
     @classmethod
     def of(cls, run: Run) -> "Rows":
@@ -90,8 +109,10 @@ class Rows:
         if run.names and 1 < len(run.files) < len(run):
             user = _without_numbers_of_samples(run, run.names, user)
         names, ids = _name_codes(run.names), _name_codes(run.ids)
+        if names is None and run.ids and _are_the_datasets(run.ids, file):
+            names, ids = ids, None
         hit, answer, is_abridged = run.rank == 1, run.answer, None
-        if (abridged := _abridged_files(run, hit)).any():
+        if (abridged := _abridged_files(run, user, hit)).any():
             answer, is_abridged = run.first - NOTHING, abridged[file]
         return cls(user, run.truth, answer, file, names, ids, run.question, hit, is_abridged)
 
@@ -112,8 +133,8 @@ class Rows:
         return contested(self.user + 1, self.file)
 
     @cached_property
-    def agreements(self) -> dict[tuple[int, int], tuple[Ints, ...]]:
-        """What `overlaps` has counted, which its second search of the same rows needs again."""
+    def agreements(self) -> dict[tuple[int, int], Any]:
+        """What `overlaps` has counted, which its further searches of the same rows need again."""
         return {}
 
     @cached_property

@@ -12,6 +12,12 @@ from llmmob_tui.reading.samples.rows import AreEqual, Rows
 from llmmob_tui.reading.samples.share import Share
 
 
+def _without_copies(rows: Rows, original: Ints | None) -> Rows | None:
+    """A glance at the rows that stand, if some do not. A backup agrees with any dataset."""
+    kept = () if original is None else np.flatnonzero(original == np.arange(len(rows)))
+    return glance(rows.take(np.array(kept))) if 0 < len(kept) < len(rows) else None
+
+
 def shares_of(
     rows: Rows,
     labels: Sequence[Label],
@@ -24,19 +30,18 @@ def shares_of(
     `alike` is what the user says that files of the same users are.
     """
     shares, original = list[Share](), None
-    waiting = by_label(rows, labels, paths, Share(np.arange(len(rows), dtype=np.int32)))[::-1]
+    waiting = by_label(rows, labels, Share(np.arange(len(rows), dtype=np.int32)))[::-1]
     while waiting:
         share = waiting.pop()
         own = rows if len(share.rows) == len(rows) else rows.take(share.rows)
-        seen = None if alike == "parts" else glance(own)
-        if seen and may_be_datasets(seen, paths):
+        seen, original = None if alike == "parts" else glance(own), find_repeats(own, are_equal)
+        if seen and may_be_datasets(_without_copies(own, original) or seen, paths):
             from llmmob_tui.reading.samples.by_files import by_places
 
             share, *others = by_places(own, paths, share, are_runs=alike == "runs")
             if others:
                 waiting += [share, *others][::-1]
                 continue
-        original = find_repeats(own, are_equal)
         found = []
         if original is not None and alike != "parts":
             from llmmob_tui.reading.samples.by_files import by_answers
@@ -48,4 +53,8 @@ def shares_of(
             known = np.arange(len(own)) if original is None else original
             found = by_counts(own, known, paths, share, are_runs=alike == "runs")
         shares += found or [share]
+    if len(shares) > 1 and any("" in share.names[: len(labels)] for share in shares):
+        from llmmob_tui.reading.samples.hosts import with_unlabelled_copies
+
+        shares = with_unlabelled_copies(rows, shares)
     return shares, original

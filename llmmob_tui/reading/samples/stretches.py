@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from functools import cached_property
 from math import log2
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ _ROWS_JUDGED = 2000
 _LONGEST_SKIP = 3
 _BLOCK = 48
 _ROWS_TO_REJOIN = 6
+_MOSTLY, _FEWEST_USERS_BY_TIME = 0.75, 4
 
 
 class Stretch(NamedTuple):
@@ -152,7 +154,7 @@ def _core(rows: Rows, stretch: Stretch) -> tuple[Stretch, bool]:
     start, stop, lag = stretch.start, stretch.stop, stretch.start - stretch.source
     same = rows.answer[stretch.rows] == rows.answer[stretch.earlier]
     head = rows.file[start : min(start + WIDTH, stop)]
-    if has_same_answers := bool(same.mean() > 0.75):
+    if has_same_answers := bool(same.mean() > _MOSTLY):
         edges = np.flatnonzero(np.r_[True, ~same, True])
         longest = int(np.diff(edges).argmax())
         start, stop = start + int(edges[longest]), start + int(edges[longest + 1]) - 1
@@ -245,13 +247,38 @@ def _asks_anew(rows: Rows, stretch: Stretch) -> bool:
     return bool((rows.question[stretch.rows] != rows.question[stretch.earlier]).mean() > 0.5)
 
 
+class _Routines:
+    """In a file that goes by time, many people's dull days together look like a varied stretch."""
+
+    def __init__(self, rows: Rows) -> None:
+        self._rows = rows
+
+    @cached_property
+    def _by_user(self) -> tuple[Ints, Ints]:
+        user = self._rows.user + 1
+        return np.argsort(user, kind="stable"), columnar.offsets_of(np.bincount(user))
+
+    def explain(self, copy: Ints, source: Ints) -> bool:
+        """Whether their other rows agree too, at the same distance among each one's own."""
+        users, first = np.unique(self._rows.user[copy[:WIDTH]] + 1, return_index=True)
+        if len(users) < _FEWEST_USERS_BY_TIME:
+            return False
+        (order, edges), truth, agrees = self._by_user, self._rows.truth, list[bool]()
+        for user, at in zip(users.tolist(), first.tolist(), strict=True):
+            own = order[edges[user] : edges[user + 1]]
+            lag = int(own.searchsorted(copy[at]) - own.searchsorted(source[at]))
+            same = truth[own[lag:]] == truth[own[: len(own) - lag]]
+            agrees += same[~np.isin(own[lag:], copy)].tolist()
+        return len(agrees) >= WIDTH and sum(agrees) > _MOSTLY * len(agrees)
+
+
 def stepped_back(rows: Rows) -> Ints | None:
     """For each row, the one that it repeats after a step back, or else itself."""
     if len(rows) < 2 * WIDTH:
         return None
     visits = rows.visits
     stretches, floor, scanned = Stretches(visits, WIDTH), 0, 0
-    original, linked = None, set[tuple[int, int]]()
+    original, linked, routines = None, set[tuple[int, int]](), _Routines(rows)
     while stretch := stretches.first_from(scanned):
         scanned = stretch.stop
         if (
@@ -262,6 +289,8 @@ def stepped_back(rows: Rows) -> Ints | None:
             continue
         copy, source = _widened(rows, visits, stretch, floor)
         scanned, files = int(copy[-1]) + 1, (int(rows.file[copy[0]]), int(rows.file[source[0]]))
+        if files[0] == files[1] and routines.explain(copy, source):
+            continue
         # Once one file has repeated another, a gap in either does not make the rest a replay.
         if files in linked or _steps_back(rows, copy, source):
             original = np.arange(len(rows)) if original is None else original

@@ -8,7 +8,10 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.reading.samples.rows import Rows
+
+_ROWS_IN_ORDER = 100
 
 
 def _drawn_from_the_rest(rows: Rows, token: Ints, offers: Mask, files: Ints) -> Ints:
@@ -45,11 +48,37 @@ def drawn_last(
     return np.append(files[~np.isin(files, drawn)], drawn)
 
 
+def _keeps_order(rows: Rows, merge: int, replaced: Ints) -> bool:
+    """Whether a file has the first rows of the largest that it replaces, in their order."""
+    own = np.flatnonzero(rows.file == np.bincount(rows.file[replaced]).argmax())[:_ROWS_IN_ORDER]
+    token, merged = rows.visits, slice(*rows.file.searchsorted([merge, merge + 1]))
+    for user in distinct_of(rows.user[own]).tolist():
+        rest = iter(token[merged][rows.user[merged] == user].tolist())
+        if not all(wanted in rest for wanted in token[own][rows.user[own] == user].tolist()):
+            return False
+    return True
+
+
+def better(rows: Rows, largest_first: Ints, drawn_last: Ints, last: int) -> Ints:
+    """Of two outcomes, that in which the last file proved to be drawn from the others.
+
+    A merge stands for its files, though, if it keeps their order: dealt shards have lost theirs.
+    """
+    one, other = (own == np.arange(len(rows)) for own in (largest_first, drawn_last))
+    is_last, replaced = rows.file == last, np.flatnonzero(other & ~one)
+    is_merge = one.sum() == other.sum() and one[is_last].all() and len(replaced) == is_last.sum()
+    if other[is_last].any() or (is_merge and _keeps_order(rows, last, replaced)):
+        return drawn_last if other.sum() < one.sum() else largest_first
+    return drawn_last
+
+
 def standing_rows(rows: Rows, sample: Ints) -> Ints:
     """For each of the known samples, its row in the file that is likeliest to keep their order."""
     files = np.flatnonzero(rows.file_sizes)
     files = files[np.argsort(rows.precedence[files])]
-    if rows.file_sizes[files[0]] <= sample.max():
+    others = np.flatnonzero(rows.file != files[0])
+    is_merge = rows.file_sizes[files[0]] > sample.max()
+    if len(others) and not (is_merge and _keeps_order(rows, files[0], others)):
         files = drawn_last(rows, files, files, sample)
     order = columnar.ranges(rows.file.searchsorted(files), rows.file_sizes[files])
     return order[np.unique(sample[order], return_index=True)[1]]
