@@ -1,6 +1,7 @@
 """Tells runs apart by the files that hold them. Healthy shards never get here."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -52,13 +53,15 @@ def _relinked(rows: Rows, unit: Ints) -> Ints | None:
     return repeats_between(rows, unit, within)
 
 
-def by_answers(rows: Rows, original: Ints, paths: Sequence[str], share: Share) -> list[Share]:
+def by_answers(
+    rows: Rows, original: Ints, paths: Sequence[str], share: Share, *, are_series: bool
+) -> list[Share]:
     """The runs, if each of the share's files gives other answers to what another asks.
 
     Among partitions, as with a column `model`, it is enough that one does and the others take part.
     `rows` are those of the share. Names only gather the files that content has told apart.
     """
-    if not _disputed(rows, original, rows.file, rows.answered).any():
+    if not (are_series or _disputed(rows, original, rows.file, rows.answered).any()):
         return []
     for units in groupings(rows, paths):
         unit = units.of_row
@@ -82,16 +85,22 @@ def by_answers(rows: Rows, original: Ints, paths: Sequence[str], share: Share) -
     return []
 
 
-def by_places(rows: Rows, paths: Sequence[str], share: Share, *, are_runs: bool) -> list[Share]:
+def by_places(
+    rows: Rows, original: Ints, paths: Sequence[str], share: Share, *, are_runs: bool
+) -> list[Share]:
     """The datasets, if users of the same id go to unrelated places. Plain files are asked about."""
+    kept = np.flatnonzero(original == np.arange(len(rows)))
     for units in groupings(rows, paths):
-        labels = units.labels
-        if len(labels) <= MOST_RUNS and ((found := relatedness(rows, units.of_row)) < 0).any():
+        if len(units.labels) > MOST_RUNS:
+            continue
+        if ((found := relatedness(rows.take(kept), units.of_row[kept])) < 0).any():
+            is_guest = adds_nothing(rows, original, units.of_row)
             if are_runs or (units.is_column and (found <= 0).all()):
-                return _divided(share, rows, units, np.zeros(len(labels), np.bool_))
+                return _divided(share, rows, units, is_guest)
             if not share.alike:
                 why = "users of the same id go to unrelated places in them, as in two datasets"
-                share = share._replace(alike=tuple(labels), why=why)
+                alike = tuple(compress(units.labels, ~is_guest))
+                share = share._replace(alike=alike, why=why)
     return [share]
 
 

@@ -15,7 +15,7 @@ from llmmob_tui.reading.files import split_name
 from llmmob_tui.reading.samples.rows import Rows
 from llmmob_tui.reading.samples.share import MOST_RUNS, partition_values
 
-_MOST_PARTITION_COLUMNS = 4
+_MOST_PARTITION_COLUMNS, _MOST_SERIES = 4, 12
 _ID, _NUMBER = re.compile(r".*\d.*|(True|False).?"), re.compile(r"(\d+|True|False)[ _-]?")
 _OUT_OF = re.compile(r"(?<=\d)[ _-]?of[ _-]?\d+", re.IGNORECASE)
 
@@ -48,10 +48,16 @@ def _series(stems: Sequence[str]) -> Iterator[list[str]]:
         ids = next((n for n, w in enumerate(own[side][::-1]) if not _ID.fullmatch(w)), len(own))
         return own[side][: len(own) - min(ids, most)][side]
 
+    times = Counter(word for own in words for word in set(own))
+
+    def is_rare_id(word: str) -> bool:
+        return times[word] * _MOST_SERIES < len(stems) and bool(_ID.fullmatch(word))
+
     ways: list[Callable[[list[str]], list[str]]] = [
         *(partial(without_ids, side=slice(None), most=most) for most in range(4, 0, -1)),
         *(partial(without_ids, side=slice(None, None, -1), most=most) for most in range(4, 0, -1)),
         lambda own: [word for word in own if not _NUMBER.fullmatch(word)],
+        lambda own: [word for word in own if not is_rare_id(word)],
     ]
     found = [tuple("".join(way(own)).strip(" _-") for own in words) for way in ways]
     # Names that are nothing but ids, as `07` is, are a series too, if no other will do.

@@ -1,6 +1,8 @@
 """Quick tests, on a few users, for files that may be runs or datasets of their own."""
 
+import re
 from collections.abc import Sequence
+from os.path import basename
 
 import numpy as np
 
@@ -103,12 +105,26 @@ def _ends_are_unrelated(rows: Rows) -> bool:
     return bool(len(ends) and (relatedness(rows.take(ends), (gone > span)[ends] * 1) < 0).any())
 
 
+def _named(seen: Rows, paths: Sequence[str]) -> tuple[list[str], list[str], Ints]:
+    """The rows' files, how the name of each starts, and each row's index among them."""
+    files, file = np.unique(seen.file, return_inverse=True)
+    own = [paths[number] for number in files.tolist()]
+    return own, [re.sub(r"[\d.].*", "", basename(path)) for path in own], file
+
+
+def may_be_series(seen: Rows, paths: Sequence[str]) -> bool:
+    """Whether the files' names make up several series, whose files may each show too little."""
+    starts = _named(seen, paths)[1]
+    return 1 < len(set(starts)) < len(starts) / 2
+
+
 def may_be_datasets(seen: Rows, paths: Sequence[str]) -> bool:
     if _ends_are_unrelated(seen):
         return True
-    values = partition_values(paths).values()
-    codes = (np.unique(own, return_inverse=True)[1] for own in values)
-    return any((relatedness(seen, own[seen.file]) < 0).any() for own in codes)
+    paths, starts, file = _named(seen, paths)
+    labels = (own for own in (starts, *partition_values(paths).values()) if len(set(own)) > 1)
+    codes = (np.unique(own, return_inverse=True)[1] for own in labels)
+    return any((relatedness(seen, own[file]) < 0).any() for own in codes)
 
 
 def glance(rows: Rows) -> Rows | None:

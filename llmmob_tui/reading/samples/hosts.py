@@ -12,8 +12,26 @@ from llmmob_tui.reading.samples.repeats import repeats_between
 from llmmob_tui.reading.samples.rows import Rows
 from llmmob_tui.reading.samples.share import Share, shared
 
+_NEARLY_ALL = 0.9
 _MOST_OVERLAP = 0.1
 """Of its rows, a job that was resumed may ask this share again."""
+
+
+def _fits(rows: Rows, unit: Ints, is_guest: Mask) -> tuple[list[int], Ints]:
+    """The other units and, for each of them and each guest, the rows that it copies and retries."""
+    guests, visit = np.flatnonzero(is_guest[unit]), codes_of(rows.visits)
+    answer = codes_of(visit, rows.answer)
+
+    def held(token: Ints, offered: Ints) -> Ints:
+        counts = np.bincount(token[offered], minlength=token.max() + 1)[token[guests]]
+        is_held = occurrence(codes_of(token[guests], unit[guests])) < counts
+        return np.bincount(unit[guests], is_held, len(is_guest))
+
+    order = np.argsort(unit, kind="stable")
+    by_unit = np.split(order, offsets_of(np.bincount(unit, minlength=len(is_guest)))[1:-1])
+    hosts = {n: own for n, own in enumerate(by_unit) if len(own) and not is_guest[n]}
+    fits = [(held(answer, own), held(visit, own[~rows.answered[own]])) for own in hosts.values()]
+    return list(hosts), np.array(fits)
 
 
 def adds_nothing(rows: Rows, original: Ints, unit: Ints) -> Mask:
@@ -29,6 +47,10 @@ def adds_nothing(rows: Rows, original: Ints, unit: Ints) -> Mask:
     alike = foremost(codes_of(original, rows.answer))
     other = np.where(rows.answered, foremost(original, ~rows.answered), foremost(original))
     found: Mask = np.bincount(unit, np.minimum(alike, other) >= precedence) == 0
+    is_whole = found & (samples >= _NEARLY_ALL * samples.max())
+    if (~found).sum() > 1 and is_whole.any():
+        # A third seed or an ensemble has each answer in some run, but not all of them in one.
+        found &= ~is_whole | (_fits(rows, unit, found)[1].sum(axis=1).max(axis=0) >= samples)
     return found
 
 
@@ -37,24 +59,12 @@ def hosts_of(rows: Rows, units: Units, is_guest: Mask) -> Ints:
 
     Where several fit equally, the name decides. NOTHING if it cannot, but for a mere copy.
     """
-    unit, hosts = units.of_row, np.arange(len(is_guest))
-    if not len(guests := np.flatnonzero(is_guest[unit])):
+    hosts, sizes = np.arange(len(is_guest)), np.bincount(units.of_row, minlength=len(is_guest))
+    if not is_guest.any():
         return hosts
-    visit = codes_of(rows.visits)
-    answer, order = codes_of(visit, rows.answer), np.argsort(unit, kind="stable")
-
-    def held(token: Ints, offered: Ints) -> Ints:
-        """For each guest, how many of its rows can each be given an equal one of these."""
-        counts = np.bincount(token[offered], minlength=token.max() + 1)[token[guests]]
-        is_held = occurrence(codes_of(token[guests], unit[guests])) < counts
-        return np.bincount(unit[guests], is_held, len(hosts))
-
-    edges, fits = offsets_of(sizes := np.bincount(unit, minlength=len(hosts))), []
-    for host in (leading := hosts[~is_guest & (sizes > 0)].tolist()):
-        own = order[edges[host] : edges[host + 1]]
-        fits.append([held(answer, own), held(visit, own[~rows.answered[own]])])
+    leading, fits = _fits(rows, units.of_row, is_guest)
     for guest in np.flatnonzero(is_guest).tolist():
-        copied, retried = np.array(fits)[:, :, guest].T
+        copied, retried = fits[:, :, guest].T
         # A guest is mostly one or the other, and two models agree on much by chance.
         fit = np.maximum(copied, retried).tolist()
         names = [likeness(units.labels[guest], units.labels[host]) for host in leading]

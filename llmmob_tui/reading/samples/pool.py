@@ -32,7 +32,7 @@ from llmmob_tui.reading.samples.rows import (
 _BITS_FOR_A_COPY, _BITS_FOR_OTHER_ANSWERS, _BITS_FOR_A_PART, _BITS_AGAINST_KEYS = 3, 10, 24, 40
 _LEAST_CHANCE = 0.1
 _SMALLEST_SHARE_OF_OTHER_ANSWERS = 0.25
-_FEW_FILES, _MOST_SELECTIONS = 3, 4
+_FEW_FILES, _MOST_SELECTIONS, _FEWEST_RETRIES = 3, 4, 20
 _VARIETY_OF_A_MERGED_FILE, _MOST_MERGED_FILES = 20, 16
 _SHORTEST_SEQUENCE, _FEWEST_PLACES = 5, 3
 
@@ -184,7 +184,10 @@ class Pool:
         partner = np.where(same, answers.example[answers.token[rows]], NOTHING)
         # A routine repeats itself within the file too, so each kind of row counts once.
         is_new = columnar.occurrence(answers.token[rows]) == 0
-        if -np.log2(chance[explained & is_new]).sum() < needed:
+        # Among commuters, all that shows is that it asks each of the scattered failures once.
+        is_exact = is_retry and is_whole and _FEWEST_RETRIES <= len(rows) == failures
+        is_exact = is_exact and 4 * failures < visits.sizes(distinct_of(self._user[rows])).sum()
+        if -np.log2(chance[explained & is_new]).sum() < needed and not is_exact:
             is_copy = is_whole and same.all() and self._is_copy(rows, partner[0], are_equal)
             return partner if is_copy else None
         blank = ~same & held & ~answered[rows]

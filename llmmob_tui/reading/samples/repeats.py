@@ -12,6 +12,7 @@ from llmmob_tui.model.keys import codes_of, firsts_of
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.samples.keyed import keyed_repeats, without_row_numbers
 from llmmob_tui.reading.samples.overlaps import Overlap, Search, overlapping
+from llmmob_tui.reading.samples.resumes import resumed
 from llmmob_tui.reading.samples.retries import retried_within
 from llmmob_tui.reading.samples.rows import AreEqual, Rows, never_equal
 from llmmob_tui.reading.samples.stretches import stepped_back
@@ -65,7 +66,7 @@ class _Search:
             else:
                 self.original = self._index[found[self._index.searchsorted(self.original)]]
                 self._index = self._index[left]
-            self.rows = self.rows.take(left)
+            self.rows = self.rows.with_answers_of(found).take(left)
         return True
 
     def by_key(self, role: str) -> bool:
@@ -88,12 +89,15 @@ def _retries_together(rows: Rows, search: Search) -> Ints | None:
     """The retry of one shard shows little. So all files that only ask what failed are one."""
     if not len(rows.contested) or rows.answered.all():
         return None
-    visit, files = codes_of(rows.visits), len(rows.file_sizes)
+    visit, sizes, files = codes_of(rows.visits), rows.file_sizes, len(rows.file_sizes)
     has_failed = np.bincount(visit, ~rows.answered)[visit] > ~rows.answered
-    fits = (np.bincount(rows.file, ~has_failed, files) == 0) & (rows.file_sizes > 0)
-    if fits.sum() < 2 or not 2 * rows.file_sizes[fits].sum() > np.count_nonzero(~rows.answered):
+    fitting = np.flatnonzero((np.bincount(rows.file, ~has_failed, files) == 0) & (sizes > 0))
+    # A shard may fit by chance, but is larger than the retries, which are no more than failed.
+    fitting, failures = fitting[np.argsort(sizes[fitting])], np.count_nonzero(~rows.answered)
+    fitting = fitting[np.cumsum(sizes[fitting]) <= failures]
+    if len(fitting) < 2 or 2 * sizes[fitting].sum() <= failures:
         return None
-    table = np.where(fits[rows.file], files, rows.file)
+    table = np.where(np.isin(rows.file, fitting), files, rows.file)
     return _regrouped(
         rows, table, partial(overlapping, search=search._replace(are_equal=never_equal))
     )
@@ -105,11 +109,13 @@ def _find(rows: Rows, are_equal: AreEqual) -> Ints | None:
     search.by_key("id")
     has_questions = search.by_key("question")
     copies = Search(Overlap.WHOLE, is_named or has_questions, are_equal)
-    search.step(partial(overlapping, search=copies))
-    search.step(partial(_retries_together, search=copies))
+    # Retries are judged together before one is taken by itself, and again once copies are gone.
+    for find in (_retries_together, overlapping, _retries_together):
+        search.step(partial(find, search=copies))
     # Where files overlap in order, a stretch tells better than counts which rows they share.
     if not is_named:
         search.step(stepped_back)
+        search.step(resumed)
     search.step(partial(overlapping, search=copies._replace(overlap=Overlap.PART)))
     if not (is_named or has_questions):
         search.step(retried_within)
@@ -164,6 +170,9 @@ def _users_files_together(rows: Rows) -> Ints | None:
 def find_repeats(rows: Rows, are_equal: AreEqual = never_equal) -> Ints | None:
     """For each row, the one that stands for its sample. None if all are different samples."""
     search = _Search(rows)
+    if len(rows.contested) and all(key is None for key in (rows.name, rows.id, rows.question)):
+        # Before another file's retry is given the failures that a shard has asked again itself.
+        search.step(retried_within)
     search.step(_users_files_together)
     search.step(partial(_by_tables, are_equal=are_equal))
     return search.original

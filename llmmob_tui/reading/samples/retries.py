@@ -1,5 +1,7 @@
 """Failed rows that a job asked again in the same file: at once, or after its other rows."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from llmmob_tui.model import columnar
@@ -9,16 +11,12 @@ from llmmob_tui.reading.samples.rows import Rows
 
 # A job that retries does so for all its failures. Any one of them may agree by chance.
 _LEAST_SHARE, _LEAST_BITS = 0.9, 12
+_MOST_STAYING = 0.6
 
 
-def _at_once(rows: Rows) -> tuple[Ints, Ints]:
-    """Nothing where people stay put so often that the next row has the same truth anyway."""
-    failed = np.flatnonzero(~rows.answered[:-1] & (rows.file[:-1] == rows.file[1:]))
+def _chance_of_staying(rows: Rows) -> float:
     stays = (rows.truth[1:] == rows.truth[:-1]) & rows.answered[:-1]
-    chance = (np.count_nonzero(stays) + 1) / (np.count_nonzero(rows.answered[:-1]) + 2)
-    if chance > 0.6 or len(failed) * -np.log2(chance) < _LEAST_BITS:
-        failed = failed[:0]
-    return failed, failed + 1
+    return float((np.count_nonzero(stays) + 1) / (np.count_nonzero(rows.answered[:-1]) + 2))
 
 
 def _at_the_end(failed: Ints, is_first: Mask) -> tuple[Ints, Ints]:
@@ -34,6 +32,15 @@ def _at_the_end(failed: Ints, is_first: Mask) -> tuple[Ints, Ints]:
         failed[columnar.ranges(earlier[fits], counts[fits])],
         columnar.ranges(tails[fits], counts[fits]),
     )
+
+
+def _in_rounds(failed: Ints, is_first: Mask) -> tuple[Ints, Ints]:
+    """In each block, as many last rows as have failed, where some of those fail again."""
+    starts = np.flatnonzero(is_first)
+    ends = np.append(starts[1:], len(is_first))
+    counts = failed.searchsorted(ends) - failed.searchsorted(starts)
+    again = columnar.ranges(ends - counts, counts)
+    return failed[failed < again], again[failed < again]
 
 
 def _bits(rows: Rows, visit: Ints, again: Ints) -> float:
@@ -59,13 +66,23 @@ def _paired(rows: Rows, failed: Ints, again: Ints) -> tuple[Ints, Ints, float]:
     return failed[fits], again[fits], _bits(rows, visit, again[fits])
 
 
+def _candidates(rows: Rows, failures: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Failed rows, and those that would ask them again."""
+    new_file, new_user = (np.append(True, own[1:] != own[:-1]) for own in (rows.file, rows.user))
+    yield from (_at_the_end(failures, is_first) for is_first in (new_file, new_file | new_user))
+    # Where people stay put, almost any later row has the same truth anyway.
+    if (chance := _chance_of_staying(rows)) <= _MOST_STAYING:
+        yield from (_in_rounds(failures, is_first) for is_first in (new_file, new_file | new_user))
+        at_once = failures[~np.append(new_file[1:], True)[failures]]
+        if len(at_once) * -np.log2(chance) >= _LEAST_BITS:
+            yield at_once, at_once + 1
+
+
 def retried_within(rows: Rows) -> Ints | None:
     """For each row, the failed one that it asks again, or else itself."""
     if not len(failures := np.flatnonzero(~rows.answered)):
         return None
-    new_file, new_user = (np.append(True, own[1:] != own[:-1]) for own in (rows.file, rows.user))
-    at_ends = (_at_the_end(failures, is_first) for is_first in (new_file, new_file | new_user))
-    for failed, again in (*at_ends, _at_once(rows)):
+    for failed, again in _candidates(rows, failures):
         unexplained = len(failures) - int((~rows.answered[again]).sum())
         least = max(_LEAST_SHARE * max(len(again), unexplained), 1)
         if np.count_nonzero(match_in_order(rows.truth[again], rows.truth[failed]) >= 0) < least:

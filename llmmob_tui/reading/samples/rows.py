@@ -21,7 +21,7 @@ MOST_CONFLICTS = 0.08
 """Two runs that each lack some rows do not quite contain one another."""
 _FEWEST_SELECTED = 10
 """So many rows are all hits or all misses because they were selected for it."""
-_FEWEST_KINDS_A_USER = 10
+_FEWEST_KINDS_A_USER, _LONGER = 10, 1.5
 AreEqual = Callable[[int, int], bool]
 """Whether two files have the same bytes."""
 
@@ -69,17 +69,17 @@ def _without_numbers_of_samples(run: Run, names: TextColumn, user: Ints) -> Ints
 
 
 def _abridged_files(run: Run, user: Ints, hit: Mask) -> Mask:
-    """Those that list the misses or the hits of other files, with fewer guesses."""
+    """Those with far fewer guesses than others, if one of them lists another's misses or hits."""
     starts, sizes = run.file_offsets[:-1], np.diff(run.file_offsets)
     longest = np.maximum.reduceat(run.length, starts)
-    found: Mask = (longest > 0) & (longest < longest.max()) & (sizes >= _FEWEST_SELECTED)
-    if found.any():
-        found &= np.add.reduceat(hit, starts, dtype=int) % sizes == 0
-    if found.any():
-        file = np.repeat(np.arange(len(sizes)), sizes)
-        is_shared = np.bincount(file[contested(user + 1, file)], minlength=len(sizes)) > 0
-        longer = len(run) - np.cumsum(np.bincount(run.length))[longest]
-        found &= (is_shared | (user[starts] == NOTHING)) & (4 * longer > len(run))
+    found: Mask = (longest > 0) & (longest * _LONGER <= longest.max())
+    if not found.any():
+        return found
+    found &= longest * _LONGER <= np.sort(run.length)[-len(run) // 4]
+    file = np.repeat(np.arange(len(sizes)), sizes)
+    is_shared = np.bincount(file[contested(user + 1, file)], minlength=len(sizes)) > 0
+    is_selected = (np.bincount(file, hit) % sizes == 0) & (sizes >= _FEWEST_SELECTED)
+    found &= (found & is_selected & (is_shared | (user[starts] == NOTHING))).any()
     return found
 
 
@@ -122,6 +122,15 @@ class Rows:
     def take(self, rows: Ints) -> "Rows":
         columns = {own.name: getattr(self, own.name) for own in fields(self)}
         return replace(self, **{k: v[rows] for k, v in columns.items() if v is not None})
+
+    def with_answers_of(self, original: Ints) -> "Rows":
+        """A failed row takes the answer of the first that asks it again."""
+        retries = np.flatnonzero(self.answered & ~self.answered[original])[::-1]
+        if not len(retries) or self.hit is None:
+            return self
+        answer, hit = self.answer.copy(), self.hit.copy()
+        answer[original[retries]], hit[original[retries]] = answer[retries], hit[retries]
+        return replace(self, answer=answer, hit=hit)
 
     @cached_property
     def answered(self) -> Mask:

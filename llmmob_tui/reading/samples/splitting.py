@@ -6,7 +6,12 @@ import numpy as np
 
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.reading.samples.by_labels import Label, by_label
-from llmmob_tui.reading.samples.glance import glance, may_be_datasets, may_have_equal_counts
+from llmmob_tui.reading.samples.glance import (
+    glance,
+    may_be_datasets,
+    may_be_series,
+    may_have_equal_counts,
+)
 from llmmob_tui.reading.samples.repeats import find_repeats
 from llmmob_tui.reading.samples.rows import AreEqual, Rows
 from llmmob_tui.reading.samples.share import Share
@@ -35,22 +40,23 @@ def shares_of(
         share = waiting.pop()
         own = rows if len(share.rows) == len(rows) else rows.take(share.rows)
         seen, original = None if alike == "parts" else glance(own), find_repeats(own, are_equal)
+        known = np.arange(len(own), dtype=np.int32) if original is None else original
         if seen and may_be_datasets(_without_copies(own, original) or seen, paths):
             from llmmob_tui.reading.samples.by_files import by_places
 
-            share, *others = by_places(own, paths, share, are_runs=alike == "runs")
+            share, *others = by_places(own, known, paths, share, are_runs=alike == "runs")
             if others:
                 waiting += [share, *others][::-1]
                 continue
         found = []
-        if original is not None and alike != "parts":
+        are_series = bool(seen and may_be_series(seen, paths))
+        if are_series or (original is not None and alike != "parts"):
             from llmmob_tui.reading.samples.by_files import by_answers
 
-            found = by_answers(own, original, paths, share)
+            found = by_answers(own, known, paths, share, are_series=are_series)
         if not found and seen and (alike == "runs" or may_have_equal_counts(seen)):
             from llmmob_tui.reading.samples.by_files import by_counts
 
-            known = np.arange(len(own)) if original is None else original
             found = by_counts(own, known, paths, share, are_runs=alike == "runs")
         shares += found or [share]
     if len(shares) > 1 and any("" in share.names[: len(labels)] for share in shares):

@@ -10,7 +10,7 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints
-from llmmob_tui.model.keys import distinct_of, mixed, sample_keys, window_hashes
+from llmmob_tui.model.keys import codes_of, distinct_of, mixed, sample_keys, window_hashes
 from llmmob_tui.reading.samples.alignment import align, breaks_routine
 from llmmob_tui.reading.samples.rows import Rows
 
@@ -25,7 +25,7 @@ _ROWS_JUDGED = 2000
 _LONGEST_SKIP = 3
 _BLOCK = 48
 _ROWS_TO_REJOIN = 6
-_MOSTLY, _FEWEST_USERS_BY_TIME = 0.75, 4
+_PREDICTABLE, _FEWEST_USERS_BY_TIME = 0.55, 4
 
 
 class Stretch(NamedTuple):
@@ -154,7 +154,7 @@ def _core(rows: Rows, stretch: Stretch) -> tuple[Stretch, bool]:
     start, stop, lag = stretch.start, stretch.stop, stretch.start - stretch.source
     same = rows.answer[stretch.rows] == rows.answer[stretch.earlier]
     head = rows.file[start : min(start + WIDTH, stop)]
-    if has_same_answers := bool(same.mean() > _MOSTLY):
+    if has_same_answers := bool(same.mean() > 0.75):
         edges = np.flatnonzero(np.r_[True, ~same, True])
         longest = int(np.diff(edges).argmax())
         start, stop = start + int(edges[longest]), start + int(edges[longest + 1]) - 1
@@ -259,17 +259,19 @@ class _Routines:
         return np.argsort(user, kind="stable"), columnar.offsets_of(np.bincount(user))
 
     def explain(self, copy: Ints, source: Ints) -> bool:
-        """Whether their other rows agree too, at the same distance among each one's own."""
-        users, first = np.unique(self._rows.user[copy[:WIDTH]] + 1, return_index=True)
+        """Whether, in their other rows, a place is mostly followed by what followed it before."""
+        rows, users = self._rows, distinct_of(self._rows.user[copy[:WIDTH]] + 1)
         if len(users) < _FEWEST_USERS_BY_TIME:
             return False
-        (order, edges), truth, agrees = self._by_user, self._rows.truth, list[bool]()
-        for user, at in zip(users.tolist(), first.tolist(), strict=True):
-            own = order[edges[user] : edges[user + 1]]
-            lag = int(own.searchsorted(copy[at]) - own.searchsorted(source[at]))
-            same = truth[own[lag:]] == truth[own[: len(own) - lag]]
-            agrees += same[~np.isin(own[lag:], copy)].tolist()
-        return len(agrees) >= WIDTH and sum(agrees) > _MOSTLY * len(agrees)
+        order, edges = self._by_user
+        own = order[columnar.ranges(edges[users], edges[users + 1] - edges[users])]
+        own = own[~np.isin(own, copy)]
+        token = visit = codes_of(rows.user[own], rows.truth[own])
+        if (rows.answer[copy] == rows.answer[source]).all():
+            token = codes_of(visit, rows.answer[own])
+        by_place = np.argsort(visit[:-1], kind="stable")
+        as_before = (np.diff(token[by_place + 1]) == 0)[np.diff(visit[by_place]) == 0]
+        return len(as_before) >= WIDTH and bool(as_before.mean() > _PREDICTABLE)
 
 
 def stepped_back(rows: Rows) -> Ints | None:
