@@ -179,3 +179,117 @@ def test_two_models_beside_their_merge_with_a_column(scored, tmp_path):
     save(tmp_path, HEADER[:-1] + ",model\n", both=both)
     found = scored(first=A, second=B, wrong=misses(B))
     assert found[:3] == (0, [scores(A), scores(B)], ["gpt", "llama"])
+
+
+def test_each_of_many_shards_has_its_retry_beside_it(scored):
+    files = {f"batch{n}": failing(A[n * 30 : (n + 1) * 30], 11) for n in range(28)}
+    retries = {f"batch{n}_retry": A[n * 30 : (n + 1) * 30 : 11] for n in range(28)}
+    assert scored(**files, **retries)[:2] == (0, [scores(A)])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {f"part{n}": failing(A[n : n + 300], 9) + A[n : n + 300 : 9] for n in (0, 300, 600)},
+        {"threads": failing(A, 9) + shuffled(A[::9])},
+        {"rounds": failing(A, 9) + failing(A[::9], 3) + A[::27]},
+        {"a": A[:400], "a_resumed": A[393:]},
+        {"a": A[:330], "a_resumed": A[130:], "ckpt": A[:140]},
+    ],
+    ids=lambda files: next(reversed(files)),
+)
+def test_appended_retries_and_short_overlaps(scored, files):
+    assert scored(**files)[:2] == (0, [scores(A)])
+
+
+def test_an_overlap_keeps_the_rows_beyond_it(tmp_path):
+    rows = answered(questions(), 1, length=1)
+    save(tmp_path, a=rows[:440], b=rows[250:])
+    run = open_run(tmp_path).run
+    assert run.places.labels(run.truth) == [str(truth) for _, truth, _ in rows]
+
+
+@pytest.mark.parametrize(
+    "copies",
+    [{"correct": hits(A), "wrong": misses(A)}, {"all": sorted(A, key=lambda row: row[2])}],
+    ids=["hits and misses", "sorted"],
+)
+def test_shards_stand_for_copies_that_have_lost_their_order(tmp_path, copies):
+    save(tmp_path, **LAYOUTS["fifths"](A), **copies)
+    run = open_run(tmp_path).run
+    assert run.places.labels(run.truth) == [str(truth) for _, truth, _ in A]
+
+
+def test_a_merge_in_order_stands_for_dealt_shards(tmp_path):
+    save(tmp_path, **LAYOUTS["dealt"](A), whole=A)
+    assert open_run(tmp_path).run.files == (str(tmp_path / "whole.csv"),)
+
+
+def test_misses_with_their_first_few_guesses(scored):
+    rows = answered(questions(), 1, length=5)
+    assert scored(a=rows, errors=[(u, t, g[:3]) for u, t, g in misses(rows)])[1] == [scores(rows)]
+
+
+def test_seeds_that_differ_in_few_answers_are_runs_beside_another_model(scored):
+    other = [b if n % 15 == 0 else a for n, (a, b) in enumerate(zip(A, B, strict=True))]
+    found = scored(gpt_seed1=A, gpt_seed2=other, llama=B)
+    assert found[:2] == (0, [scores(A), scores(other), scores(B)])
+
+
+def test_two_models_with_their_checkpoints(scored):
+    ckpts = {f"{m}_ckpt_{n}": own[:n] for m, own in (("a", A), ("b", B)) for n in (300, 500, 700)}
+    assert scored(a=A, b=B, **ckpts)[:3] == (0, [scores(A), scores(B)], ["a", "b"])
+
+
+def test_a_column_tells_runs_apart_beside_their_misses(scored, tmp_path):
+    both = [*((*row, "gpt") for row in A), *((*row, "llama") for row in B)]
+    save(tmp_path, HEADER[:-1] + ",model\n", both=both, errors=misses(both))
+    assert scored()[:3] == (0, [scores(A), scores(B)], ["gpt", "llama"])
+
+
+def test_a_small_file_does_not_make_one_run_of_two(scored):
+    status, found, _, remarks = scored(gpt=A, llama=B, extra=[(99, 5, [5])] * 3)
+    assert (status, found) == (1, [scores(A), scores(B)])
+    assert "extra.csv:2: 3 rows left out" in remarks
+
+
+def test_a_backup_does_not_hide_a_second_dataset(scored):
+    city = [(u, t + 5000, g) for u, t, g in answered(questions(7), 7)]
+    status, _, _, remarks = scored(beijing=A, beijing_backup=A, nyc=city)
+    assert status == 1 and "beijing, nyc are scored as one run" in remarks
+
+
+def by_time(users, days):
+    rng = random.Random(0)
+    weeks = [[rng.randrange(2, 500) for _ in range(4 + user % 2)] for user in range(users)]
+    steps = ((user, step) for step in range(5 * days) for user in range(users))
+    asked = [(u, weeks[u][n % len(weeks[u])]) for u, n in steps if n < days * len(weeks[u])]
+    return answered(asked, 0, length=1)
+
+
+def test_routines_in_order_of_time_are_no_restarts(scored):
+    rows = by_time(30, 7)
+    assert scored(a=rows)[:2] == (0, [scores(rows)])
+
+
+def test_ids_that_are_out_of_order_are_names(scored, tmp_path):
+    rows = A[:60] + A[20:]
+    for step, expected in ((7, rows), (1, A)):
+        numbered = [(*row, n * step % 883) for n, row in enumerate(rows)]
+        save(tmp_path, HEADER[:-1] + ",id\n", a=numbered)
+        assert scored()[1] == [scores(expected)]
+
+
+def test_series_of_small_files_are_judged_as_wholes(scored):
+    rows = {"gpt": VISITORS[:180], "llama": answered([row[:2] for row in VISITORS[:110]], 9)}
+    files = {f"{m}_day{n}": own[n::17] for m, own in rows.items() for n in range(17)}
+    assert scored(**files)[:3] == (0, list(map(scores, rows.values())), ["gpt", "llama"])
+
+
+def test_a_users_id_in_the_midst_of_a_name(scored):
+    files = {
+        f"user_4F{user:02X}_seed{seed}": [row for row in rows if row[0] == user]
+        for seed, rows in enumerate((VISITORS, answered([row[:2] for row in VISITORS], 9)))
+        for user in range(1, 41)
+    }
+    assert scored(**files)[::2] == (0, ["user_seed0", "user_seed1"])
