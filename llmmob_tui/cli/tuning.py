@@ -30,7 +30,7 @@ def tune_for_start_up() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's own allocator holds on to more memory, and is no faster here.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     sys.meta_path.insert(0, _WithoutOptionalImports())
     if sys.platform == "linux":
         import ctypes
@@ -45,6 +45,8 @@ def tune_for_start_up() -> None:
 
 def tune_for_the_app() -> None:
     """Call this before Textual is imported."""
+    # It runs for hours, and its widgets form cycles.
+    gc.set_threshold(200_000)
     # Workers that run Python would otherwise hold up each step of a frame for 5 ms.
     sys.setswitchinterval(0.0005)
     # A key's second part, such as the detail, waits for the next frame.

@@ -81,7 +81,7 @@ def from_offsets(offsets: Ints, data: Any) -> Strings:
 
 
 def strings(texts: Sequence[str]) -> Strings:
-    encoded = [text.encode(errors="replace") for text in texts]
+    encoded = [text.encode("utf-8", "replace") for text in texts]
     lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
     return from_offsets(offsets_of(lengths), b"".join(encoded))
 

@@ -12,9 +12,9 @@ from llmmob_tui.support.patterns import lazy_pattern
 
 # The dot in `gpt-3.5_12` starts no suffix.
 _SUFFIX = re.compile(r"\.(?<=..)(?![0-9])[^._ -]+(?:\.[gG][zZ])?$")
+_COPY_WORDS = "backup|bak|old|orig|copy|checkpoint|ckpt|tmp|partial"
 _COPY_MARK = lazy_pattern(
-    r"[ ._-]+\(?(?:backup|bak|old|orig|copy|checkpoint|ckpt|tmp|partial)\)?[\d ._()-]*$"
-    r"| \(\d+\)$|^(?:backup|copy of|checkpoint)[ ._-]",
+    rf"[ ._-]+\(?(?:{_COPY_WORDS})\)?[\d ._()-]*$| \(\d+\)$|^(?:backup|copy of|checkpoint)[ ._-]",
     re.IGNORECASE,
 )
 _USER_IN_NAME = lazy_pattern(
@@ -55,6 +55,10 @@ class File(NamedTuple):
     @property
     def name(self) -> str:
         return os.path.basename(self.path)
+
+    @property
+    def stem(self) -> str:
+        return self.path[self.path.rfind(os.sep) + 1 : len(self.path) - len(self.suffix)]
 
     @property
     def format(self) -> str:
@@ -111,7 +115,7 @@ def partitions_in(path: str) -> dict[str, str]:
     return found
 
 
-def sample_ids_in_names(names: Sequence[str]) -> list[tuple[str, str]]:
+def sample_ids_in_stems(stems: Sequence[str]) -> list[tuple[str, str]]:
     """The user and the trajectory in each name of a folder of one-sample JSON files.
 
     AgentMove: `{model}_{prompt}_{user}_{trajectory}_{True|False}`. LLM-zero-shot-NL:
@@ -119,7 +123,9 @@ def sample_ids_in_names(names: Sequence[str]) -> list[tuple[str, str]]:
     Models have underscores in their names too, so the ids are counted from the end. A name that
     starts with no model, such as `17` or `12_3`, is the sample's name and tells no user.
     """
-    split = [original_stem(split_name(name)[0]).split("_") for name in names]
+    all_names = "/".join(stems).lower()
+    has_copies = any(mark in all_names for mark in ("(", *_COPY_WORDS.split("|")))
+    split = [stem.split("_") for stem in (map(original_stem, stems) if has_copies else stems)]
     second_last: dict[int, set[str]] = {}
     for words in split:
         second_last.setdefault(len(words), set()).update(words[-2:-1])

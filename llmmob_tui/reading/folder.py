@@ -77,14 +77,14 @@ class Folder:
     def _documents(self) -> dict[str, File]:
         """Files without an extension count as JSON until they are looked into."""
         names = (name for name, own in self._suffixes.items() if FORMAT_OF_SUFFIX[own] == "json")
-        return {name: self._file(name) for name in names}
+        # Made in the order of reading, tens of thousands lie in memory in that order too.
+        return {name: self._file(name) for name in sorted(names, key=natural_key)}
 
     @cached_property
     def whole_runs(self) -> list[str]:
         """The documents that are runs by themselves, and so no part of the folder's run."""
         files = [file for file in self._documents.values() if file.suffix]
-        whole = runs_by_themselves(files, self._schema) if files else ()
-        return sorted((file.name for file in whole), key=natural_key)
+        return [file.name for file in runs_by_themselves(files, self._schema)] if files else []
 
     @cached_property
     def _partitions(self) -> list["Folder"]:
@@ -100,7 +100,9 @@ class Folder:
         return [_Partition(entry.path, self._schema) for entry in (pairs if are_parts else users)]
 
     def files(self) -> list[File]:
-        names = sorted(self._suffixes.keys() - self.whole_runs, key=natural_key)
+        whole = set(self.whole_runs)
+        names = [name for name in self._documents if name not in whole]
+        names = sorted([*self.tables, *names], key=natural_key) if self.tables else names
         own = [self._documents.get(name) or self._file(name) for name in names]
         return own + [file for partition in self._partitions for file in partition.files()]
 

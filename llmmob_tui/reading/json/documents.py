@@ -7,7 +7,7 @@ from typing import Any
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.reading.cells import Cells, Checkpoint, Request
 from llmmob_tui.reading.csv.delimited import read_csv
-from llmmob_tui.reading.files import File, sample_ids_in_names
+from llmmob_tui.reading.files import File, sample_ids_in_stems
 from llmmob_tui.reading.json.parsing import parse_json, value_at, whole_text
 from llmmob_tui.reading.json.records import (
     RecordRows,
@@ -22,11 +22,13 @@ from llmmob_tui.reading.names import names_of, simplify
 _SECOND_LINE = re.compile(r"\s*\{.*\},?[ \t]*\r?\n\s*\{")
 _ITEM_START = re.compile(r"[^\s,]")
 _MANY_FILES, _LARGEST_SAMPLE = 8, 1 << 18
+_FILES_IN_CACHE = 128
+"""So many samples with their prompts fit in the processor's cache."""
 
 
 def _ids_in_names(request: Request) -> dict[str, tuple[str, str]]:
     files = [file for file in request.neighbours if file.format == "json"]
-    ids = sample_ids_in_names([file.name for file in files])
+    ids = sample_ids_in_stems([file.stem for file in files])
     return dict(zip([file.path for file in files], ids, strict=True))
 
 
@@ -122,20 +124,19 @@ def read_document(
 
 
 def read_documents(files: Sequence[File], request: Request) -> Iterator[Cells | File]:
-    """Files of one sample each, as one block. Any other is declined."""
-    rows, named = RecordRows(request), request.once(_ids_in_names)
-    for file in files:
+    """Files of one sample each, in a few blocks. Any other is declined."""
+    rows, named, schema = RecordRows(request), request.once(_ids_in_names), request.schema
+    encoding, among_many = schema.options.encoding, len(named) > _MANY_FILES
+    for number, file in enumerate(files):
+        if not number % _FILES_IN_CACHE:
+            yield from rows.drain()
         try:
-            is_likely = file.size < _LARGEST_SAMPLE and (
-                file.has_extension or file.starts_as_json()
-            )
-            document = (
-                parse_json(whole_text(file, request.schema.options.encoding)) if is_likely else None
-            )
-            if find_table(document, request.schema, among_many=len(named) > _MANY_FILES):
-                yield file
-            else:
-                rows.add(document, file.path, 1, named.get(file.path))
+            if file.size < _LARGEST_SAMPLE and (file.suffix or file.starts_as_json()):
+                document = parse_json(whole_text(file, encoding))
+                if not find_table(document, schema, among_many=among_many):
+                    rows.add(document, file.path, 1, named.get(file.path))
+                    continue
         except UnreadableError:
-            yield file
+            pass
+        yield file
     yield from rows.drain()

@@ -27,9 +27,11 @@ def cell_text(value: Any) -> str:
 def cell_texts(values: Sequence[Any]) -> Sequence[str]:
     """`cell_text` of each. Most columns hold one plain type, which spares a look at each value."""
     types = set(map(type, values))
+    if types == {str}:
+        return values
     if types == {list}:
         types = set(map(type, chain.from_iterable(values))) | {int}
-    return list(map(str if types in ({int}, {str}) else cell_text, values))
+    return list(map(str if types == {int} else cell_text, values))
 
 
 def _refusal(error: Exception, first_line: int) -> UnreadableError:

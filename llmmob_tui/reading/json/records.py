@@ -63,12 +63,12 @@ def _columns(rows: list[_Row], layout: Layout, details: bool) -> tuple[_Columns,
 def _interleaved(groups: Sequence[_Columns], rows: Iterable[list[_Row]]) -> dict[str, Strings]:
     """The columns of all groups, with the rows in their order. What a group lacks is blank."""
     numbers = [[row.number for row in own] for own in rows]
-    order = np.argsort(np.concatenate(numbers)).tolist()
+    order = np.argsort(np.concatenate(numbers)).tolist() if numbers[1:] else None
     found = {}
     for name in islice(dict.fromkeys(chain.from_iterable(groups)), MAX_COLUMNS):
         parts = zip(groups, numbers, strict=True)
         texts = list(chain.from_iterable(own.get(name) or [""] * len(n) for own, n in parts))
-        found[name] = columnar.strings([texts[row] for row in order])
+        found[name] = columnar.strings([texts[row] for row in order] if order else texts)
     return found
 
 

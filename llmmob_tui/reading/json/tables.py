@@ -163,10 +163,9 @@ def _of_map(document: Any, schema: Schema) -> Table | None:
 
 def _is_one_sample(document: Row, schema: Schema, *, among_many: bool) -> bool:
     """Whether the document's own keys hold one truth and its prediction."""
-    if not schema.is_results or not names_columns(tuple(document), schema):
+    if not schema.is_results or not names_columns(keys := tuple(document), schema):
         return False
-    roles = layout_of(tuple(document), schema).roles
-    keys, values = list(document), list(document.values())
+    roles, values = layout_of(keys, schema).roles, list(document.values())
     truth, prediction = values[roles["truth"]], values[roles["prediction"]]
     if not isinstance(truth, list | dict):
         # Beside a table, `output` and `target` may be settings.

@@ -1,8 +1,7 @@
 """Quick tests, on a few users, for files that may be runs or datasets of their own."""
 
-import re
+import os
 from collections.abc import Sequence
-from os.path import basename
 
 import numpy as np
 
@@ -10,11 +9,13 @@ from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.keys import codes_of, firsts_of
 from llmmob_tui.reading.samples.rows import Rows
 from llmmob_tui.reading.samples.share import partition_values
+from llmmob_tui.support.patterns import lazy_pattern
 
 _USERS_GLANCED_AT, _ROWS_GLANCED_AT, _FILES_GLANCED_AT, _BUCKETS = 16, 8000, 256, 64
 _FEWEST_HABITS, _FEWEST_USERS = 15, 3
 _SHARED_BY_CHANCE = 0.3
 """Of the habits expected. Parts of the public runs share 0.95 or more, two datasets 0.08."""
+_FROM_A_DIGIT = lazy_pattern(r"[\d.].*")
 _EVEN = 0.42
 """Dispersion is the share of rows that the tables lack: 0.6 for two runs that each lack 60%."""
 _LARGE, _SIGMAS, _LEAST_LEAD = 8, 3, 0.4
@@ -109,7 +110,7 @@ def _named(seen: Rows, paths: Sequence[str]) -> tuple[list[str], list[str], Ints
     """The rows' files, how the name of each starts, and each row's index among them."""
     files, file = np.unique(seen.file, return_inverse=True)
     own = [paths[number] for number in files.tolist()]
-    return own, [re.sub(r"[\d.].*", "", basename(path)) for path in own], file
+    return own, [_FROM_A_DIGIT.sub("", path.rpartition(os.sep)[2]) for path in own], file
 
 
 def may_be_series(seen: Rows, paths: Sequence[str]) -> bool:
