@@ -11,7 +11,7 @@ from typing import Any
 from llmmob_tui.model.problems import LlmmobError, Problem, describe
 from llmmob_tui.settings.keys import KEYS
 from llmmob_tui.settings.options import MAX_PROMPT_STAYS, Options
-from llmmob_tui.support.paths import absolute
+from llmmob_tui.support.paths import absolute_text
 from llmmob_tui.support.wording import suggestion
 
 NAME = "llmmob.toml"
@@ -19,11 +19,13 @@ NAME = "llmmob.toml"
 
 def nearest(path: Path) -> Path | None:
     """The project file at or above a path."""
-    folder = str(absolute(path))
-    while not os.path.isfile(candidate := os.path.join(folder, NAME)):
-        if folder == (folder := os.path.dirname(folder)):
+    folder = absolute_text(path).rstrip(os.sep)
+    # Asked several times for each run. Unlike `isfile`, `access` builds no exception for a miss.
+    while not (os.access(found := folder + os.sep + NAME, os.F_OK) and os.path.isfile(found)):
+        if os.sep not in folder:
             return None
-    return Path(candidate)
+        folder = folder.rpartition(os.sep)[0]
+    return Path(found)
 
 
 def _text_of(path: Path) -> str:

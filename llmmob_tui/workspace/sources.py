@@ -12,7 +12,7 @@ from llmmob_tui.model.source import Source
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.discovery import Scan, is_run, list_dataset, list_run, walk
 from llmmob_tui.reading.folder import Folder
-from llmmob_tui.support.paths import absolute
+from llmmob_tui.support.paths import absolute, absolute_text
 
 WHAT_IS_A_RUN = (
     "a run is a folder of CSV, TSV, JSON, JSON Lines or Parquet files "
@@ -24,7 +24,7 @@ SchemaAt = Callable[[Path], Schema]
 
 
 def name_under(root: Path, path: Path) -> str:
-    relative = os.path.relpath(absolute(path), absolute(root))
+    relative = os.path.relpath(absolute_text(path), absolute_text(root))
     return absolute(path).name if relative == "." else Path(relative).as_posix()
 
 

@@ -26,10 +26,11 @@ def _passes(rows: Rows) -> Ints:
     changes = changes[rows.file[changes] == rows.file[changes - 1]]
     # Users are numbered as they first appear, which may be in another file.
     step = rows.user[changes - 1] - rows.user[changes]
-    returns = changes[step > max(int(rows.user.max()) // 4, 1)]
-    if len(returns):
-        member = codes_of(rows.file, rows.user)
-        returns = returns[firsts_of(member)[member[returns]] < returns]
+    returns: Ints = changes[step > max(int(rows.user.max()) // 4, 1)]
+    if not len(returns):
+        return returns
+    member = codes_of(rows.file, rows.user)
+    returns = returns[firsts_of(member)[member[returns]] < returns]
     files, first, counts = np.unique(rows.file[returns], return_index=True, return_counts=True)
     start, end = rows.file.searchsorted(files), returns[first]
     blocks = changes.searchsorted(end) - changes.searchsorted(start) + 1

@@ -103,7 +103,8 @@ class Rows:
     @classmethod
     def of(cls, run: Run) -> "Rows":
         assert run.answer is not None
-        nobody = run.users.code(NO_USER)
+        has_nobody = ord(NO_USER) in columnar.buffers_of(run.users.array)[1]
+        nobody = run.users.code(NO_USER) if has_nobody else None
         user = run.user if nobody is None else np.where(run.user == nobody, NOTHING, run.user)
         file = np.repeat(np.arange(len(run.files), dtype=np.int32), np.diff(run.file_offsets))
         if run.names and 1 < len(run.files) < len(run):
@@ -139,7 +140,8 @@ class Rows:
 
     @cached_property
     def contested(self) -> Ints:
-        return contested(self.user + 1, self.file)
+        is_one_file = self.file[0] == self.file[-1]
+        return self.file[:0] if is_one_file else contested(self.user + 1, self.file)
 
     @cached_property
     def agreements(self) -> dict[tuple[int, int], Any]:
