@@ -18,6 +18,7 @@ SAMPLES = [(n // 10, RANDOM.randrange(8), RANDOM.sample(range(8), 1 + n % 4)) fo
 RANKS = [guesses.index(truth) + 1 if truth in guesses else 0 for _, truth, guesses in SAMPLES]
 NAMES = ["Old Bridge", "Tower, East", "Arena", "St Mark's", "Pier 39", "Città", "Zoo", "Town Hall"]
 WORDS = ["Bar", "Cafe", "Gym", "Home", "Office", "Park", "Pool", "Zoo"]
+ORDINALS = ["1. FC Köln Stadium", "7. Avenue", *NAMES[2:]]
 
 
 def cell(place):
@@ -28,6 +29,13 @@ def joined(separator, names):
     return names.__getitem__, lambda places: separator.join(names[p] for p in places)
 
 
+def marked(item, separator, names):
+    def spell(places):
+        return separator.join(item.format(n=n, name=names[p]) for n, p in enumerate(places, 1))
+
+    return names.__getitem__, spell
+
+
 SPELLINGS = {
     "names and bars": joined("|", NAMES),
     "names and semicolons": joined("; ", NAMES),
@@ -35,6 +43,22 @@ SPELLINGS = {
     "names on lines": joined("\n", NAMES),
     "words and spaces": joined(" ", WORDS),
     "geohashes and spaces": joined(" ", [f"wx4g{n}" for n in range(8)]),
+    "names and slashes": joined(" / ", NAMES),
+    "numbers and words": joined(" then ", [str(n) for n in range(8)]),
+    "numbered names": marked("{n}. {name}", "\n", NAMES),
+    "numbered names with ordinals": marked("{n}. {name}", "\n", ORDINALS),
+    "names with ordinals on lines": joined("\n", [*ORDINALS[:2], *WORDS[2:]]),
+    "numbered names on one line": marked("{n}) {name}", " ", NAMES),
+    "bulleted names": marked("- **{name}** - often visited", "\n", NAMES),
+    "words in brackets": (WORDS.__getitem__, lambda own: f"[{', '.join(WORDS[p] for p in own)}]"),
+    "names in a reply's string": (
+        NAMES.__getitem__,
+        lambda places: json.dumps({"prediction": "; ".join(NAMES[p] for p in places)}),
+    ),
+    "grid and arrows": (cell, lambda places: " -> ".join(str(cell(p)) for p in places)),
+    "grid on lines": (cell, lambda places: "\n".join("{},{}".format(*cell(p)) for p in places)),
+    "grid numbered": (cell, marked("{n}. {name}", "\n", list(map(cell, range(8))))[1]),
+    "grid arrays": (cell, lambda own: f"[{', '.join(f'array({list(cell(p))})' for p in own)}]"),
     "grid tuples": (cell, lambda places: list(map(cell, places))),
     "grid lists": (lambda p: list(cell(p)), lambda places: json.dumps(list(map(cell, places)))),
     "grid without brackets": (
@@ -77,7 +101,50 @@ def test_a_spelling_is_read_however_the_run_is_split(tmp_path_factory, spelling,
     assert open_run(folder).run.rank.tolist() == RANKS
 
 
-@pytest.mark.parametrize("spell", [NAMES.__getitem__, cell, lambda p: f"{997 + p:,}"])
+@pytest.mark.parametrize("spelling", [name for name in SPELLINGS if "three digits" not in name])
+@pytest.mark.parametrize("rest", ["single guesses", "failures"])
+def test_lists_are_read_however_few_of_the_rows_they_are(tmp_path, spelling, rest):
+    truth, guesses = SPELLINGS[spelling]
+    other = guesses([0]) if rest == "single guesses" else "PARSE_ERROR: line 1, column 1"
+    rows = [(10 + n, truth(n % 8), other, "") for n in range(800)]
+    run = open_run(write(tmp_path / "a.csv", csv_text(rows_in(spelling) + rows))).run
+    assert run.rank.tolist() == RANKS + [rest != "failures" and n % 8 == 0 for n in range(800)]
+
+
+@pytest.mark.parametrize("form", ["{}, Verona", "Old {}", "{} & Grill", "poi|{}", "7. {}"])
+def test_a_true_place_within_another_name_is_no_hit(tmp_path, form):
+    names = [*WORDS, *NAMES[2:5]]
+    rows = [(n, name, form.format(name), "") for n, name in enumerate(names)]
+    run = open_run(write(tmp_path / "a.csv", csv_text([*rows, (0, "Zoo", "Zoo", "")]))).run
+    assert (run.depth, run.rank.sum()) == (1, 1)
+
+
+def test_a_name_made_of_two_true_places_stays_one_in_a_list(tmp_path):
+    cells = ["Café, Bar", "Bar, Café, Bar", "Zoo, Bar, and Café."]
+    rows = [(1, *pair, "") for pair in zip(["Café", "Café, Bar", "Bar"], cells, strict=True)]
+    run = open_run(write(tmp_path / "a.csv", csv_text(rows))).run
+    assert [row[2] for row in answers(run)] == [
+        ["Café, Bar"],
+        ["Bar", "Café, Bar"],
+        ["Zoo", "Bar", "Café"],
+    ]
+
+
+def test_lists_that_cannot_be_split_get_no_score_despite_some_hits(tmp_path, llmmob):
+    truth, guesses = joined(" ", NAMES)
+    rows = [(user, truth(place), guesses(own), "") for user, place, own in SAMPLES]
+    result = llmmob("eval", write(tmp_path / "a.csv", csv_text(rows)))
+    assert (result.status, result.out, "several true places" in result.err) == (2, "", True)
+
+
+def test_a_stored_reply_may_be_a_list_of_one_name(tmp_path):
+    path = write(tmp_path / "a.csv", "true,prediction,reply\nArena,,1. Arena\nZoo,,No idea\n")
+    assert [row[2] for row in answers(open_run(path).run)] == [["Arena"], []]
+
+
+@pytest.mark.parametrize(
+    "spell", [NAMES.__getitem__, ORDINALS.__getitem__, cell, lambda p: f"{997 + p:,}"]
+)
 def test_a_single_guess_stays_one_place(tmp_path, spell):
     rows = [(user, spell(truth), spell(guesses[0]), "") for user, truth, guesses in SAMPLES]
     run = open_run(write(tmp_path / "a.csv", csv_text(rows))).run

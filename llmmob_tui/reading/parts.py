@@ -20,7 +20,13 @@ from llmmob_tui.reading.answers.cell import Form
 from llmmob_tui.reading.answers.column import ParsedColumn, true_places
 from llmmob_tui.reading.answers.evidence import Evidence
 from llmmob_tui.reading.answers.gathering import with_whole_answers
-from llmmob_tui.reading.answers.ranking import read_answers, read_reasons
+from llmmob_tui.reading.answers.ranking import (
+    Loose,
+    loose_answers,
+    read_answers,
+    read_reasons,
+    with_lists,
+)
 from llmmob_tui.reading.cells import Cells, Checkpoint
 from llmmob_tui.reading.columns import RUN_PREFIX, TRUTH_PREFIX, Schema
 from llmmob_tui.reading.files import user_in_path
@@ -89,9 +95,9 @@ def _with_chosen_truth(cells: Cells, schema: Schema, details: bool) -> Cells:
 
 
 def _evidence(
-    cells: Cells, truth_index: Ints, parsed: ParsedColumn, reader: AnswerReader
+    cells: Cells, truth_index: Ints, parsed: ParsedColumn, loose: Loose, reader: AnswerReader
 ) -> Evidence:
-    found = evidence.of_guesses(cells.roles["prediction"], parsed)
+    found = evidence.of_guesses(cells.roles["prediction"], parsed, loose)
     if rivals := _with_prefix(cells, TRUTH_PREFIX):
         places = {name: columnar.take(*true_places(own, reader)) for name, own in rivals.items()}
         found.truths = evidence.of_rivals(rivals, places, parsed)
@@ -161,6 +167,10 @@ def make_pieces(cells: Cells, details: bool, schema: Schema) -> list[Piece | Pro
     cells = cells._replace(roles=with_whole_answers(cells.roles, reader))
     truths, truth_index = true_places(cells.roles["truth"], reader)
     parsed, from_reply = read_answers(cells.roles, columnar.take(truths, truth_index), reader)
+    loose = loose_answers(parsed, cells.roles["prediction"])
+    seen = _evidence(cells, truth_index, parsed, loose, reader)
+    if schema.spelling.separators or schema.spelling.marked_lines:
+        parsed = with_lists(parsed, loose, schema.spelling)
     places, (truth_codes, label_codes) = Vocabulary.merge([truths, parsed.labels])
     truth = truth_codes[truth_index]
     lists = Lists(label_codes.take(parsed.lists.items), parsed.lists.offsets)
@@ -225,7 +235,7 @@ def make_pieces(cells: Cells, details: bool, schema: Schema) -> list[Piece | Pro
         extras,
         cells.metadata,
         run_labels,
-        _evidence(cells, truth_index, parsed, reader),
+        seen,
     )
     spans = zip(cells.paths, edges[:-1].tolist(), edges[1:].tolist(), strict=True)
     return found + [Piece(path, part, a, b, cells.checkpoint) for path, a, b in spans]

@@ -13,13 +13,22 @@ from llmmob_tui.reading.answers.cell import (
     of_places,
     parse_prediction,
 )
+from llmmob_tui.reading.answers.listed import is_ordinal_name, names_on_a_line
+from llmmob_tui.reading.answers.plain_names import is_plain_name
 from llmmob_tui.reading.answers.reply import extract, is_prose
-from llmmob_tui.reading.answers.spelling import Spelling
+from llmmob_tui.reading.answers.spelling import Spelling, may_be_joined
 
 _is_one_word = re.compile(r"[\w.+-]*").fullmatch
 _OF_A_BEAM = re.compile(r"will visit|</s>|<\||<answer>|\n")
 # A list may hold a reply, which may hold a list as text.
 _MOST_LAYERS = 3
+
+
+def _has_a_name_a_line(text: str) -> bool:
+    """Among such lines, `7. Avenue` starts no numbered list. `Spelling.as_list` reads them."""
+    others = [line for line in text.splitlines() if not is_ordinal_name(line)]
+    is_counted = not others and ("\n2. " in text or "\n" not in text)
+    return len(others) <= text.count("\n") and not is_counted and all(map(is_plain_name, others))
 
 
 class AnswerReader(NamedTuple):
@@ -34,7 +43,9 @@ class AnswerReader(NamedTuple):
             if _is_one_word(only) or only == cell or only.startswith("("):
                 break
             inner = self._one_layer(cell := only, cut=False)
-            if inner.places != found.places:
+            # What is too long for one name may be several.
+            is_long = not inner.places and is_prose(only) and may_be_joined(only)
+            if inner.places != found.places and not (is_long and re.search("[|;,>\n]", only)):
                 found, form = inner, max(form, found.form, Form.REPAIRED)
         if found.places[1:] and (places := tuple(map(self._in_item, found.places))) != found.places:
             found = of_places(places, Form.EXTRACTED)
@@ -58,20 +69,21 @@ class AnswerReader(NamedTuple):
             return direct
         if not cut and (direct.places[1:] or text.isdecimal()):
             return direct
+        if "\n" in self.spelling.separators and not self.pattern and _has_a_name_a_line(text):
+            return NO_ANSWER
         if (cut or self.pattern or not _is_one_word(text)) and (
             taken := extract(text, self.pattern, cut)
         ):
             is_itself = list(taken.places) == [text]
             return direct if is_itself else of_places(taken.places, Form.EXTRACTED)
-        if not is_list and len(pieces := self.spelling.split(text)) > 1:
-            return of_places(list(map(clean_place, pieces)), Form.REPAIRED)
         return NO_ANSWER if is_prose(text) else direct
 
     def guesses_in_reply(self, reply: str, *, cut: bool = False) -> Prediction:
         """Where a script found no answer, words alone are not taken for the name of a place."""
         found = self.guesses(reply, cut=cut)
         is_words = found.form == Form.PLAIN and not re.match(r"\s*(\S*\d\S*\s*$|\[)", reply)
-        return NO_ANSWER if is_words else of_places(found.places, Form.EXTRACTED)
+        listed = is_words and re.match(r"\s*[-*•1]", reply) and names_on_a_line(reply.strip())
+        return of_places(listed or (() if is_words else found.places), Form.EXTRACTED)
 
     def truth(self, cell: str) -> str:
         """The one place that a truth cell names, or nothing. A label may be worded as a reply."""

@@ -14,7 +14,8 @@ from llmmob_tui.support.patterns import lazy_pattern
 QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 CLOSERS = {"[": "]", "(": ")", "{": "}"}
 _ITEM = lazy_pattern(
-    rf"(?:(?:np|numpy)\.\w++|tensor)\((?:{QUOTED}|[\w.+\-]++)(?:, *+(?:device|dtype)=[^()]*+)?\)"
+    rf"(?:(?:np|numpy)\.\w++|tensor|array)\((?:{QUOTED}|[\w.+\-]++)"
+    rf"(?:, *+(?:device|dtype)=[^()]*+)?\)"
     rf"|{QUOTED}|[\w.+\-]++|(?:<[a-z]_\d++>)++",
     re.DOTALL,
 )

@@ -5,7 +5,7 @@ are all whole items needs nothing more. Any other cell goes to `AnswerReader`, s
 costs time and cannot change a result.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +33,15 @@ class ParsedColumn(NamedTuple):
     """Indices into `labels`."""
     form: Ints
 
+    @classmethod
+    def of(cls, parsed: Sequence[Prediction]) -> "ParsedColumn":
+        labels, index = columnar.distinct(
+            columnar.strings([place for item in parsed for place in item.places])
+        )
+        lengths = np.array([len(item.places) for item in parsed], np.int64)
+        form = np.array([prediction.form for prediction in parsed], np.int8)
+        return cls(labels, Lists(index, columnar.offsets_of(lengths)), form)
+
     def reread(
         self, rows: Ints, cells: Strings, read: Callable[[str], Prediction]
     ) -> "ParsedColumn":
@@ -40,13 +49,7 @@ class ParsedColumn(NamedTuple):
         if not len(rows):
             return self
         texts, which = columnar.distinct(columnar.take(cells, rows))
-        parsed = list(map(read, texts.to_pylist()))
-        labels, index = columnar.distinct(
-            columnar.strings([place for item in parsed for place in item.places])
-        )
-        lists = Lists(index, columnar.offsets_of(np.array([len(item.places) for item in parsed])))
-        form = np.array([prediction.form for prediction in parsed])
-        return self.with_rows(rows, ParsedColumn(labels, lists, form), which)
+        return self.with_rows(rows, self.of(list(map(read, texts.to_pylist()))), which)
 
     def with_rows(self, rows: Ints, other: "ParsedColumn", which: Ints) -> "ParsedColumn":
         """With the answers at `rows` replaced by those of `other` at `which`."""

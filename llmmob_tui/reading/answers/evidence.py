@@ -1,10 +1,7 @@
 """Counts of how truths and guesses are written. They add up, however the rows were divided."""
 
-import heapq
-import re
 from collections import Counter
 from collections.abc import Mapping
-from zlib import crc32
 
 import numpy as np
 
@@ -14,11 +11,11 @@ from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, recode
 from llmmob_tui.reading.answers import kernels
 from llmmob_tui.reading.answers.cell import Form
 from llmmob_tui.reading.answers.column import ParsedColumn
-from llmmob_tui.reading.answers.spelling import SEPARATORS, coordinates_pattern, grouped_pattern
+from llmmob_tui.reading.answers.ranking import Loose
+from llmmob_tui.reading.answers.spelling import coordinates_pattern, grouped_pattern
 
 THOUSANDS_MARKS = (",", ".", " ", "\u00a0", "\u202f", "'")
 COORDINATE_COUNTS = (2, 3)
-_EXAMPLES = 200
 _AS_NUMBERS_START = r"^(?:[^a-z]|tensor|np\.)"
 _NUMPY = r"(?:np\.\w+\()?"
 
@@ -32,28 +29,14 @@ class Evidence:
         """For each column that could be the truth. The only one has no name."""
         self.guesses: Counts = Counter()
         """Of those that are neither a list in brackets nor a reply."""
-        self.examples: list[str] = []
-        """Of guesses with spaces."""
+        self.loose: list[tuple[Strings, Ints]] = []
+        """The distinct answers that may be lists though not read as such, and their rows."""
 
     def add(self, other: "Evidence") -> None:
         for name, counts in other.truths.items():
             self.truths.setdefault(name, Counter()).update(counts)
         self.guesses.update(other.guesses)
-        self.examples = (
-            _chosen([*self.examples, *other.examples]) if other.examples else self.examples
-        )
-
-
-def _chosen(texts: list[str]) -> list[str]:
-    """Choosing by hash gives the same examples in whatever order and groups they come."""
-    return heapq.nsmallest(_EXAMPLES, set(texts), key=lambda text: (crc32(text.encode()), text))
-
-
-def _list_pattern(separator: str) -> str:
-    word = r"[^\s" + ("" if len(separator) > 1 or separator.isspace() else separator) + "]+"
-    name = word if separator == " " else f"{word}(?: {word}){{0,11}}"
-    mark = separator if separator.isspace() else re.escape(separator)
-    return rf"^\s*{name}(?:\r? *{mark} *{name})+ *(?:{mark})?\s*$"
+        self.loose += other.loose
 
 
 def _count(
@@ -90,7 +73,6 @@ _TRUTH_FORMS = _NUMBER_FORMS | {
     + r" *[)\]]*\s*$"
     for count in COORDINATE_COUNTS
 }
-_GUESS_FORMS = _NUMBER_FORMS | {("list", mark): _list_pattern(mark) for mark in SEPARATORS}
 
 
 def _distinct(cells: Strings) -> tuple[Strings, Ints]:
@@ -127,7 +109,7 @@ def of_rivals(
     return found
 
 
-def of_guesses(cells: Strings, answers: ParsedColumn) -> Evidence:
+def of_guesses(cells: Strings, answers: ParsedColumn, loose: Loose) -> Evidence:
     is_plain_list = (answers.form == Form.PLAIN) & (answers.lists.lengths > 1)
     is_plain_list &= kernels.initials(cells) == ord("[")
     cells = kernels.subset(cells, np.flatnonzero(~is_plain_list & (answers.form != Form.EXTRACTED)))
@@ -141,12 +123,8 @@ def of_guesses(cells: Strings, answers: ParsedColumn) -> Evidence:
         bare = columnar.concat(
             [bare, columnar.slices(data, edges[alone] + 2, edges[alone + 1] - 2)]
         )
-    texts, rows = _distinct(bare)
     found = Evidence()
-    found.guesses = _count(texts, rows, _GUESS_FORMS)
-    if found.guesses["list", " "]:
-        spaced = columnar.matches(texts, _GUESS_FORMS["list", " "]) & (
-            kernels.lengths(texts) < 2000
-        )
-        found.examples = _chosen(columnar.take(texts, np.flatnonzero(spaced)).to_pylist())
+    found.guesses = _count(*_distinct(bare), _NUMBER_FORMS, "^[0-9]")
+    if len(loose.rows):
+        found.loose = [(columnar.on_disk(loose.texts), np.bincount(loose.which))]
     return found

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from llmmob_tui.reading.answers.cell import CLOSERS, QUOTED, Form, parse_prediction
+from llmmob_tui.reading.answers.cell import CLOSERS, QUOTED, Form, parse_prediction, read_item
 from llmmob_tui.reading.limits import MAX_NESTING, MAX_REPAIRED
 from llmmob_tui.reading.names import RESULT_NAMES, names_of, simplify
 from llmmob_tui.support.patterns import lazy_pattern
@@ -106,7 +106,8 @@ def _whole_part(text: str, start: int) -> tuple[str, int, bool]:
 def list_at(text: str, start: int) -> tuple[tuple[str, ...], int, bool]:
     """The places of the value at `start`, its end, and whether it was cut."""
     value, end, is_cut = _whole_part(text, start)
-    parsed = parse_prediction(value)
+    unescaped = read_item(value) if "\\" in value else None
+    parsed = parse_prediction(unescaped[0] if unescaped else value)
     if not parsed.places and parsed.form == Form.PLAIN and re.match(r"\[\s*+\w", value):
         # As text, an id such as 4e12 or 007 does not become a number.
         quoted = re.sub(

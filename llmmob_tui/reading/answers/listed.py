@@ -26,6 +26,8 @@ _NAME_END = lazy_pattern(r": | [-–—] |：| \((?=[a-z\d])")
 _ON_ONE_LINE = lazy_pattern(
     rf"(?<!\S)1[.)] {ID}(?:,? \d{{1,2}}[.)] {ID})++|(?<=:)(?<!ID:) (?=1[.)] )"
 )
+_ORDINAL_NAME = lazy_pattern(r"\d{1,3}\. [^\W\da-z]")
+_LONE_ITEM = lazy_pattern(rf"\[([^\[\]\n]++)\]|\(([^()\n]++)\)|({ID})\.")
 _LONGEST_NAME_IN_WORDS = 8
 _HEADING_OF_EVIDENCE = lazy_pattern(
     r"\W*+(?:\w++ ){0,2}(?:reason|explanation|rationale|justification|analysis|note|evidence)"
@@ -44,14 +46,36 @@ class _Item(NamedTuple):
     end: int
 
 
+def is_ordinal_name(text: str) -> bool:
+    """`7. Avenue` is not place 7, but `7. It is near.` is."""
+    is_short = len(text.split()) <= _LONGEST_NAME_IN_WORDS or not re.search(" [a-z]{4}", text)
+    return bool(_ORDINAL_NAME.match(text)) and is_short and not re.search(r" [a-z]+\.$", text)
+
+
 def _item(line: re.Match[str]) -> _Item:
     text = re.sub(r"[*`]", "", line[3]).strip()
-    if found := _LEADING_ID.match(text) or _LABELLED_ID.search(text):
-        place = found[1] or found[2]
-        return _Item(place, True, len(text) > found.end(), *line.span(3))
     name = _NAME_END.split(text, 1)[0].rstrip(",;:")
     is_name = len(name.split()) <= _LONGEST_NAME_IN_WORDS and not re.search(r" [a-z]+\.$", name)
+    leading = None if is_ordinal_name(name) else _LEADING_ID.match(text)
+    if found := leading or _LABELLED_ID.search(text):
+        place = found[1] or found[2]
+        return _Item(place, True, len(text) > found.end(), *line.span(3))
     return _Item(clean_place(name) * is_name, False, name != text, *line.span(3))
+
+
+def names_on_a_line(text: str) -> list[str]:
+    """The names in `1. Arena 2. Zoo`, `- Arena` or `[Arena]`, which may also be one name."""
+    if lone := _LONE_ITEM.fullmatch(text):
+        return [clean_place(lone[1] or lone[2] or lone[3])]
+    names = list[str]()
+    line = _LINE.fullmatch(text)
+    while line and line[2] in (None, str(len(names) + 1)):
+        gap = re.search(rf"[,;]? (?={len(names) + 2}[.)] )", line[3]) if line[2] else None
+        end = line.start(3) + gap.start() if gap else len(text)
+        names.append(_item(_LINE.match(text[:end]) or line).place)
+        text = line[3][gap.end() :] if gap and len(names) < MAX_CANDIDATES else ""
+        line = _LINE.fullmatch(text)
+    return names if any(names) else []
 
 
 def _lists(text: str) -> list[list[_Item]]:

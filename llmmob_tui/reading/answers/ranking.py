@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,16 +10,58 @@ from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask, Strings
 from llmmob_tui.reading.answers import kernels
 from llmmob_tui.reading.answers.answer import AnswerReader
-from llmmob_tui.reading.answers.cell import NO_ANSWER, Form
+from llmmob_tui.reading.answers.cell import NO_ANSWER, Form, of_places
 from llmmob_tui.reading.answers.column import ParsedColumn, parse_column
 from llmmob_tui.reading.answers.keyed import PLAIN_REASON
 from llmmob_tui.reading.answers.reply import reason_in
+from llmmob_tui.reading.answers.spelling import Spelling
 
 _STOPPED_EARLY = (
     "^(length|max_.*|.*_exceeded|content_filter|refusal|safety|pause_turn|abort|steered)$"
 )
 _WORDS = r"\pL.* .* "
 _ROUNDED = r"^[1-9](\.[0-9]+)?e\+[0-9]{1,2}$"
+_SEVERAL_WORDS = r"[^0-9A-Za-z\x{80}-\x{10FFFF}]|[→、，；•]"
+_SETTLED = r"(?is)^(?:[a-z]+_)*error(?::|$)|^-?[0-9]+(?:\.0*)?$|^\[\]$"
+_LONGEST_LOOSE = 5000
+
+
+class Loose(NamedTuple):
+    """Answers of several words that were read as one place or none. They may yet be lists."""
+
+    rows: Ints
+    texts: Strings
+    which: Ints
+    """Each row's text."""
+
+
+def loose_answers(parsed: ParsedColumn, cells: Strings) -> Loose:
+    rows = np.flatnonzero((parsed.lists.lengths <= 1) & (parsed.form <= Form.EXTRACTED))
+    texts = kernels.subset(cells, rows)
+    if len(words := np.flatnonzero(~columnar.is_decimal(texts) & (kernels.lengths(texts) > 0))):
+        texts, form = kernels.subset(texts, words), parsed.form[rows[words]]
+    if not len(rows := rows[words]):
+        return Loose(rows, columnar.blanks(0), rows)
+    is_inside = (form == Form.EXTRACTED) | (kernels.initials(texts) == ord("["))
+    inside = np.flatnonzero(is_inside & (parsed.lists.lengths[rows] == 1))
+    places = columnar.take(parsed.labels, parsed.lists.items[parsed.lists.offsets[rows[inside]]])
+    texts, index = columnar.distinct(kernels.merged(texts, inside, places))
+    may_be_list = ~columnar.is_decimal(texts) & (kernels.lengths(texts) < _LONGEST_LOOSE)
+    if may_be_list.any():
+        may_be_list &= kernels.matches(texts, _SEVERAL_WORDS) & ~kernels.matches(texts, _SETTLED)
+    kept = may_be_list[index]
+    texts = kernels.subset(texts, np.flatnonzero(may_be_list))
+    return Loose(rows[kept], texts, (np.cumsum(may_be_list) - 1)[index[kept]])
+
+
+def with_lists(parsed: ParsedColumn, loose: Loose, spelling: Spelling) -> ParsedColumn:
+    found = [
+        of_places(spelling.as_list(text.strip()), Form.REPAIRED) for text in loose.texts.to_pylist()
+    ]
+    lists = ParsedColumn.of(found)
+    changed = np.flatnonzero(lists.lists.lengths[loose.which])
+    whole = parsed.with_rows(loose.rows[changed], lists, loose.which[changed])
+    return whole._replace(form=np.maximum(whole.form, parsed.form))
 
 
 def _without_refusals(parsed: ParsedColumn, cells: Strings, truths: Strings) -> ParsedColumn:

@@ -8,7 +8,14 @@ from typing import NamedTuple
 from llmmob_tui.model.ids import clean_place
 from llmmob_tui.reading.answers import keyed
 from llmmob_tui.reading.answers.cell import parse_prediction
-from llmmob_tui.reading.answers.listed import HEX_ID, ID, NOUN, listed_places, tabled_places
+from llmmob_tui.reading.answers.listed import (
+    HEX_ID,
+    ID,
+    NOUN,
+    is_ordinal_name,
+    listed_places,
+    tabled_places,
+)
 from llmmob_tui.reading.answers.plain_names import is_plain_name
 from llmmob_tui.reading.answers.transcript import transcript
 from llmmob_tui.reading.limits import MAX_CANDIDATES, MAX_REPLY
@@ -109,7 +116,9 @@ def _in_tags(text: str) -> Taken | None:
     start = tags[-1].end()
     end = text.find(f"</{tags[-1][1]}>" if tags[-1][1] else "}", start)
     inner = text[start:end] if end >= 0 else text[start:] + _CUT
-    found = _first_of(_UNTAGGED_RULES, inner) or _ids_at(inner.lstrip(), 0)
+    found = _first_of(_UNTAGGED_RULES, inner)
+    if not (found or is_ordinal_name(inner.strip())):
+        found = _ids_at(inner.lstrip(), 0)
     places = found.places if found else parse_prediction(inner).places
     return Taken(places, start, start + len(inner))
 

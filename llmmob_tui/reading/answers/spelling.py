@@ -1,11 +1,22 @@
 """Spellings that one cell cannot settle. `reading.judging` decides them for a whole run."""
 
 import re
+from collections.abc import Set
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+
+from llmmob_tui.model.ids import clean_place
+from llmmob_tui.reading.answers.cell import is_bracketed
+from llmmob_tui.reading.answers.listed import names_on_a_line
+from llmmob_tui.support.patterns import lazy_pattern
 
 NUMBER = r"-?[0-9]+(?:\.[0-9]+)?"
-SEPARATORS = ("|", ";", "\t", "\n", "->", "→", "、", "，", ",", " ")
+_ITEM_MARKER = r"(?<!\S)(?:[0-9]{1,3}[.)]|[-*•]) +"
+_CELL = r"'\([^']*\)'"
+_GAP = r"(?:[\s;|/>→、，=-]|and|or|then)"
+_END_OF_A_SENTENCE = lazy_pattern(r"\w [a-z]+ [a-z]+[.!?]\Z")
+_MOST_PIECES_A_NAME = 12
+CONJUNCTIONS = (" and ", " or ")
 
 
 def coordinates_pattern(count: int) -> str:
@@ -28,6 +39,38 @@ def _as_cell(found: re.Match[str]) -> str:
     return f"'({', '.join(numbers)})'"
 
 
+@cache
+def _gap(mark: str) -> re.Pattern[str]:
+    if mark == " ":
+        return re.compile(" +")
+    conjunction = "(?:and |or )?" if mark in ",;" else ""
+    return re.compile(rf"[ \r]{{0,20}}{re.escape(mark)}\s*{conjunction}")
+
+
+def split(text: str, mark: str, whole_names: Set[str]) -> list[str]:
+    """The pieces between the marks, with the longest stretch that is a name kept as one."""
+    # A full stop ends the list, unless it ends the last name.
+    if text.endswith("."):
+        starts = [word.start() for word in re.finditer(r"(?<!\w)\S", text)]
+        text = text if any(text[at:].casefold() in whole_names for at in starts) else text[:-1]
+    gaps = list(_gap(mark).finditer(text))
+    starts, ends = [0, *(gap.end() for gap in gaps)], [*(gap.start() for gap in gaps), len(text)]
+    pieces, first = [], 0
+    while first < len(starts):
+        last = min(first + _MOST_PIECES_A_NAME, len(gaps)) if whole_names else first
+        while last > first and text[starts[first] : ends[last]].casefold() not in whole_names:
+            last -= 1
+        pieces.append(text[starts[first] : ends[last]])
+        first = last + 1
+    while pieces and not pieces[-1]:
+        pieces.pop()
+    return pieces
+
+
+def may_be_joined(text: str) -> bool:
+    return not (is_bracketed(text) or _END_OF_A_SENTENCE.search(text))
+
+
 @dataclass(frozen=True, repr=False)
 class Spelling:
     """How a run writes its places. The default is the plain way."""
@@ -38,31 +81,35 @@ class Spelling:
     """How many numbers make up a place, as two do in the grid cell `(12, 40)`."""
     truth_thousands: str = ""
     guess_thousands: str = ""
-    separator: str = ""
-    """Stands between the places of a list without brackets."""
-    whole_names: tuple[str, ...] = ()
-    """Places that hold the separator, longest first."""
+    separators: tuple[str, ...] = ()
+    """The first of them that a cell holds stands between the places of a list without brackets."""
+    marked_lines: bool = False
+    """Whether `1. Arena`, `1. Arena 2. Zoo` and `[Arena]` are lists."""
+    whole_names: frozenset[str] = frozenset()
+    """The case-folded true places that those two would change."""
 
     @property
     def changes_guesses(self) -> bool:
-        return bool(self.coordinates or self.guess_thousands or self.separator)
+        return bool(self.coordinates or self.guess_thousands)
 
     @cached_property
     def _coordinates(self) -> re.Pattern[str]:
         numbers = coordinates_pattern(self.coordinates)
         plain = rf"[(\[] *{numbers} *[)\]]"
-        return re.compile(rf"""(['"])(?:{plain}|{numbers})\1|{plain}|^{numbers}$""")
+        degrees = r"(?<![\w.])" + ", ?".join([r"-?[0-9]+\.[0-9]+"] * self.coordinates)
+        return re.compile(rf"""(['"])(?:{plain}|{numbers})\1|{plain}|^{numbers}$|{degrees}""")
 
     @cached_property
-    def _piece(self) -> re.Pattern[str]:
-        mark = re.escape(self.separator)
-        names = "".join(f"{re.escape(name)}|" for name in self.whole_names)
-        return re.compile(rf"\s*({names}.*?) *(?:{mark}|\Z)", re.IGNORECASE | re.DOTALL)
+    def _cell(self) -> re.Pattern[str]:
+        numbers = coordinates_pattern(self.coordinates)
+        return re.compile(rf"'\({numbers}\)'|{numbers}")
 
     def _with_cells(self, cell: str) -> str:
         if not self.coordinates:
             return cell
         cell = re.sub(r"(?:np|numpy)\.\w+\(([-\d.]+)\)", r"\1", cell)
+        # NumPy writes 40.0 as `40.`, and pads it.
+        cell = re.sub(r"(?<=\d)\.(?= *[,\]]|  )", "", cell)
         return self._coordinates.sub(_as_cell, cell)
 
     def of_truth(self, cell: str) -> str:
@@ -71,17 +118,32 @@ class Spelling:
 
     def of_guess(self, cell: str) -> str:
         text = self._with_cells(_ungrouped(cell.strip(), self.guess_thousands))
-        if self.coordinates and not text.startswith(("[", "{")):
-            pieces = [
-                self._with_cells(own.strip()) for own in re.split(r"[|;]|(?<=') +(?=')", text)
-            ]
-            if all(re.fullmatch(r"'\([^']*\)'", piece) for piece in pieces):
-                return ", ".join(pieces)
-        return text
+        if not self.coordinates:
+            return text
+        bare = re.sub(_ITEM_MARKER, "", text)
+        if re.fullmatch(rf"(?:{_GAP}|[,.])*+", self._cell.sub("", bare)):
+            return ", ".join(map(_as_cell, self._cell.finditer(bare)))
+        if re.fullmatch(r"\([^()]*\)", "".join(names := names_on_a_line(text))):
+            return f"'{names[0]}'"
+        # Within a reply, as in `<answer>(1, 2)|(3, 4)</answer>`.
+        return re.sub(
+            rf"{_CELL}(?:(?:(?!\n *-){_GAP})++{_CELL})+",
+            lambda cells: f"[{', '.join(re.findall(_CELL, cells[0]))}]",
+            text,
+        )
 
-    def split(self, text: str) -> list[str]:
-        """The pieces of a list without brackets."""
-        pieces = [found[1] for found in self._piece.finditer(text)] if self.separator else [text]
-        while pieces and not pieces[-1]:
-            pieces.pop()
-        return pieces
+    def as_list(self, text: str) -> list[str]:
+        """The places of an answer that only the run shows to be a list.
+
+        Empty where the text stays as it was read.
+        """
+        if clean_place(text).casefold() in self.whole_names:
+            return []
+        if self.marked_lines and (names := names_on_a_line(text)):
+            return names
+        marks = self.separators if may_be_joined(text) else ()
+        pieces = [text]
+        for mark in marks:
+            if len(pieces) == 1 or (pieces and mark in CONJUNCTIONS):
+                pieces[-1:] = split(pieces[-1], mark, self.whole_names)
+        return [] if pieces == [text] else list(map(clean_place, pieces))
