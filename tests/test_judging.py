@@ -332,3 +332,24 @@ def test_a_row_for_each_guess_gets_no_score_without_their_order(tmp_path, llmmob
     assert (result.status, "seems to have 5 rows" in result.err) == (2, True)
     steady = [(user, truth, truth + user % 2, "") for user, truth, *_ in rows]
     assert llmmob("eval", write(tmp_path / "b.csv", csv_text(steady))).status == 0
+
+
+def weak_routine(accuracy, users):
+    """Each user makes the same six visits on five days, and a miss is a place at random."""
+    rng = random.Random(1)
+    truths = [(user, 6 * user + n % 6 % 5) for user in range(users) for n in range(30)]
+    rows = [(u, t, t if rng.random() < accuracy else rng.randrange(500, 999)) for u, t in truths]
+    return pd.DataFrame(rows, columns=["user_id", "ground_truth", "prediction"])
+
+
+def test_a_unique_sample_id_says_that_rows_are_samples():
+    frame = weak_routine(0, users=10)
+    # One hit in five rows of each place is just what lists of five would have.
+    frame.loc[frame.index % 30 < 6, "prediction"] = frame["ground_truth"]
+    with pytest.raises(llmmob_tui.LlmmobError, match="seems to have 5 rows"):
+        llmmob_tui.evaluate(frame.reset_index(names="id"))
+    assert llmmob_tui.evaluate(frame.reset_index(names="sample_id"))["acc@1"].tolist() == [0.2]
+
+
+def test_a_weak_run_on_a_routine_shows_by_hitting_a_place_twice():
+    assert llmmob_tui.evaluate(weak_routine(0.12, users=20))["samples"].tolist() == [600]

@@ -106,6 +106,16 @@ def may_be_scattered(run: Run) -> bool:
     return run.depth == 1 and bool((np.bincount(_visits(run)[1]) == 1).mean() < 1 / 3)
 
 
+def _hit_independently(hits: Ints, sizes: Ints, size: int) -> bool:
+    """A list has its true place once, but of `size` samples two may hit, as chance has it."""
+    if not len(own := hits[sizes == size]):
+        return False
+    # Rare places are hit less, and then a few lists that repeat a guess would pass for chance.
+    accuracy = max(own.mean() / size, hits.sum() / sizes.sum())
+    chance = len(own) * accuracy**2 * size * (size - 1) / 2
+    return bool((own * (own - 1) / 2).sum() >= max(2, chance / 3, chance - 2 * chance**0.5))
+
+
 def _size_of_scattered_lists(run: Run) -> int:
     """In lists of k, a user's truth has a multiple of k rows, and a guess 1 in k at most. Or 0."""
     rows, visit = _visits(run)
@@ -118,8 +128,17 @@ def _size_of_scattered_lists(run: Run) -> int:
         return 0
     rows, visit = (own[run.first[rows] != NOTHING] for own in (rows, visit))
     is_surplus = columnar.occurrence(codes_of(visit, run.first[rows])) * size >= sizes[visit]
-    do_hit = (np.bincount(visit, run.rank[rows], len(sizes)) > 0).mean() > 0.2
-    return size if do_hit and is_surplus.mean() < 0.05 else 0
+    hits = np.bincount(visit[run.rank[rows] > 0], minlength=len(sizes))
+    are_lists = (hits > 0).mean() > 0.2 and is_surplus.mean() < 0.05
+    return size if are_lists and not _hit_independently(hits, sizes, size) else 0
+
+
+def _names_each_row(run: Run) -> bool:
+    """Whether a column such as `sample_id` is unique in each file. An `id` may number guesses."""
+    if run.names is None or not run.names.lengths().all():
+        return False
+    file = np.repeat(np.arange(len(run.files)), np.diff(run.file_offsets))
+    return bool(codes_of(file, run.user, run.names.distinct()[1]).max() + 1 == len(run))
 
 
 def refuse_several_rows_a_sample(run: Run, is_scattered: bool, are_repeats: bool) -> None:
@@ -132,7 +151,7 @@ def refuse_several_rows_a_sample(run: Run, is_scattered: bool, are_repeats: bool
             run, goes_on
         ):
             size = int(np.bincount(sizes)[2:].argmax()) + 2
-    if size:
+    if size and (are_repeats or not _names_each_row(run)):
         if_samples = ". If each row is a sample, name its id with --columns sample=NAME"
         path, line = run.location(0)
         raise LlmmobError(
