@@ -2,11 +2,12 @@
 
 import random
 
+import pandas as pd
 import pytest
 
 from tests.support import DATASET, RUNS, answers, csv_text, open_run, write
 from tests.test_dataset import STAY_HEADER
-from tests.test_samples import answered, save, without
+from tests.test_samples import answered, save, shuffled, without
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +76,37 @@ def test_shards_that_lack_rows_and_a_replay_in_place_fit_their_dataset(tmp_path,
     for name in ("shards", "replay"):
         result = llmmob("eval", tmp_path / name, "--data", DATASET)
         assert (result.status, result.err) == (0, "")
+
+
+def stays_of(split, user):
+    stays = pd.read_csv(next(DATASET.glob(f"*_{split}.csv")))
+    return [(user, place) for place in stays[stays.user_id == user].location_id]
+
+
+@pytest.mark.parametrize("earlier", [1, 2, 5, 12, 40])
+@pytest.mark.parametrize("user", [1, 2, 3])
+def test_a_pilot_that_asks_earlier_stays_is_no_repeat(tmp_path, llmmob, rows, user, earlier):
+    stays = stays_of("train", user) + stays_of("valid", user) + stays_of("test", user)
+    samples = sum(int(row[0]) == user for row in rows)
+    save(tmp_path, r=answered(stays[-samples - earlier :], 1))
+    result = llmmob("eval", tmp_path, "--data", DATASET)
+    assert result.status == 0 and "has no samples for" in result.err
+
+
+@pytest.mark.parametrize("count", [3, 6])
+def test_a_restart_is_not_taken_for_earlier_stays(tmp_path, llmmob, rows, count):
+    save(tmp_path, r=rows[:count] + rows)
+    result = llmmob("eval", tmp_path, "--data", DATASET)
+    assert result.status == 1 and f"scored twice: {count} rows" in result.err
+
+
+def test_a_run_of_a_datasets_size_is_not_held_against_a_larger_one(samples, llmmob, rows):
+    for split in ("train", "valid", "test"):
+        stays = [(u, u + n, d, 600 * n, d % 7) for u in range(9) for d in range(50) for n in (0, 1)]
+        write(samples / "data" / "larger" / f"x_{split}.csv", csv_text(stays, STAY_HEADER))
+    replayed = rows[:100] + rows[70:100] + rows[130:]
+    save(run := samples / "results" / "x" / "run", r=shuffled(replayed))
+    assert llmmob("eval", run).status == 0
 
 
 def test_another_datasets_rows_are_remarked_on(tmp_path, llmmob, rows):

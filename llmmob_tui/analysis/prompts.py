@@ -76,14 +76,15 @@ class Prompts:
         count = len(self.dataset.place)
         return np.sort(self.dataset.place.astype(np.int64) * count + np.arange(count))
 
-    def _count(self, places: Ints, start: Ints, end: Ints) -> Ints:
+    def count(self, places: Ints, start: Ints, end: Ints) -> Ints:
+        """The stays at each place within its range of the dataset's stays."""
         base = places.astype(np.int64) * len(self.dataset.place)
         return self._visits.searchsorted(base + end) - self._visits.searchsorted(base + start)
 
     def stays_at(self, samples: Ints, places: Ints) -> tuple[Ints, Ints]:
         """The stays at each place in its sample's history, and in its context. NOTHING has none."""
-        in_history = self._count(places, self.history_start[samples], self.history_end[samples])
-        return in_history, self._count(places, self.context_start[samples], self.target[samples])
+        in_history = self.count(places, self.history_start[samples], self.history_end[samples])
+        return in_history, self.count(places, self.context_start[samples], self.target[samples])
 
     def holds(self, samples: Ints, places: Ints) -> Mask:
         """Whether each place is among the stays in its sample's prompt."""
@@ -116,7 +117,7 @@ class Prompts:
     @cached_property
     def truth_seen_before(self) -> Mask:
         user = self.dataset.user
-        return self._count(self.truth, user.searchsorted(user[self.target]), self.target) > 0
+        return self.count(self.truth, user.searchsorted(user[self.target]), self.target) > 0
 
 
 def prompts_for_period(dataset: Dataset, period: Mask, history: int, context: int) -> Prompts:

@@ -37,7 +37,7 @@ class DatasetSizes:
         """Only then is it worth reading a whole dataset, which takes longer than the run."""
         in_path = [part.lower() for part in absolute(run).parts]
         named = [own for own in datasets if os.path.basename(own.path).lower() in in_path]
-        if any(self._size(own) == samples for own in named):
+        if any(self._size(own) == samples for own in named or datasets):
             return False
         meant = datasets if self._workspace.options_at(run).data else named
         return any(
