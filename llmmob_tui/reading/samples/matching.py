@@ -43,6 +43,7 @@ class Samples:
     question: Ints | None = None
     is_complete: bool = False
     """It lacks no sample, as a dataset does not."""
+    file_offsets: Ints | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ class Matching:
     """Rows that should have had a partner, going by the number of their user's rows."""
     is_shifted: bool = False
     """Most rows have another truth than the row at their position."""
+    likeliest: Ints | None = None
+    """Like `partner`, but with a row for the doubtful too. None if none is doubtful."""
 
     def count(self, least: Match) -> int:
         return int(np.count_nonzero(self.kind >= least))
@@ -236,12 +239,11 @@ class _Sequences:
         by_counts = self.possible > 0 if is_mixed else is_permuted
         if by_counts.any():
             self._match_by_counts(by_counts)
-        kind, partner = np.empty_like(self.kind), np.empty_like(self.partner)
-        has_partner = (self.kind == Match.DIFFERS) | (self.kind >= Match.IN_SUMS)
-        kind[b.order] = self.kind
-        partner[b.order] = np.where(has_partner, a.order[self.partner], -1)
+        kind, likeliest = np.empty_like(self.kind), np.empty_like(self.partner)
+        kind[b.order], likeliest[b.order] = self.kind, a.order[self.partner]
+        partner = np.where((kind == Match.DIFFERS) | (kind >= Match.IN_SUMS), likeliest, -1)
         conflicts = int((self.possible - np.where(by_counts, self.shared, in_order)).sum())
-        return Matching(kind, partner, conflicts, is_shifted)
+        return Matching(kind, partner, conflicts, is_shifted, likeliest)
 
     def _is_mostly_mixed(self, is_permuted: Mask, out_of_order: Ints) -> bool:
         """Omissions cost the order little more than they cost the counts. Swaps cost it alone."""
@@ -268,28 +270,41 @@ def _match_within_users(a: Samples, b: Samples) -> Matching:
     return Matching(keyed * np.int8(Match.CERTAIN), partner)
 
 
-def _narrowed(a: Samples, b: Samples) -> Iterator[tuple[Samples, Samples, int]]:
+def _match_by(a: Samples, b: Samples, ours: Ints, theirs: Ints) -> Matching:
+    """Among each user's rows of one name or question."""
+    group = codes_of(np.r_[a.user, b.user], np.r_[ours, theirs])
+    first, second = (
+        replace(side, user=own, position=columnar.occurrence(own))
+        for side, own in zip((a, b), np.split(group, [len(ours)]), strict=True)
+    )
+    return _match_within_users(first, second)
+
+
+def _by_keys(a: Samples, b: Samples) -> Iterator[tuple[Matching, int]]:
     """By name and by question, each with the number of pairs that settles the matter.
 
     Prompts may be alike in a few rows only, as when two wordings differ in how they list stays.
     """
-    half = min(len(a.user), len(b.user)) // 2
-    for ours, theirs, enough in ((a.name, b.name, 1), (a.question, b.question, half)):
-        if ours is not None and theirs is not None:
-            group = codes_of(np.r_[a.user, b.user], np.r_[ours, theirs])
-            first, second = (
-                replace(side, user=own, position=columnar.occurrence(own))
-                for side, own in zip((a, b), np.split(group, [len(ours)]), strict=True)
-            )
-            yield first, second, enough
+    fewer = min(len(a.user), len(b.user))
+    if a.name is not None and b.name is not None:
+        found = _match_by(a, b, a.name, b.name)
+        if found.count(Match.DIFFERS) < fewer:
+            from llmmob_tui.reading.samples.row_numbers import Named, strays
+
+            ours = Named(a.name, a.user, a.file_offsets)
+            theirs = Named(b.name, b.user, b.file_offsets)
+            found = replace(found, conflicts=found.conflicts + strays(ours, theirs))
+        yield found, 1
+    if a.question is not None and b.question is not None:
+        yield _match_by(a, b, a.question, b.question), max(fewer // 2, 1)
 
 
 def match(a: Samples, b: Samples) -> Matching:
     """Names that are only row numbers, or that each request was given anew, lose to the order."""
     found = []
-    for first, second, enough in _narrowed(a, b):
-        found.append(_match_within_users(first, second))
-        if not found[-1].conflicts and found[-1].count(Match.IN_SUMS) >= max(enough, 1):
-            return found[-1]
+    for own, enough in _by_keys(a, b):
+        if not own.conflicts and own.count(Match.IN_SUMS) >= enough:
+            return own
+        found.append(own)
     found.append(_match_within_users(a, b))
     return max(found, key=lambda own: (not own.is_chance, own.count(Match.DOUBTFUL)))
