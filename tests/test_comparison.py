@@ -8,8 +8,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 import llmmob_tui
-from llmmob_tui.analysis import statistics
-from llmmob_tui.workspace import paired_runs
+from llmmob_tui.analysis import shared_samples, statistics
 from tests.support import RUNS, SAMPLES, write, write_run
 
 
@@ -140,21 +139,21 @@ def first_fixed(tmp_path):
 
 
 def test_pairs_in_another_order_count_in_scores_only(tmp_path, llmmob, monkeypatch):
-    def by_user_sums(a, b, by_dataset, pair=paired_runs.pair):
+    def by_user_sums(a, b, by_dataset, pair=shared_samples.pair):
         pairing = pair(a, b, by_dataset)
-        return replace(pairing, certain=b.user[pairing.b_rows] < 10)
+        return replace(pairing, certain=b.user[pairing.b_rows] < 15)
 
-    monkeypatch.setattr(paired_runs, "pair", by_user_sums)
+    monkeypatch.setattr(shared_samples, "pair", by_user_sums)
     call = "compare", *first_fixed(tmp_path), "--format", "json"
     (row,) = llmmob(*call).json
-    assert [row[key] for key in ("paired", "unordered", "fixed")] == [160, 80, 10]
+    assert [row[key] for key in ("paired", "unordered", "fixed")] == [160, 40, 15]
     assert row["acc@1_difference"] == 1 / 8
-    assert len(llmmob(*call, "--show", "samples").json) == 10
+    assert len(llmmob(*call, "--show", "samples").json) == 15
     assert [user["net"] for user in llmmob(*call, "--show", "users").json] == [1] * 20
-    assert llmmob(*call, "--where", "user:9,10").json[0]["paired"] == 16
-    assert llmmob(*call, "--where", "position:0").json[0]["paired"] == 10
-    assert sum(group["paired"] for group in llmmob(*call, "--by", "position").json) == 80
-    assert "80 pairs may be out of step" in llmmob(*call[:3]).out
+    assert llmmob(*call, "--where", "user:14,15").json[0]["paired"] == 16
+    assert llmmob(*call, "--where", "position:0").json[0]["paired"] == 15
+    assert sum(group["paired"] for group in llmmob(*call, "--by", "position").json) == 120
+    assert "40 pairs may be out of step" in llmmob(*call[:3]).out
     assert "by user only" in llmmob(*call, "--where", "user:15 position:0").err
 
 

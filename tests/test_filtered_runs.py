@@ -67,6 +67,7 @@ def test_compare_draws_once_for_all_runs(runs):
     assert b == c
 
 
+@pytest.mark.filterwarnings("ignore:.*not typical")
 def test_an_unfinished_run_confines_a_draw_only_where_samples_are_shared(runs):
     save(runs, c=answers(3, 0.5)[:300])
     a, b, c = api.table(runs, where="sample:100")["samples"]
@@ -111,15 +112,17 @@ def shuffled(tmp_path):
 def test_the_gate_fails_when_the_samples_could_not_be_judged(shuffled, llmmob):
     gate = "compare", shuffled / "a", shuffled / "b", "--fail-if-worse", "--where"
     result = llmmob(*gate, "third:0")
-    assert result.status == 3
-    assert "only 1 of 201 samples" in result.err
+    assert result.status == 2
+    assert "only 1 of 201 shared samples" in result.err and "by user only" in result.err
+    assert llmmob(*gate, "third:0", "--show", "samples").status == 3
     assert [llmmob(*gate, where).status for where in ("", "user:<12")] == [0, 0]
 
 
 def test_a_table_says_that_shuffled_samples_cannot_be_filtered(shuffled, llmmob):
     table = "table", shuffled, "--against", "level1=a", "--where"
     why = "pairs that may be out of step can be filtered by user only"
-    assert f"1 of 201 for b; {why}" in words(llmmob(*table, "third:0").out)
+    shown = words(llmmob(*table, "third:0").out)
+    assert "No Δ for b: only 1 of " in shown and why in shown
     assert why in llmmob(*table, "third:0", "--shared").err
     assert why not in words(llmmob(*table, "user:<12").out)
     for ask in (api.table, api.evaluate):

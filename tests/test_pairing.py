@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import llmmob_tui
 from llmmob_tui.analysis.pairing import pair
 from llmmob_tui.reading.samples.alignment import align
+from llmmob_tui.tables.overview import baseline_tally
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.paired_runs import paired
 from tests.support import DATASET, RUNS, answers, open_run
@@ -135,6 +136,96 @@ def test_an_id_that_only_numbers_the_rows_loses_to_the_order():
     assert (found["fixed"], found["broken"], found["paired"] > 0.9 * len(A)) == (0, 0, True)
 
 
+def by_text(rows):
+    return sorted(rows, key=lambda row: str(row[0]))
+
+
+@pytest.mark.parametrize("column", ["id", "sample_id"])
+@pytest.mark.parametrize(
+    "files",
+    [
+        [by_text(A)],
+        [[row for row in A if row[0] != 11]],
+        [A[69:]],
+        [A[420:], A[:420]],
+        [[row for row in A if row[0] == user] for user in range(1, 13)],
+    ],
+    ids=["users as text", "a user less", "began late", "shards", "a file a user"],
+)
+def test_row_numbers_that_fall_to_other_users_are_no_names(tmp_path, llmmob, column, files):
+    for name, own in (("a", [A]), ("b", files)):
+        numbered = {f"{n:02}": [(*r, i) for i, r in enumerate(rows)] for n, rows in enumerate(own)}
+        save(tmp_path / name, f"user,truth,prediction,{column}\n", **numbered)
+    for first, second in ("ab", "ba"):
+        (row,) = llmmob("compare", tmp_path / first, tmp_path / second, "--format", "json").json
+        assert row["paired"] >= sum(map(len, files)) - 1
+        assert (row["fixed"], row["broken"]) == (0, 0)
+    board = llmmob("eval", tmp_path, "--ci", "--format", "json").json
+    assert [row["test_set"] for row in board] == [1, 1]
+
+
+def test_a_count_of_each_users_samples_stays_a_name():
+    counted = [(*row[:3], row[3] % 70) for row in NUMBERED]
+    a, b = (shuffled(without(counted, 0.3, seed)) for seed in (1, 2))
+    found, are_true = pairs(a, b, last="id")
+    assert are_true.sum() == len(found.b_rows) == sum(row in a for row in b)
+
+
+def test_pairs_too_few_to_speak_for_the_runs_give_no_verdict(tmp_path, llmmob):
+    late = without(shuffled(answered(questions(), 2)), 0.08)
+    for name, rows in (("a", A), ("b", answered(questions(), 3)), ("late", late)):
+        save(tmp_path / "runs" / name, r=rows)
+    a, b, late = (tmp_path / "runs" / name for name in ("a", "b", "late"))
+    why = f"of {len(open_run(late).run)} shared samples can be paired"
+    for call in (("compare", a, late), ("overlap", a, b, late), ("table", a.parent, "--shared")):
+        result = llmmob(*call)
+        assert (result.status, result.out) == (2, "")
+        assert why in result.err and "sample id" in result.err
+    result = llmmob("compare", a, b, late, "--format", "json")
+    assert (result.status, len(result.json), why in result.err) == (1, 1, True)
+    assert llmmob("compare", a, late, "--show", "samples").status == 0
+    assert llmmob("report", a.parent, "-o", page := tmp_path / "page.html").status == 0
+    assert why in page.read_text()
+
+
+def test_pairs_without_the_samples_on_which_runs_differ_give_no_verdict(tmp_path, llmmob):
+    """B wins at home alone, and there a missing row leaves the partners in doubt."""
+    places = [0] * 20 + list(range(1, 81))
+    a = [(user, place, [place or 1]) for user in range(12) for place in places]
+    save(tmp_path / "a", r=a)
+    save(tmp_path / "b", r=shuffled([(u, t, [t]) for n, (u, t, _) in enumerate(a) if n % 100]))
+    result = llmmob("compare", tmp_path / "a", tmp_path / "b")
+    assert result.status == 2 and "the difference in Acc@1 by 0.192" in result.err
+
+
+def test_a_difference_that_the_unpaired_would_move_a_little_is_remarked_on(tmp_path, llmmob):
+    places = [0] * 3 + list(range(1, 98))
+    a = [(user, place, [place * (place % 5 > 0) or 1]) for user in range(30) for place in places]
+    save(tmp_path / "a", r=a)
+    save(tmp_path / "b", r=[(u, t, [t]) for n, (u, t, _) in enumerate(a) if n % 100])
+    for command in ("compare", "overlap"):
+        result = llmmob(command, tmp_path / "a", tmp_path / "b", "--format", "json")
+        assert result.status == 0 and "the difference in Acc@1 by 0.016" in result.err
+
+
+def test_an_overlap_without_the_easy_samples_gives_no_scores(tmp_path, llmmob):
+    places = [*range(1, 41), *[99] * 20, *range(41, 81)]
+    a = [(user, place, [99 if place % 2 else 0]) for user in range(12) for place in places]
+    save(tmp_path / "a", r=a)
+    save(tmp_path / "b", r=[row for n, row in enumerate(a) if n % 100 != 50])
+    assert llmmob("compare", tmp_path / "a", tmp_path / "b").status == 0
+    result = llmmob("overlap", tmp_path / "a", tmp_path / "b")
+    assert result.status == 2 and "may move Acc@1 by 0.192" in result.err
+
+
+def test_a_baseline_beside_a_run_is_scored_on_its_doubtful_rows_too(tmp_path):
+    rows = without(shuffled(answers(open_run(RUNS / "top10").run)), 0.03)
+    save(tmp_path, r=rows)
+    study = open_run(tmp_path, data=DATASET)
+    found = baseline_tally(study, np.arange(len(rows)), study.baseline_source("markov"))
+    assert found.samples == len(rows)
+
+
 @pytest.mark.parametrize("b", [shuffled(NUMBERED), without(shuffled(NUMBERED), 0.01)])
 @pytest.mark.filterwarnings("ignore:.*not typical")
 def test_another_order_keeps_the_sums_and_loses_the_list(b):
@@ -164,10 +255,9 @@ def test_a_few_swaps_withhold_only_the_rows_near_them(seed):
 
 
 def test_pairs_that_score_unlike_their_run_are_remarked_on(tmp_path, llmmob):
-    easy = [row for row in A if row[0] > 6 or row[2][0] == row[1]]
-    save(tmp_path / "a", r=A)
-    save(tmp_path / "b", r=easy)
-    save(tmp_path / "c", r=without(A, 0.01))
+    easy = [row for row in NUMBERED if row[0] > 6 or row[2][0] == row[1]]
+    for name, rows in (("a", NUMBERED), ("b", easy), ("c", without(NUMBERED, 0.01))):
+        save(tmp_path / name, "user,truth,prediction,id\n", r=rows)
     remark = f"and {scores(A)[1]:.4f} on all 840"
     assert remark in " ".join(llmmob("compare", tmp_path / "a", tmp_path / "b").out.split())
     assert remark in llmmob("compare", tmp_path / "a", tmp_path / "b", "--format", "json").err

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from llmmob_tui.analysis.remnant import Remnant
 from llmmob_tui.model.columnar import Ints, Mask, TextColumn
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import Vocabulary
@@ -31,8 +32,8 @@ def _samples(a: Run, b: Run) -> tuple[Samples, Samples]:
     if (ours := a.names or a.ids) and (theirs := b.names or b.ids):
         names[:] = np.split(TextColumn([*ours.chunks, *theirs.chunks]).distinct()[1], [len(a)])
     return (
-        replace(first, name=names[0], question=a.question),
-        replace(second, name=names[1], question=b.question),
+        replace(first, name=names[0], question=a.question, file_offsets=a.file_offsets),
+        replace(second, name=names[1], question=b.question, file_offsets=b.file_offsets),
     )
 
 
@@ -47,9 +48,26 @@ class Pairing:
     only_in_b: int
     certain: Mask
     """For each pair, whether it is one sample. The others may be out of step."""
-    doubtful: int
+    b_doubtful: Ints
     """Rows of B that are in A too, but whose partner cannot be told. They are not paired."""
+    a_doubtful: Ints
+    """The likeliest partner of each."""
     is_chance: bool
+
+    @property
+    def doubtful(self) -> int:
+        return len(self.b_doubtful)
+
+    def remnant(
+        self, a: Run, b: Run, among: Mask | None = None, kept: Mask | None = None
+    ) -> Remnant:
+        """Of the rows `among` B's. Pairs that are not `kept` are set aside like the doubtful."""
+        chosen = np.ones(len(b), np.bool_) if among is None else among
+        paired, doubtful = chosen[self.b_rows], chosen[self.b_doubtful]
+        kept = paired if kept is None else paired & kept
+        sides = (self.a_rows, self.a_doubtful), (self.b_rows, self.b_doubtful)
+        aside = [np.r_[rows[paired & ~kept], others[doubtful]] for rows, others in sides]
+        return Remnant((a, b), (self.a_rows[kept], self.b_rows[kept]), aside)
 
 
 def _with_known(found: Matching, known: Ints) -> Matching:
@@ -71,6 +89,7 @@ def pair(a: Run, b: Run, by_dataset: Callable[[], Ints | None] = lambda: None) -
         np.flatnonzero(found.kind >= Match.IN_SUMS),
         np.bincount(found.kind, minlength=5),
     )
+    doubtful = np.flatnonzero(found.kind == Match.DOUBTFUL)
     return Pairing(
         found.partner[b_rows],
         b_rows,
@@ -78,6 +97,7 @@ def pair(a: Run, b: Run, by_dataset: Callable[[], Ints | None] = lambda: None) -
         max(len(a) - found.count(Match.DIFFERS), 0),
         int(counts[Match.ALONE]),
         found.kind[b_rows] == Match.CERTAIN,
-        int(counts[Match.DOUBTFUL]),
+        doubtful,
+        (found.partner if found.likeliest is None else found.likeliest)[doubtful],
         found.is_chance,
     )

@@ -8,14 +8,14 @@ from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.matching import caveats, fields_used
 from llmmob_tui.metrics import ACC_1, Metric
 from llmmob_tui.model.problems import LlmmobError
-from llmmob_tui.queries.outcome import Outcome
+from llmmob_tui.queries.outcome import Outcome, require_any
 from llmmob_tui.queries.slices import needs_details, refuse_factors
 from llmmob_tui.tables.changes import changed_samples_table, user_changes_table
 from llmmob_tui.tables.differences import comparison_table, group_differences_table
 from llmmob_tui.workspace.contenders import open_contenders
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.leaderboard import LEAST_COVERAGE
-from llmmob_tui.workspace.paired_runs import BY_USER_ONLY, Comparison, compare
+from llmmob_tui.workspace.paired_runs import BY_USER_ONLY, Comparison, compare, side_by_side
 
 
 def _regressions(compared: Comparison, metrics: Sequence[Metric]) -> Iterator[str]:
@@ -27,6 +27,9 @@ def _regressions(compared: Comparison, metrics: Sequence[Metric]) -> Iterator[st
     if tested < NEARLY_ALL * wanted:
         why = BY_USER_ONLY if compared.unjudged else "the others have no certain partner"
         yield f"only {tested:,} of {wanted:,} samples of {b} could be compared with {a}; {why}"
+    if objection := compared.remnant.objection():
+        yield f"{b} cannot be compared with {a}: {objection}"
+        return
     for metric in metrics:
         if (found := compared.differences.get(metric.name)) is None:
             yield f"{b} has no sample to compare at {metric.label}"
@@ -56,7 +59,12 @@ def comparison(
     if show != "metrics" and (by or len(runs) > 2):
         raise LlmmobError(f"{show} can be shown {'without --by' if by else 'for two runs'} only")
     refuse_factors(runs[1], by)
-    compared = compare(runs[0], runs[1:], where, metrics)
+    refused: list[str] = []
+    if show == "samples":
+        compared = side_by_side(runs[0], runs[1:], where, metrics)
+    else:
+        compared = compare(runs[0], runs[1:], where, metrics, refused=refused)
+    require_any(compared, refused)
     if by:
         table = group_differences_table(compared, by)
     elif show == "metrics":
@@ -69,4 +77,4 @@ def comparison(
     problems += [remark for study in runs[1:] for remark in caveats(study, where)]
     problems += dict.fromkeys(remark for item in compared for remark in item.unlike_the_whole)
     regressions = [line for item in compared for line in _regressions(item, metrics or [ACC_1])]
-    return Outcome(table, problems).filtered(where), regressions
+    return Outcome(table, problems, refused).filtered(where), [*regressions, *refused]

@@ -32,4 +32,5 @@ def overlap_of(
     table = (overlap_samples_table if list_samples else patterns_table)(found, samples)
     problems += [problem for study in runs for problem in study.problems]
     problems += caveats(found.studies[0], where)
+    problems += found.unlike_the_whole
     return Outcome(table, problems).filtered(where)

@@ -47,8 +47,10 @@ def _comparisons(workspace: Workspace, standings: Sequence[Standing]) -> Iterato
             others = [
                 workspace.open(item.source, details=False) for item in rivals if item is not best
             ]
-            compared = compare(workspace.open(best.source, details=False), others)
-            yield html.table_html(comparison_table(compared))
+            reference, refused = workspace.open(best.source, details=False), list[str]()
+            if compared := compare(reference, others, refused=refused):
+                yield html.table_html(comparison_table(compared))
+            yield from (html.element("p", f"{line}.") for line in refused)
 
 
 def _paper_table(workspace: Workspace, board: Leaderboard, design: Design) -> list[str]:

@@ -69,6 +69,7 @@ def patterns_table(found: Overlap, samples: Ints) -> Table:
         f"on these {len(samples):,} samples.",
         *(f"{n + 1}: {name}, {label} {accuracy[n]:.4f}." for n, name in enumerate(names)),
         *[f"Left out, as not certainly in every run: {listed(rest)}."] * bool(rest),
+        *(f"{own}." for own in found.unlike_the_whole),
         *[INCOMPLETE] * (not _is_complete(found)),
     ]
     ids = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]

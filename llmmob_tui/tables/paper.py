@@ -12,7 +12,6 @@ from llmmob_tui.tables.runs import distance_notes, units
 from llmmob_tui.workspace.experiment import Design, Entry, Experiment, Key
 from llmmob_tui.workspace.factors import names_in, varying
 from llmmob_tui.workspace.leaderboard import LEAST_COVERAGE
-from llmmob_tui.workspace.paired_runs import BY_USER_ONLY
 
 _UNFINISHED, _SHORT_LISTS, _NOTHING = "†", "‡", "–"
 _DIGITS = 4
@@ -127,14 +126,15 @@ def _pairing_notes(experiment: Experiment) -> Iterator[str]:
             continue
         name = " ".join(map(experiment.labels.of_value, filter(None, entry.row + entry.column)))
         samples = max(entry.samples, entry.reference.samples)
-        why = f"; {BY_USER_ONLY}" * entry.is_unordered
         if not entry.reference.is_ranked:
             cases.setdefault("No Δ for {}: the reference is unfinished.", []).append(name)
+        elif entry.objection:
+            cases.setdefault(f"No Δ for {{}}: {entry.objection}.", []).append(name)
         elif not entry.paired:
-            note = f"No Δ for {{}}: no sample is paired with the reference{why}."
+            note = "No Δ for {}: no sample is paired with the reference."
             cases.setdefault(note, []).append(name)
         elif entry.differences and entry.paired < NEARLY_ALL * samples:
-            note = f"Δ and its test cover only the samples that both cells have: {{}}{why}."
+            note = "Δ and its test cover only the samples that both cells have: {}."
             cases.setdefault(note, []).append(f"{entry.paired:,} of {samples:,} for {name}")
         elif entry.differences and entry.paired < samples:
             is_exact = False

@@ -7,9 +7,10 @@ from statistics import fmean
 import numpy as np
 
 from llmmob_tui.analysis.differences import Difference, by_measure, corrected
+from llmmob_tui.analysis.remnant import WAY_OUT
 from llmmob_tui.analysis.replicates import mean_over_users, p_between
 from llmmob_tui.analysis.scores import tally
-from llmmob_tui.analysis.shared_samples import NEARLY_ALL, shared_rows
+from llmmob_tui.analysis.shared_samples import shared_rows
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.draws import drawn, split_draw
 from llmmob_tui.filters.matching import caveats, fields_used
@@ -46,30 +47,27 @@ class CellScorer:
                 raise LlmmobError(f"no sample of {source.name} matches the filter")
             self.caveats += caveats(study, self._where)
 
-    def _in_common(self, runs: Sequence[Standing]) -> tuple[dict[Source, Ints], bool]:
-        """The rows that all are scored on, and whether their order kept many from pairing."""
+    def _in_common(self, runs: Sequence[Standing]) -> tuple[dict[Source, Ints], str]:
+        """The rows that all are scored on, and why those do not speak for what the runs share."""
         studies = self._studies(runs)
-        own = [study.run for study in studies.values()]
         allowed = [s.mask(self._rows[key]) for key, s in studies.items()] if self._rows else None
         certain_only = not asks_only_for_users(fields_used(self._where))
-        rows = shared_rows(own, allowed, certain_only=certain_only)
-        is_unordered = False
-        if certain_only and len(rows[0]) < NEARLY_ALL * min(map(len, self._rows.values())):
-            certain, every = (shared_rows(own, certain_only=only)[0] for only in (True, False))
-            is_unordered = len(certain) < NEARLY_ALL * len(every)
-        return dict(zip(studies, rows, strict=True)), is_unordered
+        shared = shared_rows(list(studies.values()), allowed, certain_only=certain_only)
+        if (objection := shared.objection(to_scores=self._design.shared)) and certain_only:
+            objection += f"; {BY_USER_ONLY}"
+        return dict(zip(studies, shared.rows, strict=True)), objection
 
     def _share(self, runs: Sequence[Standing]) -> None:
         """The draw comes last, from what all the runs have."""
         rest, draw = split_draw(self._where)
         if self._where:
             self._select(runs, rest)
-        self._rows, is_unordered = self._in_common(runs)
+        self._rows, objection = self._in_common(runs)
         leader, rows = next(iter(self._rows.items()))
-        if is_unordered:
+        if objection:
             raise LlmmobError(
-                f"the runs on the test set of {leader.name} cannot share the filter's samples; "
-                f"{BY_USER_ONLY}"
+                f"the runs on the test set of {leader.name} cannot share their samples: "
+                f"{objection}. {WAY_OUT}"
             )
         if not len(rows):
             raise LlmmobError(f"the runs on the test set of {leader.name} have no sample in common")
@@ -94,7 +92,9 @@ class CellScorer:
 
     def _test(self, entry: Entry, reference: Entry, family: int) -> None:
         runs, design, count = [*reference.runs, *entry.runs], self._design, len(reference.runs)
-        rows, entry.is_unordered = (self._rows, False) if design.shared else self._in_common(runs)
+        rows, entry.objection = (self._rows, "") if design.shared else self._in_common(runs)
+        if entry.objection:
+            return
         paired = [(self._open(item.source).run, rows[item.source]) for item in runs]
         entry.paired = len(rows[runs[0].source])
         metrics = [m for m in design.metrics if entry.has(m) and reference.has(m)]

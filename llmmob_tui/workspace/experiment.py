@@ -51,8 +51,8 @@ class Entry:
     reference: "Entry | None" = None
     paired: int = 0
     """The samples that the test against the reference covers."""
-    is_unordered: bool = False
-    """Whether the order of rows kept many more from being paired under the filter."""
+    objection: str = ""
+    """Why the samples that pair with the reference's do not speak for all that they share."""
     differences: dict[str, Difference] = field(default_factory=dict)
     """From the reference, on the paired samples."""
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from llmmob_tui.analysis.remnant import WAY_OUT, unlike_the_whole
 from llmmob_tui.analysis.shared_samples import shared_rows
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.draws import drawn, split_draw
 from llmmob_tui.filters.matching import select
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask
-from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.problems import Caveat, LlmmobError
 from llmmob_tui.model.values import Labels, Numbers
 from llmmob_tui.model.vocabulary import NOTHING, Vocabulary
 from llmmob_tui.workspace.paired_runs import paired
@@ -29,6 +30,8 @@ class Overlap:
     """Patterns × runs: which runs are right. Only patterns that occur, the most frequent first."""
     pattern: Ints
     """Of each shared sample."""
+    unlike_the_whole: Sequence[Caveat]
+    """Remarks that the shared samples score unlike the runs."""
 
     def selected(self, where: str) -> Ints:
         """The shared samples that match a filter, by their number."""
@@ -47,8 +50,10 @@ def overlap(studies: Sequence[Study], within: int = 1) -> Overlap:
     if len(studies) < 2:
         raise LlmmobError("an overlap needs two runs or more")
     first = studies[0]
-    rows = shared_rows([study.run for study in studies], certain_only=True)
-    if not len(rows[0]):
+    shared = shared_rows(studies, certain_only=True)
+    if objection := shared.objection(to_scores=True):
+        raise LlmmobError(f"these runs cannot be set side by side: {objection}. {WAY_OUT}")
+    if not len((rows := shared.rows)[0]):
         for other in studies[1:]:
             paired(first, other)
         raise LlmmobError("no sample is certainly the same in all these runs")
@@ -67,4 +72,7 @@ def overlap(studies: Sequence[Study], within: int = 1) -> Overlap:
     first = first.supplying(
         right=Labels(names, codes, "given"), right_runs=Numbers(hits, hits >= 0)
     )
-    return Overlap([first, *studies[1:]], rows, within, patterns, pattern)
+    sides = zip(studies, rows, strict=True)
+    remarks = [own for s, kept in sides for own in unlike_the_whole(s.name, s.run, kept)]
+    remarks += shared.caveats(first.name)
+    return Overlap([first, *studies[1:]], rows, within, patterns, pattern, remarks)

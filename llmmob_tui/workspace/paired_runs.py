@@ -14,7 +14,9 @@ from llmmob_tui.analysis.differences import (
     differences,
 )
 from llmmob_tui.analysis.grouping import Groups, fields_in, group_by
-from llmmob_tui.analysis.pairing import Pairing, pair
+from llmmob_tui.analysis.pairing import Pairing
+from llmmob_tui.analysis.remnant import WAY_OUT, Remnant, unlike_the_whole
+from llmmob_tui.analysis.shared_samples import pair_studies
 from llmmob_tui.analysis.statistics import units_of
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.matching import fields_used, select
@@ -27,7 +29,6 @@ from llmmob_tui.support import progress
 from llmmob_tui.workspace.shared_draw import select_together
 
 BY_USER_ONLY = "pairs that may be out of step can be filtered by user only"
-_CLEAR_SHIFT = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +44,15 @@ class Comparison:
     """The pairs that the filter kept."""
     shown_metrics: Sequence[Metric]
     differences: dict[str, Difference]
+    remnant: Remnant
+    """Those pairs, beside the other shared samples that match the filter."""
     unjudged: int = 0
     """Pairs left out because only their user is certain, and the filter asks for more."""
-    unresolved: int = 0
-    """Rows of B that match the filter and are in A, but cannot be set against their partner."""
+
+    @property
+    def unresolved(self) -> int:
+        """Rows of B that match the filter and are in A, but cannot be set against their partner."""
+        return len(self.remnant.aside[1])
 
     @property
     def complete(self) -> bool:
@@ -78,19 +84,13 @@ class Comparison:
 
     @property
     def unlike_the_whole(self) -> list[Caveat]:
-        """A remark for each run whose paired samples, before any filter, score unlike it."""
-        found = []
-        for study, rows in ((self.a, self.pairing.a_rows), (self.b, self.pairing.b_rows)):
-            is_hit = study.run.rank == 1
-            own, whole = is_hit[rows].mean(), is_hit.mean()
-            # A sample or two move the score of a tiny run.
-            if abs(own - whole) >= max(_CLEAR_SHIFT, 2 / len(rows)):
-                cause = (
-                    f"the pairs are not typical of it: {ACC_1.label} is {own:.4f} "
-                    f"on these {len(rows):,} samples, and {whole:.4f} on all {len(is_hit):,}"
-                )
-                found.append(Caveat(study.name, None, cause, left_out=False))
-        return found
+        """A remark for each run whose paired samples, before any filter, score unlike it.
+
+        And one if those that could not be paired would move the difference.
+        """
+        sides = (self.a, self.pairing.a_rows), (self.b, self.pairing.b_rows)
+        found = [own for s, rows in sides for own in unlike_the_whole(s.name, s.run, rows)]
+        return found + self.remnant.caveats(self.b.name)
 
     def count(self, change: int) -> int:
         return int(np.count_nonzero(self.changes[self.b_rows] == change))
@@ -109,15 +109,8 @@ def asks_only_for_users(fields: Iterable[str]) -> bool:
     return all(simplify(name) == "user" for name in fields)
 
 
-def _pair(a: Study, b: Study) -> Pairing:
-    def by_dataset() -> Ints | None:
-        return b.attachment.partners_in(a.attachment) if b.attachment and a.attachment else None
-
-    return pair(a.run, b.run, by_dataset)
-
-
 def paired(a: Study, b: Study) -> Pairing:
-    pairing = _pair(a, b)
+    pairing = pair_studies(a, b)
     if pairing.is_chance:
         why = "no sample of one is certainly in the other"
         if pairing.truth_differs or pairing.doubtful or len(pairing.b_rows):
@@ -139,8 +132,8 @@ def _compare(
 ) -> Comparison:
     """`rows` are those of B that the filter selects."""
     judged = pairing.certain | asks_only_for_users(fields_used(where))
-    selected = b.mask(rows)[pairing.b_rows]
-    a_rows, b_rows = pairing.a_rows[selected & judged], pairing.b_rows[selected & judged]
+    remnant = pairing.remnant(a.run, b.run, b.mask(rows), judged)
+    a_rows, b_rows = remnant.rows
     if not len(b_rows):
         why = "" if judged.all() else f"; {BY_USER_ONLY}"
         raise LlmmobError(f"no paired sample of {b.name} matches the filter{why}")
@@ -151,9 +144,8 @@ def _compare(
     possible = [m for m in metrics if m.definition.measure in ("", *measures)]
     found = differences(a.run, b.run, a_rows, b_rows, possible, family)
     shown = [metric for metric in chosen or _shown(a, b) if metric.name in found]
-    doubtful = min(pairing.doubtful, len(rows) - int(selected.sum()))
-    left_out = int((~judged).sum()), int((selected & ~judged).sum()) + doubtful
-    return Comparison(a, b, pairing, change, a_rows, b_rows, shown, found, *left_out)
+    unjudged = int((~judged).sum())
+    return Comparison(a, b, pairing, change, a_rows, b_rows, shown, found, remnant, unjudged)
 
 
 def _shown(a: Study, b: Study) -> list[Metric]:
@@ -166,9 +158,34 @@ def with_holm(family: Sequence[Comparison]) -> list[Comparison]:
 
 
 def compare(
+    a: Study,
+    others: Sequence[Study],
+    where: str = "",
+    chosen: Sequence[Metric] = (),
+    *,
+    refused: list[str] | None = None,
+) -> list[Comparison]:
+    """Each of the others against `a`, with Holm's correction. The filter reads the others' rows.
+
+    A run whose pairs do not speak for it is an error, or else gets a line in `refused`.
+    """
+    found = []
+    for item in side_by_side(a, others, where, chosen):
+        if not (objection := item.remnant.objection()):
+            found.append(item)
+            continue
+        objection += f"; {BY_USER_ONLY}" * bool(where and item.unjudged)
+        line = f"{item.b.name} cannot be compared with {a.name}: {objection}. {WAY_OUT}"
+        if refused is None:
+            raise LlmmobError(line)
+        refused.append(line)
+    return with_holm(found)
+
+
+def side_by_side(
     a: Study, others: Sequence[Study], where: str = "", chosen: Sequence[Metric] = ()
 ) -> list[Comparison]:
-    """Each of the others against `a`, with Holm's correction. The filter reads the others' rows."""
+    """For listing pairs, which are true however few they are."""
     shown = (metric for b in others for metric in (*b.metrics, *_shown(a, b)))
     metrics = list(dict.fromkeys([ACC_1, *a.metrics, *shown, *chosen]))
     pairings, found = [paired(a, b) for b in others], []
@@ -180,7 +197,7 @@ def compare(
     for done, side in enumerate(sides):
         with progress.step(done, len(others)):
             found.append(_compare(a, *side, where, metrics, chosen, len(others)))
-    return with_holm(found)
+    return found
 
 
 def groups_of(compared: Comparison, by: str, runs: int) -> tuple[Groups, list[Comparison]]:
@@ -188,6 +205,11 @@ def groups_of(compared: Comparison, by: str, runs: int) -> tuple[Groups, list[Co
     rows = compared.b_rows if asks_only_for_users(fields_in(by)) else compared.certain_rows
     if not len(rows):
         raise LlmmobError("pairs that may be out of step can be grouped by user only")
+    if len(rows) < len(compared.b_rows):
+        a, b, pairing = compared.a, compared.b, compared.pairing
+        among = b.mask(np.r_[compared.b_rows, compared.remnant.aside[1]])
+        if objection := pairing.remnant(a.run, b.run, among, pairing.certain).objection():
+            raise LlmmobError(f"{b.name} can be grouped by user only: {objection}")
     groups, found = group_by(compared.b, rows, by), []
     for done, members in enumerate(groups.members()):
         with progress.step(done, len(groups.sizes)):
@@ -200,5 +222,5 @@ def groups_of(compared: Comparison, by: str, runs: int) -> tuple[Groups, list[Co
 def select_beside(a: Study | None, b: Study, where: str) -> Ints:
     """The rows of `b` that match a filter, in which `change:` looks at the reference `a`."""
     if a and "change" in fields_used(where):
-        b = b.supplying(change=Choice.of(CHANGES, changes(a.run, b.run, _pair(a, b))))
+        b = b.supplying(change=Choice.of(CHANGES, changes(a.run, b.run, pair_studies(a, b))))
     return select(b, where)
