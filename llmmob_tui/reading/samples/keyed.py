@@ -1,14 +1,23 @@
-"""Rows that repeat others by their name, or by the question that they store."""
+"""Rows that repeat others by their name, or by the question that they store.
+
+A name that only numbers the rows shows by falling to other users, in another file or run.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from llmmob_tui.model.columnar import Ints
-from llmmob_tui.model.keys import codes_of, distinct_of, firsts_of
+from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.keys import codes_of, distinct_of, firsts_of, match_keys, sample_keys
 from llmmob_tui.reading.samples.rows import NO_KEY, Rows
 
 _MOST_CONFLICTS = 0.1
 _MOST_TIMES_ASKED = 3
 """A user who has the same question more often than this in one file follows a routine."""
+
+
+def _has_several_users(user: Ints, file: Ints, starts: Ints) -> Mask:
+    return np.bincount(file, user != user[starts[file]]) > 0
 
 
 def without_row_numbers(rows: Rows, name: Ints) -> Ints:
@@ -21,13 +30,42 @@ def without_row_numbers(rows: Rows, name: Ints) -> Ints:
     if np.count_nonzero(name[starts] == 1) < 2:
         return name
     counts_up = np.bincount(file, name != np.arange(len(rows)) - starts[file] + 1) == 0
-    has_users = np.bincount(file, rows.user != rows.user[starts][file]) > 0
+    has_users = _has_several_users(rows.user, file, starts)
     if not (counts_up & has_users).any():
         return name
     # Another row of the same name should be the same user's, with the same truth.
     times, alike = (np.bincount(own)[own] for own in (name, codes_of(name, rows.visits)))
     differs = np.bincount(file, alike < times) > _MOST_CONFLICTS * np.bincount(file, times > 1)
     return np.where((counts_up & has_users & differs)[file], NO_KEY, name)
+
+
+class Named(NamedTuple):
+    name: Ints
+    user: Ints
+    file_offsets: Ints | None
+
+    @property
+    def runs_across_users(self) -> bool:
+        """Whether a name says whose the row is, which a count of each user's samples does not."""
+        offsets = np.array([0, len(self.user)]) if self.file_offsets is None else self.file_offsets
+        file = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+        # Files of one user each are judged together.
+        name = codes_of(
+            np.where(_has_several_users(self.user, file, offsets)[file], file + 1, 0), self.name
+        )
+        shared = np.mean(self.user != self.user[firsts_of(name)][name])
+        return bool(self.user.min() < self.user.max() and shared < _MOST_CONFLICTS)
+
+    def strays_in(self, other: "Named") -> int:
+        ours, theirs = (sample_keys(own.user, own.name) for own in (self, other))
+        alone = self.name[match_keys(ours, theirs) < 0]
+        return int(np.count_nonzero(np.isin(alone, other.name)))
+
+
+def strays(a: Named, b: Named) -> int:
+    """The rows whose name should tell their user, and is another user's in the other table."""
+    count = max(a.strays_in(b), b.strays_in(a))
+    return count if count and (a.runs_across_users or b.runs_across_users) else 0
 
 
 def keyed_repeats(rows: Rows, key: Ints, *, is_name: bool = False) -> Ints | None:

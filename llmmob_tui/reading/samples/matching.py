@@ -14,6 +14,7 @@ from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.keys import codes_of, firsts_of, match_in_order, match_keys, sample_keys
 from llmmob_tui.reading.samples.alignment import SHORTEST_TELLING, align
+from llmmob_tui.reading.samples.keyed import Named, strays
 from llmmob_tui.support import progress
 
 _NEIGHBOURS = 8
@@ -289,8 +290,6 @@ def _by_keys(a: Samples, b: Samples) -> Iterator[tuple[Matching, int]]:
     if a.name is not None and b.name is not None:
         found = _match_by(a, b, a.name, b.name)
         if found.count(Match.DIFFERS) < fewer:
-            from llmmob_tui.reading.samples.row_numbers import Named, strays
-
             ours = Named(a.name, a.user, a.file_offsets)
             theirs = Named(b.name, b.user, b.file_offsets)
             found = replace(found, conflicts=found.conflicts + strays(ours, theirs))
