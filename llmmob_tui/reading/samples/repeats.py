@@ -88,13 +88,14 @@ def _other_answers(rows: Rows, *, is_keyed: bool, by_question: bool) -> Ints | N
 
 def _retries_together(rows: Rows, search: Search) -> Ints | None:
     """The retry of one shard shows little. So all files that only ask what failed are one."""
-    if not len(rows.contested) or rows.answered.all():
+    sizes, failures = rows.file_sizes, np.count_nonzero(~rows.answered)
+    if not len(rows.contested) or np.sort(sizes[sizes > 0])[:2].sum() > failures:
         return None
-    visit, sizes, files = codes_of(rows.visits), rows.file_sizes, len(rows.file_sizes)
+    visit, files = codes_of(rows.visits), len(sizes)
     has_failed = np.bincount(visit, ~rows.answered)[visit] > ~rows.answered
     fitting = np.flatnonzero((np.bincount(rows.file, ~has_failed, files) == 0) & (sizes > 0))
     # A shard may fit by chance, but is larger than the retries, which are no more than failed.
-    fitting, failures = fitting[np.argsort(sizes[fitting])], np.count_nonzero(~rows.answered)
+    fitting = fitting[np.argsort(sizes[fitting])]
     fitting = fitting[np.cumsum(sizes[fitting]) <= failures]
     if len(fitting) < 2 or 2 * sizes[fitting].sum() <= failures:
         return None
