@@ -77,10 +77,10 @@ def _with_users(ours: Samples, attached: Attachment) -> Samples:
 
 
 def _are_repeats(
-    run: Run, rows: Ints, extra: int, prompts: Prompts, attached: Attachment | None
+    run: Run, ours: Samples, rows: Ints, extra: int, prompts: Prompts, attached: Attachment | None
 ) -> bool:
     """No rule of cutting samples from the dataset's stays would give these rows."""
-    ours, stay = in_shared_codes(run, prompts)[1], np.full(len(run), -1)
+    stay = np.full(len(run), -1)
     if attached and not _is_in_order(attached):
         attached = None
     if attached:
@@ -116,7 +116,7 @@ def surplus(run: Run, prompts: Prompts, attached: Attachment | None) -> Problem 
     dataset, count = prompts.dataset.path, counted(len(extra), "row")
     alone = np.flatnonzero(attached.are(Match.ALONE)) if attached else extra
     familiar = rows[room[visit] > 0]
-    if are_familiar and _are_repeats(run, familiar, len(extra), prompts, attached):
+    if are_familiar and _are_repeats(run, ours, familiar, len(extra), prompts, attached):
         cause = (
             f"samples are scored twice: {count} more than {dataset} has of "
             "the same user and true place. If the files are runs of their own, write alike_files "
