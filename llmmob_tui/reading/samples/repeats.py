@@ -47,7 +47,7 @@ def _is_replay(rows: Rows, row: int) -> bool:
     return bool(len(ahead) and ahead[0] > reached)
 
 
-class _Search:
+class _Steps:
     """Each step looks only at the rows that no earlier one has explained."""
 
     def __init__(self, rows: Rows) -> None:
@@ -106,25 +106,25 @@ def _retries_together(rows: Rows, search: Search) -> Ints | None:
 
 
 def _find(rows: Rows, are_equal: AreEqual) -> Ints | None:
-    search = _Search(rows)
-    is_named = search.by_key("name")
-    search.by_key("id")
-    has_questions = search.by_key("question")
+    steps = _Steps(rows)
+    is_named = steps.by_key("name")
+    steps.by_key("id")
+    has_questions = steps.by_key("question")
     copies = Search(Overlap.WHOLE, is_named or has_questions, are_equal)
     # Retries are judged together before one is taken by itself, and again once copies are gone.
     for find in (_retries_together, overlapping, _retries_together):
-        search.step(partial(find, search=copies))
+        steps.step(partial(find, search=copies))
     # Where files overlap in order, a stretch tells better than counts which rows they share.
     if not is_named:
-        search.step(stepped_back)
-        search.step(resumed)
-    search.step(partial(overlapping, search=copies._replace(overlap=Overlap.PART)))
+        steps.step(stepped_back)
+        steps.step(resumed)
+    steps.step(partial(overlapping, search=copies._replace(overlap=Overlap.PART)))
     if not (is_named or has_questions):
-        search.step(retried_within)
+        steps.step(retried_within)
     if rows.question is not None and not has_questions:
-        search.step(partial(_other_answers, is_keyed=is_named, by_question=True))
-    search.step(partial(_other_answers, is_keyed=is_named, by_question=False))
-    return search.original
+        steps.step(partial(_other_answers, is_keyed=is_named, by_question=True))
+    steps.step(partial(_other_answers, is_keyed=is_named, by_question=False))
+    return steps.original
 
 
 def _regrouped(rows: Rows, table: Ints, find: Callable[[Rows], Ints | None]) -> Ints | None:
@@ -171,13 +171,13 @@ def _users_files_together(rows: Rows) -> Ints | None:
 
 def find_repeats(rows: Rows, are_equal: AreEqual = never_equal) -> Ints | None:
     """For each row, the one that stands for its sample. None if all are different samples."""
-    search = _Search(rows)
+    steps = _Steps(rows)
     if len(rows.contested) and all(key is None for key in (rows.name, rows.id, rows.question)):
         # Before another file's retry is given the failures that a shard has asked again itself.
-        search.step(retried_within)
-    search.step(_users_files_together)
-    search.step(partial(_by_tables, are_equal=are_equal))
-    return search.original
+        steps.step(retried_within)
+    steps.step(_users_files_together)
+    steps.step(partial(_by_tables, are_equal=are_equal))
+    return steps.original
 
 
 def repeats_within(rows: Rows, group: Ints) -> Iterator[tuple[Ints, Ints]]:
