@@ -8,7 +8,8 @@ from llmmob_tui.analysis.pairing import samples_of, shared_codes
 from llmmob_tui.analysis.prompts import Prompts
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.run import Run
-from llmmob_tui.reading.samples.matching import Match, Matching, Samples, match
+from llmmob_tui.reading.samples.matching import Matching, Samples, match
+from llmmob_tui.reading.samples.sequences import Match
 
 
 def in_shared_codes(run: Run, prompts: Prompts) -> tuple[Samples, Samples]:

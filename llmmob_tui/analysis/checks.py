@@ -13,7 +13,7 @@ from llmmob_tui.analysis.stored_scores import stored_score_results
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.model.check_result import CheckResult
 from llmmob_tui.model.problems import Problem
-from llmmob_tui.reading.samples.matching import Match
+from llmmob_tui.reading.samples.sequences import Match
 from llmmob_tui.support import progress
 from llmmob_tui.support.wording import counted, listed
 

@@ -14,7 +14,7 @@ from llmmob_tui.analysis.study import Study, per_study
 from llmmob_tui.model.columnar import Mask
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.names import simplify
-from llmmob_tui.reading.samples.matching import Match
+from llmmob_tui.reading.samples.sequences import Match
 
 _ROWS_AT_ONCE = 20_000
 _YES, _NO = ("true", "1", "yes"), ("false", "0", "no")

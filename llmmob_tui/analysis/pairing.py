@@ -9,7 +9,8 @@ from llmmob_tui.analysis.remnant import Remnant
 from llmmob_tui.model.columnar import Ints, Mask, TextColumn
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import Vocabulary
-from llmmob_tui.reading.samples.matching import Match, Matching, Samples, match
+from llmmob_tui.reading.samples.matching import Matching, Samples, match
+from llmmob_tui.reading.samples.sequences import Match
 
 
 def shared_codes(a: Vocabulary, b: Vocabulary) -> Ints:

@@ -9,8 +9,8 @@ from llmmob_tui.analysis.study import Study, per_study
 from llmmob_tui.model.check_result import CheckResult
 from llmmob_tui.model.columnar import Mask
 from llmmob_tui.model.keys import distinct_of
-from llmmob_tui.reading.samples.matching import Match
 from llmmob_tui.reading.samples.rows import Rows
+from llmmob_tui.reading.samples.sequences import Match
 from llmmob_tui.reading.samples.stretches import WIDTH, Stretch, Stretches, is_beyond_chance
 from llmmob_tui.support.wording import quoted
 

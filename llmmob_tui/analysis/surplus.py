@@ -11,7 +11,8 @@ from llmmob_tui.model.dataset import TEST
 from llmmob_tui.model.keys import codes_of, match_in_order, sample_keys
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.run import Run
-from llmmob_tui.reading.samples.matching import Match, Samples
+from llmmob_tui.reading.samples.matching import Samples
+from llmmob_tui.reading.samples.sequences import Match
 from llmmob_tui.support.wording import counted
 
 _REPEATS_A_STRANGER = 100
