@@ -15,17 +15,14 @@ from llmmob_tui.reading.limits import (
     UnreadableError,
 )
 from llmmob_tui.reading.names import (
-    COMPOSED_NAMES,
     CONSULTED_NAMES,
     GUESS_NAMES,
     ORDER_ROLES,
     RANKING_NAME,
     RESULT_NAMES,
     RUN_NAMES,
-    SLOT_NAME,
     STAY_NAMES,
-    TOP_LEVEL_NAMES,
-    VAGUE_TRUTH_NAMES,
+    Header,
     simplify,
 )
 from llmmob_tui.settings.options import Options
@@ -148,52 +145,7 @@ class Layout:
         return {role: index for role, index in self._read.items() if role != "reason"}
 
 
-class _Header:
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = [name.strip() for name in names]
-        self.simple = [simplify(name) for name in names]
-        self.leaves = [simplify(name.rpartition(".")[2]) for name in names]
-
-    def named(self, name: str) -> list[int]:
-        """The columns of one name. An exact match beats one that differs in case or spacing."""
-        simple = simplify(name)
-        alike = [index for index, own in enumerate(self.simple) if own == simple]
-        return [index for index in alike if self.names[index] == name] or alike
-
-    def candidates(self, names: Sequence[str], *, nested: bool) -> list[int]:
-        """A column for each name that is present or, failing all, the least deeply nested keys."""
-        found = [index for name in names for index in self.named(name)[:1]]
-        if found or not nested or self.leaves == self.simple:
-            return list(dict.fromkeys(found))
-        wanted = [simplify(name) for name in names if name not in TOP_LEVEL_NAMES]
-        found = [i for name in wanted for i, leaf in enumerate(self.leaves) if leaf == name]
-        depths = {index: self.names[index].count(".") for index in found}
-        return [index for index, depth in depths.items() if depth == min(depths.values())]
-
-    def matching(self, pattern: re.Pattern[str]) -> list[int]:
-        """Ids come before names, which two places may share."""
-        found = [index for index, own in enumerate(self.simple) if pattern.fullmatch(own)]
-        return sorted(found, key=lambda index: not self.simple[index].endswith(("id", "ids")))
-
-    def slots(self) -> list[int]:
-        """Columns that are numbered from 0 or 1 without a gap. `top1` and `top5` are not."""
-        series: dict[str, dict[int, int]] = {}
-        for index, own in enumerate(self.simple):
-            if found := SLOT_NAME.fullmatch(own):
-                series.setdefault(found[1], {})[int(found[2][:9])] = index
-        for columns in series.values():
-            if min(columns) <= 1 <= max(columns) - min(columns) < len(columns):
-                return [columns[number] for number in sorted(columns)]
-        return []
-
-    def of_role(self, role: str, names: Sequence[str]) -> list[int]:
-        found = self.candidates(names, nested=True)
-        if role in COMPOSED_NAMES and all(self.simple[i] in VAGUE_TRUTH_NAMES for i in found):
-            found = [*self.matching(COMPOSED_NAMES[role]), *found]
-        return found or (self.slots()[:1] if role == "prediction" else [])
-
-
-def _further_guesses(header: _Header, roles: Mapping[str, int]) -> dict[str, int]:
+def _further_guesses(header: Header, roles: Mapping[str, int]) -> dict[str, int]:
     """The columns that may hold the rest of the prediction."""
     if (slots := header.slots())[:1] == [roles["prediction"]]:
         return {f"{SLOT_PREFIX}{n}": index for n, index in enumerate(slots[1:], 2)}
@@ -201,7 +153,7 @@ def _further_guesses(header: _Header, roles: Mapping[str, int]) -> dict[str, int
     return {RANKING_PREFIX + header.names[index]: index for index in others}
 
 
-def _find_roles(header: _Header, schema: Schema) -> tuple[dict[str, int], dict[str, int]]:
+def _find_roles(header: Header, schema: Schema) -> tuple[dict[str, int], dict[str, int]]:
     """The roles, and the consulted columns."""
     mapped = dict(schema.mapped)
     roles = {role: i for role, i in schema.positions.items() if 0 <= i < len(header.names)}
@@ -251,11 +203,11 @@ def _missing(roles: Mapping[str, int], consulted: Mapping[str, int], schema: Sch
 @lru_cache(maxsize=256)
 def names_columns(cells: tuple[str, ...], schema: Schema) -> bool:
     """Whether a row is a header with every column that is needed."""
-    return not schema.is_numbered and not _missing(*_find_roles(_Header(cells), schema), schema)
+    return not schema.is_numbered and not _missing(*_find_roles(Header(cells), schema), schema)
 
 
 def roles_found(names: Sequence[str], schema: Schema) -> dict[str, int]:
-    return _find_roles(_Header(names), schema)[0]
+    return _find_roles(Header(names), schema)[0]
 
 
 class Lack(NamedTuple):
@@ -268,12 +220,12 @@ class Lack(NamedTuple):
 
 def lack_in(names: Sequence[str], schema: Schema) -> Lack | None:
     """What a header lacks, if anything."""
-    header = _Header(names)
+    header = Header(names)
     return _lack(header, *_find_roles(header, schema), schema)
 
 
 def _lack(
-    header: _Header, roles: Mapping[str, int], consulted: Mapping[str, int], schema: Schema
+    header: Header, roles: Mapping[str, int], consulted: Mapping[str, int], schema: Schema
 ) -> Lack | None:
     if not (missing := _missing(roles, consulted, schema)):
         return None
@@ -303,7 +255,7 @@ def layout_of(names: tuple[str, ...], schema: Schema) -> Layout:
         raise UnreadableError(f"has more than the limit of {MAX_COLUMNS:,} columns")
     if schema.skips_exports and _EXPORT_COLUMNS.issubset(names):
         raise NotResultsError("is an export of llmmob; to score it, name the file itself")
-    header = _Header(names)
+    header = Header(names)
     roles, consulted = _find_roles(header, schema)
     if lack := _lack(header, roles, consulted, schema):
         raise _refusal(lack, names, schema)

@@ -1,6 +1,7 @@
 """The column names that stand for each role. Where a file has several, the earliest here wins."""
 
 import re
+from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from llmmob_tui.support.patterns import lazy_pattern
@@ -91,3 +92,50 @@ def simplify(name: str) -> str:
 def names_of(*roles: str) -> frozenset[str]:
     """The simplified names of some roles of a result file."""
     return frozenset(simplify(name) for role in roles for name in RESULT_NAMES[role].split())
+
+
+class Header:
+    """Finds these names among a file's columns."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = [name.strip() for name in names]
+        self.simple = [simplify(name) for name in names]
+        self.leaves = [simplify(name.rpartition(".")[2]) for name in names]
+
+    def named(self, name: str) -> list[int]:
+        """The columns of one name. An exact match beats one that differs in case or spacing."""
+        simple = simplify(name)
+        alike = [index for index, own in enumerate(self.simple) if own == simple]
+        return [index for index in alike if self.names[index] == name] or alike
+
+    def candidates(self, names: Sequence[str], *, nested: bool) -> list[int]:
+        """A column for each name that is present or, failing all, the least deeply nested keys."""
+        found = [index for name in names for index in self.named(name)[:1]]
+        if found or not nested or self.leaves == self.simple:
+            return list(dict.fromkeys(found))
+        wanted = [simplify(name) for name in names if name not in TOP_LEVEL_NAMES]
+        found = [i for name in wanted for i, leaf in enumerate(self.leaves) if leaf == name]
+        depths = {index: self.names[index].count(".") for index in found}
+        return [index for index, depth in depths.items() if depth == min(depths.values())]
+
+    def matching(self, pattern: re.Pattern[str]) -> list[int]:
+        """Ids come before names, which two places may share."""
+        found = [index for index, own in enumerate(self.simple) if pattern.fullmatch(own)]
+        return sorted(found, key=lambda index: not self.simple[index].endswith(("id", "ids")))
+
+    def slots(self) -> list[int]:
+        """Columns that are numbered from 0 or 1 without a gap. `top1` and `top5` are not."""
+        series: dict[str, dict[int, int]] = {}
+        for index, own in enumerate(self.simple):
+            if found := SLOT_NAME.fullmatch(own):
+                series.setdefault(found[1], {})[int(found[2][:9])] = index
+        for columns in series.values():
+            if min(columns) <= 1 <= max(columns) - min(columns) < len(columns):
+                return [columns[number] for number in sorted(columns)]
+        return []
+
+    def of_role(self, role: str, names: Sequence[str]) -> list[int]:
+        found = self.candidates(names, nested=True)
+        if role in COMPOSED_NAMES and all(self.simple[i] in VAGUE_TRUTH_NAMES for i in found):
+            found = [*self.matching(COMPOSED_NAMES[role]), *found]
+        return found or (self.slots()[:1] if role == "prediction" else [])
