@@ -154,7 +154,6 @@ def test_pairs_in_another_order_count_in_scores_only(tmp_path, llmmob, monkeypat
     assert llmmob(*call, "--where", "position:0").json[0]["paired"] == 15
     assert sum(group["paired"] for group in llmmob(*call, "--by", "position").json) == 120
     assert "40 pairs may be out of step" in llmmob(*call[:3]).out
-    assert "by user only" in llmmob(*call, "--where", "user:15 position:0").err
 
 
 def test_groups_are_tested_apart_and_corrected_together():

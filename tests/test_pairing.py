@@ -172,7 +172,7 @@ def test_a_count_of_each_users_samples_stays_a_name():
 
 
 def test_pairs_too_few_to_speak_for_the_runs_give_no_verdict(tmp_path, llmmob):
-    late = without(shuffled(answered(questions(), 2)), 0.08)
+    late = without(shuffled(answered(questions(), 2)), 0.3)
     for name, rows in (("a", A), ("b", answered(questions(), 3)), ("late", late)):
         save(tmp_path / "runs" / name, r=rows)
     a, b, late = (tmp_path / "runs" / name for name in ("a", "b", "late"))
@@ -188,14 +188,44 @@ def test_pairs_too_few_to_speak_for_the_runs_give_no_verdict(tmp_path, llmmob):
     assert why in page.read_text()
 
 
-def test_pairs_without_the_samples_on_which_runs_differ_give_no_verdict(tmp_path, llmmob):
+def test_samples_on_which_runs_differ_count_without_a_certain_partner(tmp_path, llmmob):
     """B wins at home alone, and there a missing row leaves the partners in doubt."""
     places = [0] * 20 + list(range(1, 81))
     a = [(user, place, [place or 1]) for user in range(12) for place in places]
     save(tmp_path / "a", r=a)
     save(tmp_path / "b", r=shuffled([(u, t, [t]) for n, (u, t, _) in enumerate(a) if n % 100]))
-    result = llmmob("compare", tmp_path / "a", tmp_path / "b")
-    assert result.status == 2 and "the difference in Acc@1 by 0.192" in result.err
+    call = "compare", tmp_path / "a", tmp_path / "b", "--fail-if-worse"
+    result = llmmob(*call, "--format", "json")
+    (row,) = result.json
+    assert (result.status, row["paired"], row["doubtful"]) == (0, 12 * 99, 0)
+    assert (row["acc@1_difference"], row["verdict"]) == (pytest.approx(19 / 99), "better")
+    assert "left out: 12 only in A." in " ".join(llmmob(*call).out.split())
+    (cell,) = llmmob("table", tmp_path, "--against", "level1=a", "--format", "json").json[1:]
+    assert cell["paired"] == 12 * 99
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_shared_scores_are_within_the_stated_doubt(tmp_path, llmmob, seed):
+    a, other = homebodies(seed), answered([row[:2] for row in homebodies(seed)], 5)
+    b = without([(*row, n) for n, row in enumerate(other)], 0.03, seed)
+    save(tmp_path / "a", r=[row[:3] for row in a])
+    save(tmp_path / "b", r=[row[:3] for row in (shuffled(b) if seed else b)])
+    result = llmmob("table", tmp_path, "--shared", "--format", "json")
+    error = result.json[0]["metrics"]["acc@1"] - scores([a[row[3]][:3] for row in b])[1]
+    assert [cell["samples"] for cell in result.json] == [len(b)] * 2
+    assert abs(error) < 0.005 < float(result.err.split("may be off by")[1])
+
+
+def test_a_verdict_that_the_missing_rows_could_explain_is_not_given(tmp_path, llmmob):
+    """The same answers, but that each user's first miss at home was not written."""
+    a = [(user, 7, [7, 8] if n % 2 else [8, 9]) for user in range(30) for n in range(120)]
+    a += [(user, place, [place, 7]) for user in range(30) for place in range(10, 20)]
+    save(tmp_path / "a", r=sorted(a, key=lambda row: row[0]))
+    save(tmp_path / "b", r=shuffled([row for n, row in enumerate(a) if n % 120 or row[1] != 7]))
+    result = llmmob("compare", tmp_path / "b", tmp_path / "a")
+    assert result.status == 2 and "may explain a difference" in result.err
+    table = llmmob("table", tmp_path, "--shared", "--against", "level1=a")
+    assert table.status == 0 and "No Δ for b" in table.out
 
 
 def test_a_difference_that_the_unpaired_would_move_a_little_is_remarked_on(tmp_path, llmmob):
@@ -205,17 +235,32 @@ def test_a_difference_that_the_unpaired_would_move_a_little_is_remarked_on(tmp_p
     save(tmp_path / "b", r=[(u, t, [t]) for n, (u, t, _) in enumerate(a) if n % 100])
     for command in ("compare", "overlap"):
         result = llmmob(command, tmp_path / "a", tmp_path / "b", "--format", "json")
-        assert result.status == 0 and "the difference in Acc@1 by 0.016" in result.err
+        assert result.status == 0 and "Acc@1 by 0.016" in result.err
 
 
-def test_an_overlap_without_the_easy_samples_gives_no_scores(tmp_path, llmmob):
+def test_an_overlap_counts_the_easy_samples_and_lists_the_certain(tmp_path, llmmob):
     places = [*range(1, 41), *[99] * 20, *range(41, 81)]
     a = [(user, place, [99 if place % 2 else 0]) for user in range(12) for place in places]
     save(tmp_path / "a", r=a)
     save(tmp_path / "b", r=[row for n, row in enumerate(a) if n % 100 != 50])
     assert llmmob("compare", tmp_path / "a", tmp_path / "b").status == 0
-    result = llmmob("overlap", tmp_path / "a", tmp_path / "b")
-    assert result.status == 2 and "may move Acc@1 by 0.192" in result.err
+    call = "overlap", tmp_path / "a", tmp_path / "b", "--format", "json"
+    assert [row["samples"] for row in llmmob(*call).json] == [12 * 80, 12 * 19]
+    assert len(llmmob(*call, "--show", "samples").json) == 12 * 80
+
+
+def test_an_overlap_of_shuffled_runs_needs_no_pairs_unless_hits_vary_at_a_place(tmp_path, llmmob):
+    steady = [(user, truth, [truth if truth % 2 else 0]) for user, truth, _ in A]
+    for name, rows in (("steady", steady), ("varied", A)):
+        save(tmp_path / name / "a", r=rows)
+        save(tmp_path / name / "b", r=shuffled(rows))
+    found = llmmob("overlap", tmp_path / "steady", "--format", "json").json
+    assert sorted(len(row["right"]) for row in found) == [0, 2]
+    assert llmmob("overlap", tmp_path / "steady", "--show", "samples").status == 2
+    result = llmmob("overlap", tmp_path / "varied")
+    assert result.status == 2 and "may move a share" in result.err
+    assert llmmob("table", tmp_path / "varied", "--shared").err == ""
+    assert llmmob("table", tmp_path / "varied", "--shared", "--where", "sample:99").status == 2
 
 
 def test_a_baseline_beside_a_run_is_scored_on_its_doubtful_rows_too(tmp_path):

@@ -87,6 +87,11 @@ def differences(
     return found
 
 
+def verdicts(found: dict[str, Difference]) -> list[float]:
+    """The significant differences, in the metrics that run from 0 to 1."""
+    return [d.difference for d in found.values() if d.direction and not d.metric.definition.measure]
+
+
 def corrected(family: Sequence[dict[str, Difference]]) -> list[dict[str, Difference]]:
     """Each metric's p-values, corrected across the members that have it."""
     adjusted = [dict(member) for member in family]

@@ -63,12 +63,12 @@ class Pairing:
         self, a: Run, b: Run, among: Mask | None = None, kept: Mask | None = None
     ) -> Remnant:
         """Of the rows `among` B's. Pairs that are not `kept` are set aside like the doubtful."""
-        chosen = np.ones(len(b), np.bool_) if among is None else among
-        paired, doubtful = chosen[self.b_rows], chosen[self.b_doubtful]
-        kept = paired if kept is None else paired & kept
-        sides = (self.a_rows, self.a_doubtful), (self.b_rows, self.b_doubtful)
-        aside = [np.r_[rows[paired & ~kept], others[doubtful]] for rows, others in sides]
-        return Remnant((a, b), (self.a_rows[kept], self.b_rows[kept]), aside)
+        a_rows, b_rows = np.r_[self.a_rows, self.a_doubtful], np.r_[self.b_rows, self.b_doubtful]
+        order = np.argsort(b_rows, kind="stable")
+        order = order if among is None else order[among[b_rows[order]]]
+        masks = np.ones_like(self.certain) if kept is None else kept, self.certain
+        paired, certain = (np.pad(own, (0, self.doubtful))[order] for own in masks)
+        return Remnant((a, b), (a_rows[order], b_rows[order]), paired, certain)
 
 
 def _with_known(found: Matching, known: Ints) -> Matching:

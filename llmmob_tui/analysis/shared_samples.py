@@ -48,5 +48,5 @@ def shared_rows(
     is_cut = np.full(len(first.users) + 1, certain_only)
     is_cut[first.user[in_sums_only & ~kept]] = True
     kept &= ~(in_sums_only & is_cut[first.user])
-    rows, aside = ([own[chosen] for own in partners] for chosen in (kept, shared & ~kept))
-    return Remnant([study.run for study in studies], rows, aside)
+    runs, certain = [study.run for study in studies], kept & ~in_sums_only
+    return Remnant(runs, [own[shared] for own in partners], kept[shared], certain[shared])

@@ -23,12 +23,15 @@ def _regressions(compared: Comparison, metrics: Sequence[Metric]) -> Iterator[st
     if compared.coverage < LEAST_COVERAGE:
         size = len(compared.a.run)
         yield f"{b} has only {round(compared.coverage * size):,} of the {size:,} samples of {a}"
-    tested, wanted = len(compared.b_rows), len(compared.b_rows) + compared.unresolved
+    remnant = compared.remnant
+    tested, wanted = len(compared.b_rows), len(remnant.paired)
     if tested < NEARLY_ALL * wanted:
         why = BY_USER_ONLY if compared.unjudged else "the others have no certain partner"
         yield f"only {tested:,} of {wanted:,} samples of {b} could be compared with {a}; {why}"
-    if objection := compared.remnant.objection():
-        yield f"{b} cannot be compared with {a}: {objection}"
+    # A gate passes only what the doubt cannot turn into a loss.
+    is_sure = compared.differences[ACC_1.name].difference >= sum(remnant.doubts)
+    if not (is_sure if remnant.is_widened else remnant.speaks()):
+        yield f"{b} may be worse than {a}: {remnant.cause}"
         return
     for metric in metrics:
         if (found := compared.differences.get(metric.name)) is None:

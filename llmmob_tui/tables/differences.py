@@ -61,19 +61,21 @@ def _record(compared: Comparison) -> Row:
         "truth_differs": pairing.truth_differs,
         "only_in_a": pairing.only_in_a,
         "only_in_b": pairing.only_in_b,
-        "doubtful": pairing.doubtful,
+        "doubtful": 0 if compared.remnant.is_widened else pairing.doubtful,
         "coverage": compared.coverage,
     } | _results(compared)
 
 
 def pairing_text(compared: Comparison) -> str:
     """How many samples were paired, and why the others were not."""
-    pairing = compared.pairing
+    pairing, leaves_out = compared.pairing, not compared.remnant.is_widened
+    unjudged, doubtful = compared.unjudged * leaves_out, pairing.doubtful * leaves_out
+    usable = len(pairing.b_rows) + pairing.doubtful - unjudged - doubtful
     unpaired = {
-        "outside the filter": len(pairing.b_rows) - len(compared.b_rows) - compared.unjudged,
-        "maybe out of step, which filters by user only": compared.unjudged,
+        "outside the filter": usable - len(compared.b_rows),
+        "maybe out of step, which filters by user only": unjudged,
         "with another truth": pairing.truth_differs,
-        "with no certain partner": pairing.doubtful,
+        "with no certain partner": doubtful,
         "only in A": pairing.only_in_a,
         "only in B": pairing.only_in_b,
     }

@@ -101,6 +101,7 @@ def overlap_samples_table(found: Overlap, samples: Ints) -> Table:
     def answer(number: int, row: Row) -> Cell:
         return ranked_list(row["answers"][number]["prediction"], row["answers"][number]["rank"])
 
+    unlisted = np.count_nonzero(~found.certain[samples])
     columns = [
         *key_columns(first),
         text_column("Right", "_pattern"),
@@ -109,10 +110,11 @@ def overlap_samples_table(found: Overlap, samples: Ints) -> Table:
     return Table(
         "Samples of the overlap",
         columns,
-        found.rows[0][samples],
+        found.rows[0][samples[found.certain[samples]]],
         fetch,
         ["user", "position", "truth", "right", "answers"],
         [f"{n}: {name}." for n, name in enumerate(names, 1)]
+        + [f"{unlisted:,} more have no certain partner."] * bool(unlisted)
         + [INCOMPLETE] * (not _is_complete(found)),
         locate=partial(find_sample, first.run),
     )

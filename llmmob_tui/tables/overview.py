@@ -4,8 +4,6 @@ import math
 from collections.abc import Mapping
 from functools import partial
 
-import numpy as np
-
 from llmmob_tui.analysis.pairing import pair
 from llmmob_tui.analysis.scores import tally
 from llmmob_tui.analysis.study import Study
@@ -26,9 +24,8 @@ _SAME_SAMPLES = "Baselines are on the same samples."
 
 def baseline_tally(study: Study, rows: Ints, baseline: Source) -> Tally | None:
     run = study.baseline(baseline).run
-    found = pair(run, study.run).remnant(run, study.run, study.mask(rows))
     # The run is scored on its doubtful rows too, and those are the easier ones.
-    shared = np.r_[found.rows[0], found.aside[0]]
+    shared = pair(run, study.run).remnant(run, study.run, study.mask(rows)).shared[0]
     return tally(run, shared) if len(shared) else None
 
 

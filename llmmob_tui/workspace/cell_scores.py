@@ -6,8 +6,8 @@ from statistics import fmean
 
 import numpy as np
 
-from llmmob_tui.analysis.differences import Difference, by_measure, corrected
-from llmmob_tui.analysis.remnant import WAY_OUT
+from llmmob_tui.analysis.differences import Difference, by_measure, corrected, verdicts
+from llmmob_tui.analysis.remnant import WAY_OUT, Remnant
 from llmmob_tui.analysis.replicates import mean_over_users, p_between
 from llmmob_tui.analysis.scores import tally
 from llmmob_tui.analysis.shared_samples import shared_rows
@@ -31,6 +31,7 @@ class CellScorer:
         self._open, self._design, self._where = cache(open_run), design, where
         self._rows: dict[Source, Ints] = {}
         """What each run is scored on, unless that is all of it."""
+        self._shared: Remnant | None = None
         self.caveats: list[Problem] = []
 
     def _studies(self, runs: Sequence[Standing]) -> dict[Source, Study]:
@@ -47,33 +48,40 @@ class CellScorer:
                 raise LlmmobError(f"no sample of {source.name} matches the filter")
             self.caveats += caveats(study, self._where)
 
-    def _in_common(self, runs: Sequence[Standing]) -> tuple[dict[Source, Ints], str]:
-        """The rows that all are scored on, and why those do not speak for what the runs share."""
+    def _in_common(self, runs: Sequence[Standing]) -> tuple[dict[Source, Ints], Remnant]:
+        """The rows that all are scored on. A printed score leaves out no shared sample."""
         studies = self._studies(runs)
         allowed = [s.mask(self._rows[key]) for key, s in studies.items()] if self._rows else None
-        certain_only = not asks_only_for_users(fields_used(self._where))
-        shared = shared_rows(list(studies.values()), allowed, certain_only=certain_only)
-        if (objection := shared.objection(to_scores=self._design.shared)) and certain_only:
-            objection += f"; {BY_USER_ONLY}"
-        return dict(zip(studies, shared.rows, strict=True)), objection
+        shared = shared_rows(list(studies.values()), allowed, certain_only=self._needs_pairs)
+        shared = shared.settled(0 if self._design.shared else 1)
+        return dict(zip(studies, shared.rows, strict=True)), shared
+
+    @property
+    def _needs_pairs(self) -> bool:
+        return not asks_only_for_users(fields_used(self._where))
+
+    def _objection(self, shared: Remnant, found: dict[str, Difference]) -> str:
+        objection = shared.objection(verdicts(found))
+        return objection and objection + f"; {BY_USER_ONLY}" * self._needs_pairs
 
     def _share(self, runs: Sequence[Standing]) -> None:
         """The draw comes last, from what all the runs have."""
         rest, draw = split_draw(self._where)
         if self._where:
             self._select(runs, rest)
-        self._rows, objection = self._in_common(runs)
-        leader, rows = next(iter(self._rows.items()))
-        if objection:
+        rows, shared = self._in_common(runs)
+        leader, first = next(iter(rows.items()))
+        if not len(first):
+            raise LlmmobError(f"the runs on the test set of {leader.name} have no sample in common")
+        if draw:
+            shared = shared.among(np.isin(first, drawn(self._open(leader), first, draw)))
+        if objection := self._objection(shared, {}):
             raise LlmmobError(
                 f"the runs on the test set of {leader.name} cannot share their samples: "
                 f"{objection}. {WAY_OUT}"
             )
-        if not len(rows):
-            raise LlmmobError(f"the runs on the test set of {leader.name} have no sample in common")
-        if draw:
-            kept = np.isin(rows, drawn(self._open(leader), rows, draw))
-            self._rows = {source: own[kept] for source, own in self._rows.items()}
+        self._rows, self._shared = dict(zip(rows, shared.rows, strict=True)), shared
+        self.caveats += shared.caveats(leader.name)
 
     def _scores(self, run: Run, rows: Ints, metrics: Sequence[Metric]) -> dict[str, float]:
         own = [metric for metric in metrics if metric.definition.measure in ("", *run.measures)]
@@ -92,9 +100,7 @@ class CellScorer:
 
     def _test(self, entry: Entry, reference: Entry, family: int) -> None:
         runs, design, count = [*reference.runs, *entry.runs], self._design, len(reference.runs)
-        rows, entry.objection = (self._rows, "") if design.shared else self._in_common(runs)
-        if entry.objection:
-            return
+        rows, shared = (self._rows, self._shared) if self._shared else self._in_common(runs)
         paired = [(self._open(item.source).run, rows[item.source]) for item in runs]
         entry.paired = len(rows[runs[0].source])
         metrics = [m for m in design.metrics if entry.has(m) and reference.has(m)]
@@ -105,6 +111,10 @@ class CellScorer:
                 name, figures = metric.name, [side[metric.name] for side in scores]
                 a, b = fmean(figures[:count]), fmean(figures[count:])
                 entry.differences[name] = Difference(metric, a, b, None, p[name], p[name], size)
+        if objection := self._objection(shared, entry.differences):
+            entry.objection, entry.differences, entry.paired = objection, {}, 0
+        elif not self._shared:
+            self.caveats += shared.caveats(entry.runs[0].source.name)
 
     def fill(self, entries: Sequence[Entry]) -> None:
         metrics, runs = self._design.metrics, [item for entry in entries for item in entry.runs]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from llmmob_tui.analysis.remnant import WAY_OUT, unlike_the_whole
+from llmmob_tui.analysis.remnant import NOTABLE_IN_A_SCORE, WAY_OUT, Remnant, unlike_the_whole
 from llmmob_tui.analysis.shared_samples import shared_rows
 from llmmob_tui.analysis.study import Study
 from llmmob_tui.filters.draws import drawn, split_draw
@@ -17,6 +17,8 @@ from llmmob_tui.model.values import Labels, Numbers
 from llmmob_tui.model.vocabulary import NOTHING, Vocabulary
 from llmmob_tui.workspace.paired_runs import paired
 
+_MOST_DOUBT_IN_A_SHARE = 0.01
+
 
 @dataclass(frozen=True, eq=False)
 class Overlap:
@@ -24,6 +26,8 @@ class Overlap:
     """The first has the fields `right` and `right_runs`, and is the one that filters read."""
     rows: Sequence[Ints]
     """For each run, its rows of the shared samples. The first run's are in ascending order."""
+    certain: Mask
+    """The others count by their likeliest rows, and are not listed."""
     within: int
     """A run is right with the truth in this many slots."""
     patterns: Mask
@@ -46,19 +50,37 @@ def pattern_name(is_right: Mask) -> str:
     return "all" if is_right.all() else numbers or "none"
 
 
-def overlap(studies: Sequence[Study], within: int = 1) -> Overlap:
+def _doubt_in_shares(shared: Remnant, is_right: Mask) -> float:
+    """Runs tend to hit the same samples, which pairs out of step hide: at most so much of it."""
+    if not shared.is_widened:
+        return 0
+    code, loose = shared.alike(0)[shared.rows[0]][~shared.certain], is_right[~shared.certain]
+    hits = np.array([np.bincount(code, own) for own in loose.T])
+    by_any, by_all = loose.any(axis=1).sum(), loose.all(axis=1).sum()
+    hidden = max(by_any - hits.max(axis=0).sum(), hits.min(axis=0).sum() - by_all)
+    return float(hidden / len(is_right))
+
+
+def overlap(studies: Sequence[Study], within: int = 1, *, listing: bool = False) -> Overlap:
+    """`listing` keeps to the certain pairs, which are true however few they are."""
     if len(studies) < 2:
         raise LlmmobError("an overlap needs two runs or more")
     first = studies[0]
     shared = shared_rows(studies, certain_only=True)
-    if objection := shared.objection(to_scores=True):
-        raise LlmmobError(f"these runs cannot be set side by side: {objection}. {WAY_OUT}")
+    if not (listing and shared.paired.any()):
+        # A sample or two move the score of a tiny run.
+        shared = shared.settled(max(NOTABLE_IN_A_SCORE, 2 / max(len(shared.paired), 1)))
     if not len((rows := shared.rows)[0]):
         for other in studies[1:]:
             paired(first, other)
         raise LlmmobError("no sample is certainly the same in all these runs")
     ranks = np.column_stack([study.run.rank[own] for study, own in zip(studies, rows, strict=True)])
     is_right = (ranks >= 1) & (ranks <= within)
+    objection, doubt = shared.objection(), _doubt_in_shares(shared, is_right)
+    if doubt >= _MOST_DOUBT_IN_A_SHARE or (listing and shared.is_widened):
+        objection = shared.cause + f", which may move a share by {doubt:.3f}" * (not listing)
+    if objection:
+        raise LlmmobError(f"these runs cannot be set side by side: {objection}. {WAY_OUT}")
     packed = np.packbits(is_right, axis=1)
     keys = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel()
     _, examples, pattern, counts = np.unique(keys, True, True, True)
@@ -74,5 +96,6 @@ def overlap(studies: Sequence[Study], within: int = 1) -> Overlap:
     )
     sides = zip(studies, rows, strict=True)
     remarks = [own for s, kept in sides for own in unlike_the_whole(s.name, s.run, kept)]
-    remarks += shared.caveats(first.name)
-    return Overlap([first, *studies[1:]], rows, within, patterns, pattern, remarks)
+    remarks += shared.caveats(first.name, doubt, of_scores=True)
+    certain = shared.certain if shared.is_widened else shared.certain[shared.paired]
+    return Overlap([first, *studies[1:]], rows, certain, within, patterns, pattern, remarks)

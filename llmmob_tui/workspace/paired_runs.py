@@ -12,6 +12,7 @@ from llmmob_tui.analysis.differences import (
     changes,
     corrected,
     differences,
+    verdicts,
 )
 from llmmob_tui.analysis.grouping import Groups, fields_in, group_by
 from llmmob_tui.analysis.pairing import Pairing
@@ -50,9 +51,8 @@ class Comparison:
     """Pairs left out because only their user is certain, and the filter asks for more."""
 
     @property
-    def unresolved(self) -> int:
-        """Rows of B that match the filter and are in A, but cannot be set against their partner."""
-        return len(self.remnant.aside[1])
+    def objection(self) -> str:
+        return self.remnant.objection(verdicts(self.differences))
 
     @property
     def complete(self) -> bool:
@@ -88,8 +88,10 @@ class Comparison:
 
         And one if those that could not be paired would move the difference.
         """
-        sides = (self.a, self.pairing.a_rows), (self.b, self.pairing.b_rows)
-        found = [own for s, rows in sides for own in unlike_the_whole(s.name, s.run, rows)]
+        whole = self.pairing.remnant(self.a.run, self.b.run)
+        rows = whole.shared if self.remnant.is_widened else whole.rows
+        sides = zip((self.a, self.b), rows, strict=True)
+        found = [own for s, kept in sides for own in unlike_the_whole(s.name, s.run, kept)]
         return found + self.remnant.caveats(self.b.name)
 
     def count(self, change: int) -> int:
@@ -129,10 +131,13 @@ def _compare(
     metrics: Sequence[Metric],
     chosen: Sequence[Metric],
     family: int,
+    *,
+    listing: bool,
 ) -> Comparison:
     """`rows` are those of B that the filter selects."""
     judged = pairing.certain | asks_only_for_users(fields_used(where))
     remnant = pairing.remnant(a.run, b.run, b.mask(rows), judged)
+    remnant = remnant if listing else remnant.settled()
     a_rows, b_rows = remnant.rows
     if not len(b_rows):
         why = "" if judged.all() else f"; {BY_USER_ONLY}"
@@ -167,11 +172,11 @@ def compare(
 ) -> list[Comparison]:
     """Each of the others against `a`, with Holm's correction. The filter reads the others' rows.
 
-    A run whose pairs do not speak for it is an error, or else gets a line in `refused`.
+    A run whose figures are in too much doubt is an error, or else gets a line in `refused`.
     """
     found = []
-    for item in side_by_side(a, others, where, chosen):
-        if not (objection := item.remnant.objection()):
+    for item in side_by_side(a, others, where, chosen, listing=False):
+        if not (objection := item.objection):
             found.append(item)
             continue
         objection += f"; {BY_USER_ONLY}" * bool(where and item.unjudged)
@@ -183,9 +188,14 @@ def compare(
 
 
 def side_by_side(
-    a: Study, others: Sequence[Study], where: str = "", chosen: Sequence[Metric] = ()
+    a: Study,
+    others: Sequence[Study],
+    where: str = "",
+    chosen: Sequence[Metric] = (),
+    *,
+    listing: bool = True,
 ) -> list[Comparison]:
-    """For listing pairs, which are true however few they are."""
+    """`listing` keeps to the pairs, which are true however few they are."""
     shown = (metric for b in others for metric in (*b.metrics, *_shown(a, b)))
     metrics = list(dict.fromkeys([ACC_1, *a.metrics, *shown, *chosen]))
     pairings, found = [paired(a, b) for b in others], []
@@ -196,7 +206,7 @@ def side_by_side(
     sides = zip(others, pairings, changed, select_together(others, where).rows, strict=True)
     for done, side in enumerate(sides):
         with progress.step(done, len(others)):
-            found.append(_compare(a, *side, where, metrics, chosen, len(others)))
+            found.append(_compare(a, *side, where, metrics, chosen, len(others), listing=listing))
     return found
 
 
@@ -207,9 +217,9 @@ def groups_of(compared: Comparison, by: str, runs: int) -> tuple[Groups, list[Co
         raise LlmmobError("pairs that may be out of step can be grouped by user only")
     if len(rows) < len(compared.b_rows):
         a, b, pairing = compared.a, compared.b, compared.pairing
-        among = b.mask(np.r_[compared.b_rows, compared.remnant.aside[1]])
-        if objection := pairing.remnant(a.run, b.run, among, pairing.certain).objection():
-            raise LlmmobError(f"{b.name} can be grouped by user only: {objection}")
+        among = b.mask(compared.remnant.shared[1])
+        if not (remnant := pairing.remnant(a.run, b.run, among, pairing.certain)).speaks():
+            raise LlmmobError(f"{b.name} can be grouped by user only: {remnant.cause}")
     groups, found = group_by(compared.b, rows, by), []
     for done, members in enumerate(groups.members()):
         with progress.step(done, len(groups.sizes)):

@@ -35,7 +35,7 @@ def rivals_of(study: Study) -> list[Rival]:
     found = []
     for baseline in study.baseline_studies():
         pairing = pair(baseline.run, study.run)
-        if len(pairing.b_rows) and not pairing.remnant(baseline.run, study.run).objection():
+        if len(pairing.b_rows) and pairing.remnant(baseline.run, study.run).speaks():
             name = str(baseline.source.baseline)
             found.append(Rival(name, baseline.run, pairing.a_rows, pairing.b_rows))
     return sorted(found, key=lambda rival: -np.mean(rival.hits))
