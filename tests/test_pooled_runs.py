@@ -109,6 +109,22 @@ def test_a_run_of_a_datasets_size_is_not_held_against_a_larger_one(samples, llmm
     assert llmmob("eval", run).status == 0
 
 
+@pytest.mark.parametrize("call", [("eval",), ("eval", "--where", "weekday:mon"), ("misses",)])
+def test_only_check_reports_the_repeats_of_a_run_of_the_datasets_size(tmp_path, llmmob, rows, call):
+    save(tmp_path, r=stepped_back(rows, 4)[:-4])
+    assert llmmob(call[0], tmp_path, *call[1:], "--data", DATASET).status == 0
+    assert "scored twice" in llmmob("check", tmp_path, "--data", DATASET, "--format", "json").out
+
+
+def test_further_rows_of_one_run_unrank_no_run_that_has_the_whole_dataset(tmp_path, llmmob, rows):
+    strangers = answered([(900 + n % 7, n % 11) for n in range(30)], 0)
+    runs = {"a": rows, "b": rows + strangers, "d": rows[:-30]}
+    for name, own in (runs | {"e": stepped_back(rows, 12)}).items():
+        save(tmp_path / name, r=own)
+    cells = llmmob("table", tmp_path, "--data", DATASET, "--format", "json").json
+    assert [cell["ranked"] for cell in cells] == [True, True, False, True]
+
+
 def test_another_datasets_rows_are_remarked_on(tmp_path, llmmob, rows):
     save(tmp_path, here=rows, there=answered([(900 + n % 7, n % 11) for n in range(70)], 0))
     result = llmmob("eval", tmp_path, "--data", DATASET)

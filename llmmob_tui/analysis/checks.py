@@ -52,7 +52,8 @@ def _missing(study: Study, attached: Attachment) -> Iterator[CheckResult]:
 def check_results(study: Study) -> list[CheckResult]:
     """Faults first."""
     run, attached = study.run, study.attachment
-    found = list(of_problems(study.problems))
+    twice = [study.surplus] if study.surplus and study.surplus.left_out else []
+    found = list(of_problems([*study.problems, *(p for p in twice if p not in study.problems)]))
     for done, (name, flag) in enumerate(FLAGS.items()):
         progress.report("Checking", done / len(FLAGS))
         rows = np.flatnonzero(flagged(study, name))

@@ -21,11 +21,10 @@ from llmmob_tui.model.run import Lists, Run
 from llmmob_tui.model.source import Source
 from llmmob_tui.reading import cache
 from llmmob_tui.reading.csv.stays import read_dataset
-from llmmob_tui.reading.datasets import NOT_A_DATASET, require_datasets
+from llmmob_tui.reading.datasets import NOT_A_DATASET, may_differ, named_in, require_datasets
 from llmmob_tui.reading.discovery import datasets_beside, list_dataset
 from llmmob_tui.reading.files import File
 from llmmob_tui.settings.options import Options
-from llmmob_tui.support.paths import absolute
 
 _fitting = Lock()
 
@@ -70,17 +69,23 @@ class Datasets:
     def prompts(self, folder: Path) -> Prompts:
         return _prompts(_files(folder), self._options.history, self._options.context)
 
+    def _folders(self, source: Source) -> list[Path]:
+        named = self._options.data
+        return require_datasets(named) if named else datasets_beside(source.path)
+
+    def may_differ(self, source: Source, run: Run) -> bool:
+        are_given = self._options.data is not None
+        return may_differ(source.path, len(run), self._folders(source), are_given=are_given)
+
     def _candidates(self, source: Source) -> Iterator[Prompts]:
         """Those that the run's path names come first. Only they, or `data`, have to be readable."""
-        named = self._options.data
-        folders = require_datasets(named) if named else datasets_beside(source.path)
-        in_path = [part.lower() for part in absolute(source.path).parts]
-        expected = [folder for folder in folders if folder.name.lower() in in_path]
+        folders = self._folders(source)
+        expected = named_in(source.path, folders)
         for folder in sorted(folders, key=lambda folder: folder not in expected):
             try:
                 yield self.prompts(folder)
             except LlmmobError:
-                if named or folder in expected:
+                if self._options.data or folder in expected:
                     raise
 
     def attach(self, source: Source, run: Run) -> Attachment | None:

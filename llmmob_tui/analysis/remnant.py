@@ -127,7 +127,7 @@ class Remnant:
             return ""
         if self.doubts[0] >= _MOST_DOUBT:
             return f"{self.cause}, which may move a score by {self.doubts[0]:.3f}"
-        if any(abs(own) <= sum(self.doubts) for own in verdicts):
+        if any(round(abs(own) - sum(self.doubts), 9) <= 0 for own in verdicts):
             return f"{self.cause}, which may explain a difference of up to {sum(self.doubts):.3f}"
         return ""
 

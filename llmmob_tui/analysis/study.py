@@ -105,6 +105,11 @@ class Study:
         )
 
     @property
+    def _is_held_against_dataset(self) -> bool:
+        """As by `eval`. Only `check` reports the surplus of the others."""
+        return self.cached("may differ", lambda: self.datasets.may_differ(self.source, self.run))
+
+    @property
     def dataset_error(self) -> str | None:
         """Why the dataset could not be used, once it has been looked for."""
         error: str | None = self._known.get("dataset error", (None, None))[1]
@@ -118,7 +123,7 @@ class Study:
         remarks = self.review.remarks if "review" in self._known else []
         on_notes = [Caveat(self.name, None, remark, left_out=False) for remark in remarks]
         extra = self.surplus if "attachment" in self._known else None
-        twice = [extra] if extra and extra.left_out else []
+        twice = [extra] if extra and extra.left_out and self._is_held_against_dataset else []
         return [*self.run.problems, *twice, *on_notes, *[unused] * bool(self.dataset_error)]
 
     @property

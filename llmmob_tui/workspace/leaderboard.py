@@ -10,11 +10,10 @@ from llmmob_tui.metrics import Metric, metrics_at, reachable_metrics
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Interval, Summary
-from llmmob_tui.reading.datasets import require_datasets
+from llmmob_tui.reading.datasets import count_samples, may_differ, require_datasets
 from llmmob_tui.reading.discovery import Listing, datasets_beside, list_dataset
 from llmmob_tui.support import progress
 from llmmob_tui.workspace.core import Workspace
-from llmmob_tui.workspace.dataset_size import DatasetSizes
 from llmmob_tui.workspace.factors import path_factors
 from llmmob_tui.workspace.snapshot import Snapshot
 
@@ -90,28 +89,38 @@ class _Scorer:
         self._workspace = workspace if isinstance(workspace, Snapshot) else Snapshot(workspace)
         self._listing = self._workspace.listing
         self._load = partial(self._workspace.load, details=False)
-        self._datasets: dict[Path, list[Listing]] = {}
-        self._sizes = DatasetSizes(self._workspace)
+        self._datasets: dict[Path, dict[Path, Listing]] = {}
+        self._sizes: dict[Path, int] = {}
 
-    def _datasets_of(self, source: Source) -> list[Listing]:
+    def _datasets_of(self, source: Source) -> dict[Path, Listing]:
         named = self._workspace.options_at(source.path).data
         key = named or source.path.absolute().parent
         if key not in self._datasets:
             folders = require_datasets(named) if named else datasets_beside(source.path)
-            self._datasets[key] = [Listing(str(f), list_dataset(f) or ()) for f in folders]
+            self._datasets[key] = {f: Listing(str(f), list_dataset(f) or ()) for f in folders}
         return self._datasets[key]
 
     def _against_dataset(self, source: Source, samples: int) -> tuple[int | None, Problem | None]:
         """The size of a dataset whose end the run has yet to reach, and the run's surplus."""
-        datasets = [] if source.baseline else self._datasets_of(source)
-        if not self._sizes.may_differ(source.path, samples, datasets):
+        datasets = {} if source.baseline else self._datasets_of(source)
+
+        def size_of(folder: Path) -> int:
+            if folder not in self._sizes:
+                count = partial(count_samples, folder)
+                self._sizes[folder] = self._workspace.cached("samples", [datasets[folder]], count)
+            return self._sizes[folder]
+
+        # Reading a whole dataset takes longer than the run.
+        are_given = self._workspace.options_at(source.path).data is not None
+        if not may_differ(source.path, samples, [*datasets], size_of, are_given=are_given):
             return None, None
 
         def compute() -> tuple[int | None, Problem | None]:
             study = self._workspace.open(source, details=False)
             return study.expected_samples, study.surplus
 
-        size, surplus = self._workspace.cached("fit", [self._listing(source), *datasets], compute)
+        listings = [self._listing(source), *datasets.values()]
+        size, surplus = self._workspace.cached("fit", listings, compute)
         return size, surplus and Problem._make(surplus)
 
     def standing(self, source: Source, *, intervals: bool) -> Standing:
@@ -152,13 +161,14 @@ class _Scorer:
         found = self._workspace.cached(f"test sets {keys}", [], compute) if keys[1:] else [0]
         leader = {key: keys[index] for key, index in zip(keys, found, strict=False)}
         numbers: dict[str, int] = {}
-        sizes: dict[str, int] = {}
+        sizes: dict[str, tuple[bool, int]] = {}
         for key, item in zip(signatures, standings, strict=True):
             item.test_set = numbers.setdefault(leader[key], len(numbers) + 1)
-            size = item.summary.tally.samples + item.missing
-            sizes[leader[key]] = max(size, sizes.get(leader[key], 0))
+            # Rows beyond the dataset's set the size only if every run has some.
+            size = not item.surplus, item.summary.tally.samples + item.missing
+            sizes[leader[key]] = max(size, sizes.get(leader[key], size))
         for key, item in zip(signatures, standings, strict=True):
-            item.measure_against(sizes[leader[key]])
+            item.measure_against(sizes[leader[key]][1])
 
 
 def leaderboard(
