@@ -37,6 +37,17 @@ async def test_a_user_in_compare_opens_their_changes_and_esc_returns(pair):
         assert app.cursor_row[0] == "2"
 
 
+async def test_notes_on_pairs_out_of_step_leave_room_for_the_samples(tmp_path):
+    for name, order in (("a", 1), ("b", -1)):
+        rows = [(1, t, [t, 98] if name == "a" else [99, t], "") for t in range(10, 30)]
+        rows += [(2, t, [t, 98], "") for t in [5, 5, 6][::order]]
+        write_run(tmp_path / "results" / name, rows)
+    async with running(tmp_path / "results", (80, 24)) as app:
+        await app.sees("0.130")
+        await app.press("j", "m", "j", "5")
+        await app.sees("in step", "are scored", "4  14     broken")
+
+
 async def test_b_groups_compare_and_a_group_opens_its_changes(pair):
     async with running(pair) as app:
         await open_compare(app)

@@ -81,6 +81,7 @@ def pairing_text(compared: Comparison) -> str:
     }
     rest = ", ".join(f"{count:,} {why}" for why, count in unpaired.items() if count)
     changed = f", {compared.count(FIXED):,} fixed and {compared.count(BROKEN):,} broken at rank 1"
+    changed += f" of {len(compared.certain_rows):,} in step" * bool(compared.unordered)
     paired = f"{len(compared.b_rows):,} paired" + changed * bool(len(compared.certain_rows))
     return paired + (f"; left out: {rest}." if rest else ".")
 

@@ -24,7 +24,6 @@ from llmmob_tui.tables.changes import (
 from llmmob_tui.tables.differences import (
     comparison_table,
     group_differences_table,
-    order_notes,
     pairing_text,
 )
 from llmmob_tui.tables.runs import too_few_note
@@ -53,7 +52,9 @@ def _headline(compared: Comparison) -> list[Text]:
     role = ("fault", "heading", "truth")[first.direction + 1]
     incomplete = "" if compared.complete else " (incomplete)"
     unit = "users" if compared.has_users else "samples"
-    notes = [pairing_text(compared), *order_notes(compared)]
+    unordered = f"{compared.unordered:,} are scored, not listed."
+    notes = [pairing_text(compared), *[unordered] * bool(compared.unordered)]
+    notes += [f"{own}." for own in compared.unlike_the_whole]
     notes += [too_few_note(compared.has_users)] * (not first.interval)
     notes += ["No users are known, so the test is over samples."] * (not compared.has_users)
     return [
@@ -64,7 +65,7 @@ def _headline(compared: Comparison) -> list[Text]:
             (incomplete, "fault"),
             safe_line(f" · A: {compared.a.name}"),
         ),
-        *(styled(note, "muted") for note in notes),
+        styled(safe_line(" ".join(notes)), "muted"),
     ]
 
 
@@ -73,6 +74,7 @@ class ComparePane(SamplePane):
     ComparePane {
         #left, #right { width: 1fr; }
         #metrics { height: 7; }
+        #above { min-height: 6; }
         #metrics:blur > .canvas--cursor { background: $background; }
         #users { display: none; }
         &.-users #users { display: block; }
