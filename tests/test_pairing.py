@@ -249,6 +249,15 @@ def test_an_overlap_counts_the_easy_samples_and_lists_the_certain(tmp_path, llmm
     assert len(llmmob(*call, "--show", "samples").json) == 12 * 80
 
 
+def test_an_overlap_judges_the_samples_of_its_filter(tmp_path, llmmob):
+    places = [*range(1, 11), *[99] * 10, *range(11, 21)]
+    a = [(user, place, [99, 1]) for user in range(40) for place in places]
+    save(tmp_path / "a", r=a)
+    save(tmp_path / "b", r=a[:15] + a[16:])
+    found = llmmob("overlap", tmp_path, "--where", "user:0", "--format", "json").json
+    assert [row["samples"] for row in found] == [20, 9]
+
+
 def test_an_overlap_of_shuffled_runs_needs_no_pairs_unless_hits_vary_at_a_place(tmp_path, llmmob):
     steady = [(user, truth, [truth if truth % 2 else 0]) for user, truth, _ in A]
     for name, rows in (("steady", steady), ("varied", A)):

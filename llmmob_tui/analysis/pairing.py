@@ -65,10 +65,10 @@ class Pairing:
         """Of the rows `among` B's. Pairs that are not `kept` are set aside like the doubtful."""
         a_rows, b_rows = np.r_[self.a_rows, self.a_doubtful], np.r_[self.b_rows, self.b_doubtful]
         order = np.argsort(b_rows, kind="stable")
-        order = order if among is None else order[among[b_rows[order]]]
-        masks = np.ones_like(self.certain) if kept is None else kept, self.certain
-        paired, certain = (np.pad(own, (0, self.doubtful))[order] for own in masks)
-        return Remnant((a, b), (a_rows[order], b_rows[order]), paired, certain)
+        paired = np.pad(np.ones_like(self.certain) if kept is None else kept, (0, self.doubtful))
+        certain = self.a_rows[self.certain], self.b_rows[self.certain]
+        found = Remnant((a, b), (a_rows[order], b_rows[order]), paired[order], certain)
+        return found if among is None else found.among(among[found.shared[1]])
 
 
 def _with_known(found: Matching, known: Ints) -> Matching:

@@ -44,8 +44,8 @@ class Remnant:
     shared: Sequence[Ints]
     """Each run's likeliest row for each shared sample, which has the right user and truth."""
     paired: Mask
-    certain: Mask
-    """The other pairs are right only in their user's sums."""
+    certain: Sequence[Ints]
+    """Each run's rows that have a certain partner, whatever the filter."""
     is_widened: bool = False
     """The samples that are not `paired` count too."""
 
@@ -93,12 +93,12 @@ class Remnant:
 
     def among(self, kept: Mask) -> "Remnant":
         shared = [own[kept] for own in self.shared]
-        return replace(self, shared=shared, paired=self.paired[kept], certain=self.certain[kept])
+        return replace(self, shared=shared, paired=self.paired[kept])
 
     def alike(self, side: int) -> Ints:
         """A code for each row of a run, equal for those that could stand in each other's place."""
         run, is_certain = self.runs[side], np.zeros(len(self.runs[side]), np.bool_)
-        is_certain[self.shared[side][self.certain]] = True
+        is_certain[self.certain[side]] = True
         order = np.argsort(sample_keys(run.user, run.position), kind="stable")
         gap = np.empty(len(run), np.int32)
         gap[order] = np.cumsum(is_certain[order])

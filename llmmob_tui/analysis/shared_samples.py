@@ -40,13 +40,14 @@ def shared_rows(
             is_doubtful[np.setdiff1d(pairing.a_doubtful, pairing.a_rows)] = True
             in_sums_only[pairing.a_rows[~pairing.certain]] = True
         partners.append(partner)
-    shared = np.ones(len(first), np.bool_)
-    for number, own in enumerate(partners):
-        shared &= (own >= 0) & (allowed[number][own] if allowed else True)
+    shared = np.all([own >= 0 for own in partners], axis=0)
+    certain = [own[shared & ~is_doubtful & ~in_sums_only] for own in partners]
+    for mask, own in zip(allowed or (), partners, strict=False):
+        shared &= mask[own]
     kept = shared & ~is_doubtful
     # Pairs that are right only in their user's sums stay all together or not at all.
     is_cut = np.full(len(first.users) + 1, certain_only)
     is_cut[first.user[in_sums_only & ~kept]] = True
     kept &= ~(in_sums_only & is_cut[first.user])
-    runs, certain = [study.run for study in studies], kept & ~in_sums_only
-    return Remnant(runs, [own[shared] for own in partners], kept[shared], certain[shared])
+    runs = [study.run for study in studies]
+    return Remnant(runs, [own[shared] for own in partners], kept[shared], certain)

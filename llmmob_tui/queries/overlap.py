@@ -26,7 +26,7 @@ def overlap_of(
     runs, problems = open_contenders(workspace, given, details=details, has_reference=False)
     if within < 1:
         raise LlmmobError("a run is right within 1 guess or more")
-    found = overlap(runs, within, listing=list_samples)
+    found = overlap(runs, within, where, listing=list_samples)
     if not len(samples := found.selected(where)) and not list_samples:
         raise LlmmobError("no shared sample matches the filter")
     table = (overlap_samples_table if list_samples else patterns_table)(found, samples)

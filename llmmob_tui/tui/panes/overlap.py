@@ -81,7 +81,8 @@ class OverlapPane(SamplePane):
         self.clear(f"{error}." + " / edits the filter, and Esc clears it." * bool(self._where))
 
     def _build(self, where: str, pattern: str) -> Iterator[Update]:
-        found = self._found or overlap([self._workspace.open(s) for s in self._sources])
+        if not ((found := self._found) and found.where == where):
+            found = overlap([self._workspace.open(s) for s in self._sources], where=where)
         yield partial(setattr, self, "_found", found)
         if not len(selected := found.selected(where)):
             raise LlmmobError(NO_MATCH.rstrip("."))
