@@ -45,7 +45,7 @@ async def test_notes_on_pairs_out_of_step_leave_room_for_the_samples(tmp_path):
     async with running(tmp_path / "results", (80, 24)) as app:
         await app.sees("0.130")
         await app.press("j", "m", "j", "5")
-        await app.sees("in step", "are scored", "4  14     broken")
+        await app.sees("in step", "are scored", "4 14 broken")
 
 
 async def test_b_groups_compare_and_a_group_opens_its_changes(pair):
