@@ -319,6 +319,24 @@ def test_shuffled_guesses_without_an_id_get_no_score_but_shuffled_samples_do():
     assert llmmob_tui.evaluate(firsts)["samples"].tolist() == [240]
 
 
+@pytest.mark.parametrize("lengths", [(2, 2), (2, 6), (7, 10)])
+def test_shuffled_short_or_uneven_lists_show_by_never_repeating_a_guess(lengths):
+    rng = random.Random(1)
+    rows = [
+        (user, truth, guess)
+        for user in range(40)
+        for truth in rng.choices(range(2, 14), k=8)
+        for guess in rng.sample(range(2, 14), rng.randint(*lengths))
+    ]
+    columns = ["user_id", "ground_truth", "prediction"]
+    with pytest.raises(llmmob_tui.LlmmobError, match="--columns rank=NAME"):
+        llmmob_tui.evaluate(pd.DataFrame(rng.sample(rows, len(rows)), columns=columns))
+    samples = [
+        (user, truth, rng.randrange(2, 14)) for user, truth, _ in rng.sample(rows, len(rows))
+    ]
+    assert llmmob_tui.evaluate(pd.DataFrame(samples, columns=columns))["samples"][0] == len(rows)
+
+
 def by_rank(frame):
     return frame.sort_values("rank", kind="stable")
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.column_listing import UnknownColumnsError
-from llmmob_tui.model.columnar import Ints, Mask
-from llmmob_tui.model.keys import codes_of
+from llmmob_tui.model.columnar import Floats, Ints, Mask
+from llmmob_tui.model.keys import codes_of, firsts_of
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import NOTHING
@@ -19,6 +19,8 @@ from llmmob_tui.reading.parts import Piece
 
 _USERS_GLANCED_AT, _LOG_ODDS = 200, 9
 _ROWS_GLANCED_AT = 2000
+# Of those that chance gives: a few rows of one truth may be of two short lists.
+_REPEATS_IN_LISTS = 0.2
 IF_GUESSES = (
     "If each row is one guess, add a column rank that counts each sample's guesses from 1, or name "
     "such a column with --columns rank=NAME, or the guess's score and the sample's id with "
@@ -106,31 +108,54 @@ def may_be_scattered(run: Run) -> bool:
     return run.depth == 1 and bool((np.bincount(_visits(run)[1]) == 1).mean() < 1 / 3)
 
 
-def _hit_independently(hits: Ints, sizes: Ints, size: int) -> bool:
-    """A list has its true place once, but of `size` samples two may hit, as chance has it."""
-    if not len(own := hits[sizes == size]):
-        return False
-    # Rare places are hit less, and then a few lists that repeat a guess would pass for chance.
-    accuracy = max(own.mean() / size, hits.sum() / sizes.sum())
-    chance = len(own) * accuracy**2 * size * (size - 1) / 2
-    return bool((own * (own - 1) / 2).sum() >= max(2, chance / 3, chance - 2 * chance**0.5))
+def _pairs(counts: Ints) -> Ints:
+    return counts * (counts - 1) // 2
+
+
+def _repeats(run: Run, rows: Ints, visit: Ints) -> tuple[Floats, Floats]:
+    """For each user and truth, its pairs of equal guesses, and as many as chance would give."""
+    sizes, guess = np.bincount(visit), codes_of(visit, run.first[rows])
+    seen = np.bincount(visit, np.bincount(guess)[guess] - 1) / 2
+    user, of_user = run.user[rows], codes_of(run.user[rows], run.first[rows])
+    alike = np.bincount(user, np.bincount(of_user)[of_user] - 1) / 2
+    by_user = (alike / np.maximum(_pairs(np.bincount(user)), 1))[user[firsts_of(visit)]]
+    # Rare places are hit less, so each is held against those with as many rows.
+    hits = np.bincount(sizes[visit], run.rank[rows] > 0)[sizes]
+    by_hits = hits * (hits - 1) / 2 / np.maximum(_pairs(np.bincount(sizes[visit])[sizes]), 1)
+    return seen, np.maximum(by_user, by_hits) * _pairs(sizes)
+
+
+def _commonest_divisor(sizes: Ints) -> tuple[int, float]:
+    """The k whose multiples are likeliest to be too many among `sizes`, and the log odds of it."""
+    counts = np.bincount(sizes)
+    k = np.r_[2:21, max(counts.argmax(), 2)]
+    share = np.clip([counts[::own].sum() / len(sizes) for own in k], 1 / k, 1 - 1e-9)
+    odds = share * np.log(k * share) + (1 - share) * np.log((1 - share) / (1 - 1 / k))
+    return int(k[odds.argmax()]), len(sizes) * float(odds.max())
 
 
 def _size_of_scattered_lists(run: Run) -> int:
-    """In lists of k, a user's truth has a multiple of k rows, and a guess 1 in k at most. Or 0."""
+    """The k for which the rows are far likelier to be lists of k guesses than samples. Or 0.
+
+    In lists, a user's truth has a multiple of k rows, and up to k of them repeat no guess.
+    """
     rows, visit = _visits(run)
-    sizes, k = np.bincount(visit), np.r_[3:21, max(np.bincount(np.bincount(visit)).argmax(), 3)]
-    share = (sizes % k[:, None] == 0).mean(axis=1).clip(1e-9, 1 - 1e-9)
-    surprise = len(sizes) * (share * np.log(k * share) + (1 - share) * np.log(1 - share))
-    size = int(k[surprise.argmax()])
-    # A routine has such counts too, but its guesses repeat or, if drawn at random, seldom hit.
-    if surprise.max() < _LOG_ODDS or sizes.max() <= max(size, sizes.min()):
+    k, odds_of_counts = _commonest_divisor(sizes := np.bincount(visit))
+    if not (answered := run.first[rows] != NOTHING).any():
         return 0
-    rows, visit = (own[run.first[rows] != NOTHING] for own in (rows, visit))
-    is_surplus = columnar.occurrence(codes_of(visit, run.first[rows])) * size >= sizes[visit]
-    hits = np.bincount(visit[run.rank[rows] > 0], minlength=len(sizes))
-    are_lists = (hits > 0).mean() > 0.2 and is_surplus.mean() < 0.05
-    return size if are_lists and not _hit_independently(hits, sizes, size) else 0
+    rows, size, visit = rows[answered], sizes[visit[answered]], codes_of(visit[answered])
+    seen, chance = (
+        np.bincount(size[firsts_of(visit)], own, k + 1).cumsum()[: max(k, 20) + 1]
+        for own in _repeats(run, rows, visit)
+    )
+    odds = chance * (1 - _REPEATS_IN_LISTS) + seen * np.log(_REPEATS_IN_LISTS)
+    # A routine has such counts too, but its guesses repeat or, if drawn at random, seldom hit.
+    is_surplus = columnar.occurrence(codes_of(visit, run.first[rows])) * k >= size
+    is_hit = run.rank[rows] > 0
+    is_weak = max(is_hit.mean(), (np.bincount(visit, is_hit) > 0).mean()) <= 0.2
+    repeat = is_surplus.mean() >= 0.05 or seen[k] >= max(2, chance[k] / 3)
+    odds[k] += 0 if is_weak or repeat or sizes.max() == sizes.min() else odds_of_counts
+    return int(odds.argmax()) if odds.max() >= _LOG_ODDS else 0
 
 
 def _names_each_row(run: Run) -> bool:
