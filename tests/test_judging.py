@@ -19,6 +19,15 @@ RANKS = [guesses.index(truth) + 1 if truth in guesses else 0 for _, truth, guess
 NAMES = ["Old Bridge", "Tower, East", "Arena", "St Mark's", "Pier 39", "Città", "Zoo", "Town Hall"]
 WORDS = ["Bar", "Cafe", "Gym", "Home", "Office", "Park", "Pool", "Zoo"]
 ORDINALS = ["1. FC Köln Stadium", "7. Avenue", *NAMES[2:]]
+FRAGILE = [
+    "Home (private)",
+    "34 St - Penn Station",
+    "Place 22",
+    "7-Eleven",
+    "Exit 1: Zoo",
+    *NAMES[2:5],
+]
+SHORT_IDS = ["c4ca42", "167909", "eccbc8", "390597", "a87ff6", "e4da3b", "8f14e4", "c9f0f8"]
 
 
 def cell(place):
@@ -48,6 +57,24 @@ SPELLINGS = {
     "numbered names": marked("{n}. {name}", "\n", NAMES),
     "numbered names with ordinals": marked("{n}. {name}", "\n", ORDINALS),
     "names with ordinals on lines": joined("\n", [*ORDINALS[:2], *WORDS[2:]]),
+    "names like items on lines": joined("\n", ["2. Avenue", "1. FC Köln", "3. Bezirk", *WORDS[3:]]),
+    "short ids on lines": joined("\r\n", SHORT_IDS),
+    "short ids and commas": joined(", ", SHORT_IDS),
+    "tokens and spaces": joined(" ", [f"<loc_{n}>" for n in range(8)]),
+    "numbered names like remarks": marked("{n}. {name}", "\n", FRAGILE),
+    "bulleted names like remarks": marked("- **{name}**: near", "\n", FRAGILE),
+    "ids and scores": marked("{name}:0.{n}", ";", range(8)),
+    "names and shares": marked("{name} ({n}%)", " | ", NAMES),
+    "names mapped to scores": (
+        NAMES.__getitem__,
+        lambda own: {NAMES[p]: 0.9 / n for n, p in enumerate(own, 1)},
+    ),
+    "an index": (str, lambda own: f"Index({own}, dtype='int64')"),
+    "padded tensors": (str, lambda own: f"tensor([  {str(own)[1:]}, device='cuda:0')"),
+    "vectors of R": (str, lambda own: f"c({str(own)[1:-1]})" if own[1:] else own[0]),
+    "tuples of one truth": (lambda p: (p,), list),
+    "grid indented": (cell, lambda own: json.dumps(list(map(cell, own)), indent=1)),
+    "thousands and decimals": (lambda p: f"{997 + p:,.2f}", lambda own: [997 + p for p in own]),
     "numbered names on one line": marked("{n}) {name}", " ", NAMES),
     "bulleted names": marked("- **{name}** - often visited", "\n", NAMES),
     "words in brackets": (WORDS.__getitem__, lambda own: f"[{', '.join(WORDS[p] for p in own)}]"),
@@ -119,6 +146,40 @@ def test_a_true_place_within_another_name_is_no_hit(tmp_path, form):
     assert (run.depth, run.rank.sum()) == (1, 1)
 
 
+@pytest.mark.parametrize("mark", [", ", " / ", "/", " and ", " "])
+@pytest.mark.parametrize(
+    ("truth", "second", "other"),
+    [("Bar", "Bar", "Zoo"), ("POI_3", "POI_3", "POI_17"), ("Bar", "Bar", "Gym")],
+    ids=["two true places", "ids of one shape", "a guess elsewhere"],
+)
+def test_one_short_list_is_read_if_it_is_all_places(tmp_path, mark, truth, second, other):
+    rows = [(1, truth, other + mark + second, ""), (1, "Zoo", "Gym", ""), (1, "Pool", "Pool", "")]
+    assert open_run(write(tmp_path / "a.csv", csv_text(rows))).run.rank.tolist() == [2, 0, 1]
+
+
+def test_lines_are_names_though_each_answer_could_be_a_numbered_list(tmp_path):
+    cells = ["Zoo\n2. Avenue", "1. FC Köln\n2. Avenue", "2. Avenue\nZoo", "1. Zoo\n2. Bar"]
+    rows = [
+        (1, *pair, "")
+        for pair in zip(["2. Avenue", "1. FC Köln", "Zoo", "Bar"], cells, strict=True)
+    ]
+    assert open_run(write(tmp_path / "a.csv", csv_text(rows))).run.rank.tolist() == [2, 1, 2, 2]
+
+
+def test_a_word_above_an_id_is_no_guess(tmp_path):
+    rows = [(1, n, f"Sure\n{n}", "") for n in range(5)]
+    assert open_run(write(tmp_path / "a.csv", csv_text(rows))).run.rank.tolist() == [1] * 5
+
+
+def test_names_that_cannot_be_decoded_get_no_score_until_the_encoding_is_named(tmp_path, llmmob):
+    rows = [(1, "Парк", "Кафе", ""), (1, "Дом", "Дом", "")] * 3
+    path = write(tmp_path / "a.csv", csv_text(rows).encode("cp1251"))
+    result = llmmob("eval", path)
+    assert (result.status, "encoding =" in result.err) == (2, True)
+    write(tmp_path / "llmmob.toml", 'encoding = "cp1251"')
+    assert llmmob("eval", path, "--format", "json").json[0]["metrics"]["acc@1"] == 0.5
+
+
 def test_a_name_made_of_two_true_places_stays_one_in_a_list(tmp_path):
     cells = ["Café, Bar", "Bar, Café, Bar", "Zoo, Bar, and Café."]
     rows = [(1, *pair, "") for pair in zip(["Café", "Café, Bar", "Bar"], cells, strict=True)]
@@ -157,8 +218,8 @@ def test_a_guess_of_two_words_is_not_split_because_the_truths_have_one(tmp_path)
 
 
 def test_a_refusal_is_no_answer_where_places_are_ids(tmp_path):
-    rows = [(1, 17, "I cannot tell.", ""), (1, "Zoo", "The Old Zoo", "")]
-    assert open_run(write(tmp_path / "a.csv", csv_text(rows))).run.length.tolist() == [0, 1]
+    rows = [(1, 17, "I cannot tell.", ""), (1, "Zoo", "The Old Zoo", ""), (1, 17, "NA", "")]
+    assert open_run(write(tmp_path / "a.csv", csv_text(rows))).run.length.tolist() == [0, 1, 0]
 
 
 def test_a_rounded_guess_is_reported_where_it_may_be_the_truth(tmp_path):

@@ -2,22 +2,23 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from zlib import crc32
 
 import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.column_listing import UnknownColumnsError
+from llmmob_tui.model.columnar import Strings
 from llmmob_tui.model.ids import clean_place
 from llmmob_tui.model.vocabulary import fold_case
 from llmmob_tui.reading.answers.evidence import (
     Evidence,
 )
-from llmmob_tui.reading.answers.listed import names_on_a_line
-from llmmob_tui.reading.answers.spelling import CONJUNCTIONS, Spelling, may_be_joined, split
+from llmmob_tui.reading.answers.listed import enclosing, names_on_a_line
+from llmmob_tui.reading.answers.spelling import CONJUNCTIONS, SCORE, Spelling, may_be_joined, split
 from llmmob_tui.reading.parts import Part
 from llmmob_tui.support.patterns import lazy_pattern
 from llmmob_tui.support.wording import excerpt
@@ -29,13 +30,22 @@ _EXAMPLES, _FEWEST_LISTS, _FEWEST_TO_REFUSE = 400, 3, 5
 _SHARE_OF_PLAIN_LISTS, _SHARE = 0.01, 0.1
 _MOST_MARKS, _FEWEST_LABELS = 8, 10
 _WORD = lazy_pattern(r"\w+")
+_ID = lazy_pattern(r"-?(?<![^\W_])[^\W\d_]*+\d[^\W_]*+")
 # `17.5`, `10:30`, `3-4` and `1'610` are no lists.
-_OTHER_MARK = lazy_pattern(r" (?:[-–—]+|then) | ?[^\w\s.,:'’\"(){}\[\]<*-]{1,3} ?")
+_OTHER_MARK = lazy_pattern(r" (?:[-–—]+|then) | ?[^\w\s.,:'’\"(){}\[\]<>*-]{1,3} ?|>(?=\w)")
 
 
 class _Truths:
-    def __init__(self, names: Set[str]) -> None:
-        self.names = names
+    def __init__(self, names: Set[str], guesses: Callable[[], Set[str]]) -> None:
+        self.names, self._guesses = names, cache(guesses)
+
+    @cached_property
+    def _shapes(self) -> set[str]:
+        return {_ID.sub("0", name) for name in self.names}
+
+    @cached_property
+    def are_ids(self) -> bool:
+        return self._shapes == {"0"}
 
     @cached_property
     def _lengths(self) -> dict[str, set[int]]:
@@ -64,6 +74,11 @@ class _Truths:
     def are_known(self, pieces: list[str]) -> list[bool]:
         return [clean_place(piece).casefold() in self.names for piece in pieces]
 
+    def are_places(self, pieces: list[str]) -> list[bool]:
+        """A first guess somewhere is a place too, and so is `POI_17` where `POI_3` is true."""
+        folded = (clean_place(piece).casefold() for piece in pieces)
+        return [_ID.sub("0", own) in self._shapes or own in self._guesses() for own in folded]
+
 
 def _other_marks(texts: Iterable[str]) -> list[str]:
     """Such as ` / ` and ` then `, the most frequent first."""
@@ -71,20 +86,17 @@ def _other_marks(texts: Iterable[str]) -> list[str]:
     return sorted(counts, key=lambda mark: (-counts[mark], mark))[:_MOST_MARKS]
 
 
-def _is_list(pieces: list[str], known: list[bool], mark: str, is_in_names: bool) -> bool:
+def _is_list(known: list[bool], places: list[bool], mark: str, is_in_names: bool) -> bool:
     """One true place in a text may be a part of another's name: `Arena, Verona`, `Old Bridge`."""
     if mark == " ":
-        has_digit = (any(map(str.isdigit, piece)) for piece in pieces)
-        ids = sum(map(max, known, has_digit))
-        return (len(pieces) > 1 and ids > 0.75 * len(pieces)) or 2 * sum(known) > len(pieces) > 1
-    if mark in _SELDOM_IN_NAMES and not is_in_names:
-        return True
-    is_odd = len(pieces) > 2 or (mark in ",，" and not is_in_names)
-    return sum(known) > 1 or (any(known[1:]) and is_odd)
+        return 2 * sum(places) > len(places) > 1
+    is_odd = len(known) > 2 or (mark in ",，" and not is_in_names)
+    is_plain = mark in _SELDOM_IN_NAMES and not is_in_names
+    return is_plain or sum(places) > 1 or (any(known[1:]) and is_odd)
 
 
 def _separates(mark: str, answers: Mapping[str, float], truths: _Truths) -> bool:
-    """Whether splitting turns the answers that hold `mark`, however few, into true places."""
+    """Whether splitting turns the answers that hold `mark`, however few, into places."""
     if not (texts := [text for text in answers if mark in text]):
         return False
     whole = truths.holding(mark)
@@ -94,25 +106,32 @@ def _separates(mark: str, answers: Mapping[str, float], truths: _Truths) -> bool
     is_plain = mark in _SELDOM_IN_NAMES and not whole
     is_usual = sum(answers[text] for text in texts) > 0.5
     splits = [split(text, mark, whole) for text in texts]
-    telling = [(own, known) for own in splits if any(known := truths.are_known(own))]
-    if not telling:
+    judged = [(truths.are_known(own), truths.are_places(own)) for own in splits]
+    if not (telling := [own for own in judged if any(own[0]) or (own[1][1:] and all(own[1]))]):
         return is_usual and is_plain
     # `poi|17` is one place behind a label.
-    if len(telling) >= _FEWEST_LABELS and not any(known[0] for _, known in telling):
+    if len(telling) >= _FEWEST_LABELS and not any(places[0] for _, places in telling):
         return False
-    lists = [known for own, known in telling if _is_list(own, known, mark, bool(whole))]
-    # A name seldom holds twice what no true place holds once.
-    is_clear = not whole and any((sum if mark == " " else len)(known) > 2 for known in lists)
+    lists = [own[1] for own in telling if _is_list(*own, mark, bool(whole))]
     # If `Café, Bar` is a true place beside both its parts, some guesses will be such names too.
     alike = sum(sum(truths.are_known(name.split(mark))) > 1 for name in whole) if lists else 0
+    # A name is seldom made of places, and seldom holds twice what no true place holds once.
+    is_clear = any((all(own) and not alike) or (own[2:] and not whole) for own in lists)
     is_enough = len(lists) >= _FEWEST_LISTS * (1 + alike) or is_usual or is_plain or is_clear
     return is_enough and 3 * len(lists) >= len(telling)
+
+
+def _is_a_place_a_line(text: str, truths: _Truths) -> bool:
+    """Of an answer that was read as a reply, as `Sure` above `17` is."""
+    lines = text.strip().splitlines()
+    has_name = any(truths.are_known(lines)) and not truths.are_ids
+    return has_name or 2 * sum(truths.are_places(lines)) > len(lines)
 
 
 def _refuse_unread_lists(answers: Mapping[str, float], truths: _Truths, path: str) -> None:
     """Answers that hold several true places would all be scored as misses."""
     usual = sum(map(len, truths.names)) / len(truths.names)
-    if sum(len(text) > 2 * usual for text in answers) < _FEWEST_LISTS:
+    if not any(len(text) > 2 * usual for text in answers):
         return
     lists, telling, weight = [], 0, 0.0
     for text, share in answers.items():
@@ -125,7 +144,8 @@ def _refuse_unread_lists(answers: Mapping[str, float], truths: _Truths, path: st
             if 4 * own >= 3 * every or may_be_joined(text):
                 lists.append(text)
                 weight += share / (_SHARE_OF_PLAIN_LISTS if 4 * own >= 3 * every else _SHARE)
-    if len(lists) >= _FEWEST_TO_REFUSE and weight >= 1 and 4 * len(lists) >= telling:
+    is_enough = len(lists) >= _FEWEST_TO_REFUSE or sum(map(answers.__getitem__, lists)) > 0.5
+    if is_enough and weight >= 1 and 4 * len(lists) >= telling:
         raise UnknownColumnsError(
             f"{path}: no score, since answers such as {excerpt(lists[0], 80)} hold several true "
             "places, and it is not clear where each guess ends. Write them as lists, such as "
@@ -133,22 +153,35 @@ def _refuse_unread_lists(answers: Mapping[str, float], truths: _Truths, path: st
         )
 
 
+def _examples(texts: Iterable[str]) -> list[str]:
+    """Choosing by hash gives the same examples in whatever order and groups they come."""
+    return heapq.nsmallest(_EXAMPLES, set(texts), key=lambda text: (crc32(text.encode()), text))
+
+
 def _judged_lists(
-    spelling: Spelling, answers: Mapping[str, float], names: Set[str], path: str
+    spelling: Spelling,
+    answers: Mapping[str, float],
+    lined: list[Strings],
+    truths: _Truths,
+    path: str,
 ) -> Spelling:
-    """`answers` are none of the case-folded true `names`. Each has its share of the samples."""
-    # Choosing by hash gives the same examples in whatever order and groups they come.
-    chosen = heapq.nsmallest(_EXAMPLES, answers, key=lambda text: (crc32(text.encode()), text))
-    scale = sum(answers.values()) / sum(answers[text] for text in chosen)
+    """`answers` are no true places. Each has its share of the samples."""
+    chosen = _examples(answers)
+    scale = sum(answers.values()) / (sum(answers[text] for text in chosen) or 1)
     rest = {text.strip(): answers[text] * scale for text in chosen}
-    rest = {text: own for text, own in rest.items() if clean_place(text).casefold() not in names}
-    truths, marks, whole = _Truths(names), list[str](), set[str]()
-    if marked_lines := any(any(truths.are_known(names_on_a_line(text))) for text in rest):
-        rest = {text: share for text, share in rest.items() if not names_on_a_line(text)}
+    rest = {text: own for text, own in rest.items() if truths.are_known([text]) == [False]}
+    scored = (own.strip(" ,;|") for text in rest for own in SCORE.split(text)[:-1])
+    has_scores = any(truths.are_known(list(scored))) and not any(map(SCORE.search, truths.names))
+    rest = {SCORE.sub("", text): own for text, own in rest.items()} if has_scores else rest
+    items = {text: names_on_a_line(enclosing(truths.names, text)) for text in rest}
+    if marked_lines := has_scores or any(any(truths.are_known(own)) for own in items.values()):
+        rest = {text: share for text, share in rest.items() if not items[text]}
+    lines = _examples(text for texts in lined for text in texts.to_pylist())
+    marks, whole = ["\n"] * any(_is_a_place_a_line(text, truths) for text in lines), set[str]()
     joined = {text: share for text, share in rest.items() if may_be_joined(text)}
-    for mark in (*_SELDOM_IN_NAMES, *_other_marks(joined), *_OFTEN_IN_NAMES):
-        if _separates(mark, joined, truths):
-            marks.append(mark)
+    for mark in dict.fromkeys((*marks, *_SELDOM_IN_NAMES, *_other_marks(joined), *_OFTEN_IN_NAMES)):
+        if mark in marks or _separates(mark, joined, truths):
+            marks += [mark] * (mark not in marks)
             whole |= truths.holding(mark)
             for text in [text for text in joined if mark in text]:
                 del joined[text]
@@ -156,27 +189,40 @@ def _judged_lists(
                 # Whatever lists these still hold were not read.
                 rest |= dict.fromkeys(pieces, rest.pop(text) / max(len(pieces), 1))
     _refuse_unread_lists(rest, truths, path)
-    whole |= {name for name in names if marks and name.endswith(".")}
-    whole |= {name for name in names if marked_lines and names_on_a_line(name)}
+    whole |= {name for name in truths.names if marks and name.endswith(".")}
+    if lined or marked_lines or "\n" in marks:
+        names = (name for name in truths.names if not name.isalnum())
+        fragile = {n for n in names if names_on_a_line(f"- {n}") != [n] or names_on_a_line(n)}
+        whole, marked_lines = whole | fragile, marked_lines or bool(lined and fragile)
     return replace(
-        spelling, separators=tuple(marks), marked_lines=marked_lines, whole_names=frozenset(whole)
+        spelling,
+        separators=tuple(marks),
+        marked_lines=marked_lines,
+        whole_names=frozenset(whole),
     )
+
+
+def _places(parts: Iterable[Part], role: str) -> Strings:
+    """The distinct true places or first guesses, case-folded."""
+    own = [
+        columnar.take(part.places, np.flatnonzero(np.bincount(part.numbers[role] + 1)[1:]))
+        for part in parts
+    ]
+    return columnar.distinct(fold_case(columnar.concat(own)))[0]
 
 
 def with_lists(spelling: Spelling, evidence: Evidence, paths: Mapping[Part, str]) -> Spelling:
     """Answers that are true places as they stand need no second look."""
-    own = [
-        columnar.take(part.places, np.flatnonzero(np.bincount(part.numbers["truth"])))
-        for part in paths
-    ]
-    truths = columnar.distinct(fold_case(columnar.concat(own)))[0]
-    in_parts, rows = zip(*evidence.loose, strict=True)
+    names = _places(paths, "truth")
+    in_parts, rows = zip((columnar.blanks(0), np.zeros(0)), *evidence.loose, strict=True)
     texts, index = columnar.distinct(columnar.concat(in_parts))
-    codes = columnar.distinct(columnar.concat([truths, fold_case(texts)]))[1][len(truths) :]
-    if not (len(truths) and len(unknown := np.flatnonzero(codes >= len(truths)))):
+    codes = columnar.distinct(columnar.concat([names, fold_case(texts)]))[1][len(names) :]
+    unknown = np.flatnonzero(codes >= len(names))
+    if not (len(names) and (len(unknown) or evidence.lined)):
         return spelling
     samples = sum(len(part.numbers["truth"]) for part in paths)
     shares = np.bincount(index, np.concatenate(rows))[unknown] / samples
     answers = dict(zip(columnar.take(texts, unknown).to_pylist(), shares.tolist(), strict=True))
-    path = min(path for part, path in paths.items() if part.evidence.loose)
-    return _judged_lists(spelling, answers, set(truths.to_pylist()), path)
+    truths = _Truths(set(names.to_pylist()), lambda: set(_places(paths, "first").to_pylist()))
+    path = min((path for part, path in paths.items() if part.evidence.loose), default="")
+    return _judged_lists(spelling, answers, evidence.lined, truths, path)

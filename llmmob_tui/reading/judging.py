@@ -8,12 +8,14 @@ import numpy as np
 
 from llmmob_tui.model.column_listing import UnknownColumnsError
 from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.answers import kernels
 from llmmob_tui.reading.answers.evidence import (
     COORDINATE_COUNTS,
     THOUSANDS_MARKS,
+    UNDECODED,
     Counts,
     Evidence,
 )
@@ -62,6 +64,10 @@ def _rules_out_lists(guesses: Counts, parts: Iterable[Part]) -> bool:
     return bool(len(lengths) and (lengths > 2).mean() ** grouped < 1e-6)
 
 
+def _has_undecoded(evidence: Evidence) -> bool:
+    return any(counts[UNDECODED] for counts in evidence.truths.values())
+
+
 def judged_schema(schema: Schema, pieces: Iterable[Piece]) -> Schema:
     """`schema` itself if the pieces were read rightly, or else the one to read them again with."""
     paths = {piece.part: piece.path for piece in pieces}
@@ -76,6 +82,13 @@ def judged_schema(schema: Schema, pieces: Iterable[Piece]) -> Schema:
         path = next(path for part, path in paths.items() if chosen[0] in part.evidence.truths)
         raise two_truths(File.at(path), chosen, schema)
     truths = evidence.truths.get("", Counter()) + rivals.get(chosen[0], Counter())
+    # Names of one length would all be one place. A few may have been damaged long before.
+    if 10 * truths[UNDECODED] > truths["rows"] and not schema.options.encoding:
+        path = min(p for part, p in paths.items() if _has_undecoded(part.evidence))
+        raise LlmmobError(
+            f"{path}: no score, since its true places are not in UTF-8 or another encoding that "
+            'was tried. Name it in llmmob.toml, as in encoding = "cp1251" or "shift_jis"'
+        )
     taken = {next(iter(part.evidence.truths)) for part in paths}
     in_truths = _thousands_mark(truths)
     # Where no place has four digits, `123,456` may be two places.
@@ -88,7 +101,7 @@ def judged_schema(schema: Schema, pieces: Iterable[Piece]) -> Schema:
     usual = (n for n in COORDINATE_COUNTS if 2 * truths["coordinates", n] > truths["rows"])
     if not spelling.truth_thousands and (count := next(usual, 0)):
         spelling = replace(spelling, coordinates=count, guess_thousands="")
-    elif evidence.loose:
+    elif evidence.loose or (evidence.lined and truths["numbers"] < truths["rows"]):
         from llmmob_tui.reading.joined_lists import with_lists
 
         spelling = with_lists(spelling, evidence, paths)

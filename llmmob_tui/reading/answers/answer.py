@@ -12,9 +12,9 @@ from llmmob_tui.reading.answers.cell import (
     is_failure,
     of_places,
     parse_prediction,
+    without_call,
 )
-from llmmob_tui.reading.answers.listed import is_ordinal_name, names_on_a_line
-from llmmob_tui.reading.answers.plain_names import is_plain_name
+from llmmob_tui.reading.answers.listed import names_on_a_line
 from llmmob_tui.reading.answers.reply import extract, is_prose
 from llmmob_tui.reading.answers.spelling import Spelling, may_be_joined
 
@@ -22,13 +22,6 @@ _is_one_word = re.compile(r"[\w.+-]*").fullmatch
 _OF_A_BEAM = re.compile(r"will visit|</s>|<\||<answer>|\n")
 # A list may hold a reply, which may hold a list as text.
 _MOST_LAYERS = 3
-
-
-def _has_a_name_a_line(text: str) -> bool:
-    """Among such lines, `7. Avenue` starts no numbered list. `Spelling.as_list` reads them."""
-    others = [line for line in text.splitlines() if not is_ordinal_name(line)]
-    is_counted = not others and ("\n2. " in text or "\n" not in text)
-    return len(others) <= text.count("\n") and not is_counted and all(map(is_plain_name, others))
 
 
 class AnswerReader(NamedTuple):
@@ -61,6 +54,9 @@ class AnswerReader(NamedTuple):
 
     def _one_layer(self, cell: str, cut: bool) -> Prediction:
         text = self.spelling.of_guess(cell) if self.spelling.changes_guesses else cell.strip()
+        if (inner := without_call(text)) != text:
+            listed = self._one_layer(inner, cut)
+            return listed._replace(form=max(listed.form, Form(bool(listed.places))))
         if text.startswith("{") and (taken := extract(text, self.pattern, cut)):
             return of_places(taken.places, Form.EXTRACTED)
         direct = parse_prediction(text)
@@ -69,10 +65,12 @@ class AnswerReader(NamedTuple):
             return direct
         if not cut and (direct.places[1:] or text.isdecimal()):
             return direct
-        if "\n" in self.spelling.separators and not self.pattern and _has_a_name_a_line(text):
+        if not self.pattern and self.spelling.has_a_place_a_line(text):
+            # `Spelling.as_list` reads them.
             return NO_ANSWER
+        reply = text if self.pattern else self.spelling.enclosed(text)
         if (cut or self.pattern or not _is_one_word(text)) and (
-            taken := extract(text, self.pattern, cut)
+            taken := extract(reply, self.pattern, cut)
         ):
             is_itself = list(taken.places) == [text]
             return direct if is_itself else of_places(taken.places, Form.EXTRACTED)
@@ -82,14 +80,15 @@ class AnswerReader(NamedTuple):
         """Where a script found no answer, words alone are not taken for the name of a place."""
         found = self.guesses(reply, cut=cut)
         is_words = found.form == Form.PLAIN and not re.match(r"\s*(\S*\d\S*\s*$|\[)", reply)
-        listed = is_words and re.match(r"\s*[-*•1]", reply) and names_on_a_line(reply.strip())
+        is_marked = is_words and re.match(r"\s*[-*•1]", reply)
+        listed = is_marked and names_on_a_line(self.spelling.enclosed(reply.strip()))
         return of_places(listed or (() if is_words else found.places), Form.EXTRACTED)
 
     def truth(self, cell: str) -> str:
         """The one place that a truth cell names, or nothing. A label may be worded as a reply."""
         text = self.spelling.of_truth(cell)
-        bare = unwrap(text)
-        if bare.startswith(("[", "{")) and is_bracketed(bare):
+        bare = without_call(unwrap(text))
+        if (bare.startswith(("[", "{")) or bare.endswith(",)")) and is_bracketed(bare):
             places = AnswerReader(pattern=self.pattern).guesses(bare).places
             if not places and bare.startswith("{"):
                 places = parse_prediction(f"[{bare}]").places

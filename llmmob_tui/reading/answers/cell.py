@@ -16,7 +16,7 @@ CLOSERS = {"[": "]", "(": ")", "{": "}"}
 _ITEM = lazy_pattern(
     rf"(?:(?:np|numpy)\.\w++|tensor|array)\((?:{QUOTED}|[\w.+\-]++)"
     rf"(?:, *+(?:device|dtype)=[^()]*+)?\)"
-    rf"|{QUOTED}|[\w.+\-]++|(?:<[a-z]_\d++>)++",
+    rf"|{QUOTED}|[\w.+\-]++|(?:<[a-z]++_?\d++>)++",
     re.DOTALL,
 )
 _TOKEN = lazy_pattern(rf"{_ITEM.pattern}|\S", re.DOTALL)
@@ -26,6 +26,9 @@ _BARE_TUPLE = lazy_pattern(rf"(?:(?:[\d.]++|{QUOTED})\s*+,\s*+)++(?:[\d.]++|{QUO
 _BARE_ID = r"(?:[0-9a-f]{24}(?!\w)|-?\d++(?:\.0++)?|None|nan)"
 _BARE_IDS = lazy_pattern(rf"{_BARE_ID}(?:(?:\s*+(?:[,|;，、→]|->)\s*+|\s++){_BARE_ID})++[|;]?")
 _BRACKETED_NAME = lazy_pattern(r"""\[[^\d\s\[\],'"][^\[\],'"]*+\]\s*+\w|\([^(),'"]*+\)\s*+\S""")
+_CALL = lazy_pattern(
+    r"[A-Za-z][\w.]*+\(([\[{].*[\]}])(?:,\s*+\w++=[^\[\]{}]*)?\)|c\((.*,.*)\)", re.DOTALL
+)
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _KEYWORDS = frozenset({"true", "false", "..."})
 _FAILURE = lazy_pattern(r"-100|(?:[a-z]++_)*+error(?::.*)?", re.IGNORECASE | re.DOTALL)
@@ -144,6 +147,12 @@ def _parse_list(text: str, repaired: bool) -> Prediction:
     items = [(isinstance(value, str) and read_item(value)) or ("", True) for value in values]
     repaired = repaired or spaced or was_nested or any(fixed for _, fixed in items)
     return of_places([place for place, _ in items], Form(repaired))
+
+
+def without_call(text: str) -> str:
+    """The list within `Index([17], dtype='int64')`, `Counter({17: 0.5})` or R's `c(17, 10)`."""
+    call = _CALL.fullmatch(text) if text.endswith(")") else None
+    return (call[1] or f"[{call[2]}]") if call else text
 
 
 def is_bracketed(text: str) -> bool:

@@ -12,7 +12,7 @@ from llmmob_tui.reading.answers import kernels
 from llmmob_tui.reading.answers.cell import Form
 from llmmob_tui.reading.answers.column import ParsedColumn
 from llmmob_tui.reading.answers.ranking import Loose
-from llmmob_tui.reading.answers.spelling import coordinates_pattern, grouped_pattern
+from llmmob_tui.reading.answers.spelling import PROSE, coordinates_pattern, grouped_pattern
 
 THOUSANDS_MARKS = (",", ".", " ", "\u00a0", "\u202f", "'")
 COORDINATE_COUNTS = (2, 3)
@@ -31,12 +31,15 @@ class Evidence:
         """Of those that are neither a list in brackets nor a reply."""
         self.loose: list[tuple[Strings, Ints]] = []
         """The distinct answers that may be lists though not read as such, and their rows."""
+        self.lined: list[Strings] = []
+        """For each part with replies in prose, those that may be one place a line instead."""
 
     def add(self, other: "Evidence") -> None:
         for name, counts in other.truths.items():
             self.truths.setdefault(name, Counter()).update(counts)
         self.guesses.update(other.guesses)
         self.loose += other.loose
+        self.lined += other.lined
 
 
 def _count(
@@ -63,16 +66,24 @@ def _count(
 
 
 _NUMBER_FORMS: dict[tuple[str, str | int], str] = {
-    **{("digits with", mark): rf"^[0-9]+(?:[{mark}] ?[0-9]+)+$" for mark in THOUSANDS_MARKS},
+    **{
+        ("digits with", mark): rf"^[0-9]+(?:[{mark}] ?[0-9]+)+(?:\.00?)?$"
+        for mark in THOUSANDS_MARKS
+    },
     **{("grouped", mark): f"^{grouped_pattern(mark)}$" for mark in THOUSANDS_MARKS},
     ("zeros after", "."): r"^[0-9]+\.0+$",
 }
-_TRUTH_FORMS = _NUMBER_FORMS | {
-    ("coordinates", count): r"^\s*(?:tensor\()?[(\[]? *"
-    + coordinates_pattern(count).replace("-?[0-9]+(?:\\.[0-9]+)?", rf"{_NUMPY}-?[0-9.]+\)?")
-    + r" *[)\]]*\s*$"
-    for count in COORDINATE_COUNTS
-}
+UNDECODED = ("starts with", "\ufffd")
+_TRUTH_FORMS = (
+    _NUMBER_FORMS
+    | {UNDECODED: r"^[^a-z0-9]*\x{FFFD}"}
+    | {
+        ("coordinates", count): r"^\s*(?:tensor\()?[(\[]? *"
+        + coordinates_pattern(count).replace("-?[0-9]+(?:\\.[0-9]+)?", rf"{_NUMPY}-?[0-9.]+\)?")
+        + r" *[)\]]*\s*$"
+        for count in COORDINATE_COUNTS
+    }
+)
 
 
 def _distinct(cells: Strings) -> tuple[Strings, Ints]:
@@ -110,6 +121,11 @@ def of_rivals(
 
 
 def of_guesses(cells: Strings, answers: ParsedColumn, loose: Loose) -> Evidence:
+    found, is_reply = Evidence(), answers.form == Form.EXTRACTED
+    if is_reply.any() and (is_reply := is_reply & (kernels.initials(cells) != ord("{"))).any():
+        texts = kernels.subset(cells, np.flatnonzero(is_reply))
+        may_be_lines = kernels.matches(texts, r"\n") & ~kernels.matches(texts, PROSE)
+        found.lined = [columnar.take(texts, np.flatnonzero(may_be_lines))]
     is_plain_list = (answers.form == Form.PLAIN) & (answers.lists.lengths > 1)
     is_plain_list &= kernels.initials(cells) == ord("[")
     cells = kernels.subset(cells, np.flatnonzero(~is_plain_list & (answers.form != Form.EXTRACTED)))
@@ -123,7 +139,6 @@ def of_guesses(cells: Strings, answers: ParsedColumn, loose: Loose) -> Evidence:
         bare = columnar.concat(
             [bare, columnar.slices(data, edges[alone] + 2, edges[alone + 1] - 2)]
         )
-    found = Evidence()
     found.guesses = _count(*_distinct(bare), _NUMBER_FORMS, "^[0-9]")
     if len(loose.rows):
         found.loose = [(columnar.on_disk(loose.texts), np.bincount(loose.which))]

@@ -1,6 +1,7 @@
 """Numbered and bulleted lists, and Markdown tables, in a reply."""
 
 import re
+from collections.abc import Set
 from typing import NamedTuple
 
 from llmmob_tui.model.ids import clean_place
@@ -28,6 +29,9 @@ _ON_ONE_LINE = lazy_pattern(
 )
 _ORDINAL_NAME = lazy_pattern(r"\d{1,3}\. [^\W\da-z]")
 _LONE_ITEM = lazy_pattern(rf"\[([^\[\]\n]++)\]|\(([^()\n]++)\)|({ID})\.")
+_MARKER = lazy_pattern(r"(?:(?<!\S)\**+\d{1,3}[.)]\**+|^ *+[-*•]) ++\**+", re.MULTILINE)
+_ITEM_END = lazy_pattern(r"$|[*\r：]|[,;:.](?!\S)| [-–—(]| \d++[.)] ")
+_OPEN, _CLOSE = "⟦⟧"
 _LONGEST_NAME_IN_WORDS = 8
 _HEADING_OF_EVIDENCE = lazy_pattern(
     r"\W*+(?:\w++ ){0,2}(?:reason|explanation|rationale|justification|analysis|note|evidence)"
@@ -52,8 +56,22 @@ def is_ordinal_name(text: str) -> bool:
     return bool(_ORDINAL_NAME.match(text)) and is_short and not re.search(r" [a-z]+\.$", text)
 
 
+def enclosing(names: Set[str], text: str) -> str:
+    """The text with those items enclosed that are case-folded `names`, so that they stay whole."""
+    for marker in list(_MARKER.finditer(text))[::-1] if names else ():
+        start = marker.end()
+        line = text[start : start + 200].partition("\n")[0]
+        ends = (end.start() for end in _ITEM_END.finditer(line))
+        if size := max((end for end in ends if line[:end].casefold() in names), default=0):
+            text = f"{text[:start]}{_OPEN}{line[:size]}{_CLOSE}{text[start + size :]}"
+    return text
+
+
 def _item(line: re.Match[str]) -> _Item:
     text = re.sub(r"[*`]", "", line[3]).strip()
+    if text.startswith(_OPEN):
+        name, _, remark = text[1:].partition(_CLOSE)
+        return _Item(clean_place(name), False, bool(remark), *line.span(3))
     name = _NAME_END.split(text, 1)[0].rstrip(",;:")
     is_name = len(name.split()) <= _LONGEST_NAME_IN_WORDS and not re.search(r" [a-z]+\.$", name)
     leading = None if is_ordinal_name(name) else _LEADING_ID.match(text)
@@ -130,6 +148,7 @@ def listed_places(text: str, *, names: bool) -> tuple[list[str], int, int] | Non
             places = [item.place for item in items]
         else:
             fits = 2 * sum(item.is_id for item in items) > len(items)
+            fits &= _OPEN not in text[items[0].start : items[-1].end]
             places = [item.place * item.is_id for item in items]
         if fits:
             return places, items[0].start, items[-1].end

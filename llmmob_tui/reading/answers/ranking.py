@@ -42,7 +42,7 @@ def loose_answers(parsed: ParsedColumn, cells: Strings) -> Loose:
         texts, form = kernels.subset(texts, words), parsed.form[rows[words]]
     if not len(rows := rows[words]):
         return Loose(rows, columnar.blanks(0), rows)
-    is_inside = (form == Form.EXTRACTED) | (kernels.initials(texts) == ord("["))
+    is_inside = (form != Form.PLAIN) | (kernels.initials(texts) == ord("["))
     inside = np.flatnonzero(is_inside & (parsed.lists.lengths[rows] == 1))
     places = columnar.take(parsed.labels, parsed.lists.items[parsed.lists.offsets[rows[inside]]])
     texts, index = columnar.distinct(kernels.merged(texts, inside, places))
@@ -65,12 +65,12 @@ def with_lists(parsed: ParsedColumn, loose: Loose, spelling: Spelling) -> Parsed
 
 
 def _without_refusals(parsed: ParsedColumn, cells: Strings, truths: Strings) -> ParsedColumn:
-    """Where the true place is an id, three words or more are not a wrong place but no answer."""
+    """Where the true place is an id, three words or R's `NA` are no answer, not a wrong place."""
     rows = np.flatnonzero((parsed.lists.lengths == 1) & (parsed.form == Form.PLAIN))
     rows = rows[~columnar.is_decimal(parsed.labels)[parsed.lists.items[parsed.lists.offsets[rows]]]]
     if len(rows):
         rows = rows[columnar.matches(columnar.take(truths, rows), "^([0-9]+|[0-9a-f]{24})$")]
-        rows = rows[columnar.matches(columnar.take(cells, rows), rf"^[^\[]*{_WORDS}")]
+        rows = rows[columnar.matches(columnar.take(cells, rows), rf"^[^\[]*{_WORDS}|^NA$")]
     return parsed.reread(rows, cells, lambda _: NO_ANSWER)
 
 

@@ -5,10 +5,11 @@ from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
 from llmmob_tui.model.ids import unwrap
-from llmmob_tui.reading.names import simplify
+from llmmob_tui.reading.names import SCORE_NAME, simplify
 from llmmob_tui.support.patterns import lazy_pattern
 
 _PLACE_KEY = lazy_pattern(r"(?:next|predicted)?(?:place|poi|location|loc|venue)(?:id)?|prediction")
+_ATTRIBUTE = lazy_pattern(rf"{_PLACE_KEY.pattern}|{SCORE_NAME.pattern}|id|lat|latitude")
 _FRACTION = lazy_pattern(r"-?\d*(?:\.\d+(?:e-\d+)?|\de-\d+)")
 
 Value: TypeAlias = "str | Group"
@@ -45,15 +46,30 @@ def _place_in_pair(group: Group, *, surely: bool) -> "Value | None":
     return first if surely and isinstance(second, str) and second.isdecimal() else None
 
 
+def _are_ranks(values: list[Value]) -> bool:
+    ranks = [simplify(str(value)).removeprefix("rank") for value in values]
+    counting = (list(map(str, range(start, start + len(ranks)))) for start in (0, 1))
+    return len(ranks) > 1 and ranks in counting
+
+
+def _are_numbered(pairs: list[Group]) -> bool:
+    """As `enumerate` writes places. In `[(1, 9), (2, 4)]`, places 1 and 2 have falling counts."""
+    seconds = [str(pair.values[1]) for pair in pairs]
+    counts = [(len(own), own) for own in seconds if own.isdecimal()]
+    are_counts = counts and counts == sorted(counts, reverse=True)
+    is_scored = are_counts or any(map(_is_fraction, seconds))
+    return not is_scored and _are_ranks([pair.values[0] for pair in pairs])
+
+
 def _slots_of_dict(group: Group) -> list["Value | None"]:
     """A map from id to score, best first, or from rank to id, or one place with its attributes."""
     keys, scores = group.values[::2], group.values[1::2]
-    ranks = [simplify(str(key)).removeprefix("rank") for key in keys]
-    are_ranks = keys[1:] and ranks == list(map(str, range(1, len(keys) + 1)))
-    if are_ranks and not any(map(_is_fraction, scores)):
+    are_fractions = list(map(_is_fraction, scores))
+    if _are_ranks(keys) and not any(are_fractions):
         return slots_of(Group("]", scores))[0]
     has_ids = all(isinstance(key, str) and re.match(r"\W?[a-f]*\d", key) for key in keys)
-    if has_ids and any(map(_is_fraction, scores)):
+    has_names = not any(_ATTRIBUTE.fullmatch(simplify(str(key))) for key in keys)
+    if (has_ids and any(are_fractions)) or (has_names and all(are_fractions)):
         with suppress(ValueError):
             pairs = zip(keys, (float(unwrap(str(score))) for score in scores), strict=True)
             return [key for key, _ in sorted(pairs, key=lambda pair: -pair[1])]
@@ -72,6 +88,8 @@ def slots_of(group: Group) -> tuple[list["Value | None"], bool]:
         place = _place_in_pair(inner[0], surely=inner[0].closer == ")")
         return ([place] if place else slots_of(inner[0])[0]), True
     all_pairs = len(inner) == len(group.values) and all(len(own.values) == 2 for own in inner)
+    if all_pairs and inner[0].values[0] in ("0", "1") and _are_numbered(inner):
+        return [pair.values[1] for pair in inner], True
 
     def slot(value: Value) -> "Value | None":
         if isinstance(value, str):

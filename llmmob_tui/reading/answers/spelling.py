@@ -7,7 +7,7 @@ from functools import cache, cached_property
 
 from llmmob_tui.model.ids import clean_place
 from llmmob_tui.reading.answers.cell import is_bracketed
-from llmmob_tui.reading.answers.listed import names_on_a_line
+from llmmob_tui.reading.answers.listed import enclosing, names_on_a_line
 from llmmob_tui.support.patterns import lazy_pattern
 
 NUMBER = r"-?[0-9]+(?:\.[0-9]+)?"
@@ -17,16 +17,22 @@ _GAP = r"(?:[\s;|/>→、，=-]|and|or|then)"
 _END_OF_A_SENTENCE = lazy_pattern(r"\w [a-z]+ [a-z]+[.!?]\Z")
 _MOST_PIECES_A_NAME = 12
 CONJUNCTIONS = (" and ", " or ")
+SCORE = lazy_pattern(r"(?: ?\(|[:=] ?)(?:-?[0-9]*+\.[0-9]++%?|[0-9]++%)\)?(?![\w.])")
+PROSE = (
+    r"(?m)^[^\n]{100}|: |[:?]\r?$| [a-z]+[.!]\r?$|[<`{|*]{2}|</|^\s*[-*•{\[]"
+    r"|^ *1[.)] [^\n]*\n+ *2[.)] "
+)
+"""What lines of one place each do not have. Python and Arrow both read it."""
 
 
 def coordinates_pattern(count: int) -> str:
     """Numbers that make up one place, such as `12, 40`, without the brackets around them."""
-    return rf"{NUMBER}(?:(?: *[,;|] *| +){NUMBER}){{{count - 1}}}"
+    return rf"{NUMBER}(?:(?: *[,;|]\s*| +){NUMBER}){{{count - 1}}}"
 
 
 def grouped_pattern(mark: str) -> str:
     """A number with `mark` between its thousands."""
-    return rf"[1-9][0-9]{{0,2}}(?:[{mark}][0-9]{{3}})+"
+    return rf"[1-9][0-9]{{0,2}}(?:[{mark}][0-9]{{3}})+" + r"(?:\.00?)?" * (mark != ".")
 
 
 def _ungrouped(cell: str, mark: str) -> str:
@@ -84,9 +90,9 @@ class Spelling:
     separators: tuple[str, ...] = ()
     """The first of them that a cell holds stands between the places of a list without brackets."""
     marked_lines: bool = False
-    """Whether `1. Arena`, `1. Arena 2. Zoo` and `[Arena]` are lists."""
+    """Whether `1. Arena`, `1. Arena 2. Zoo`, `[Arena]` and `Arena (0.5)` are lists."""
     whole_names: frozenset[str] = frozenset()
-    """The case-folded true places that those two would change."""
+    """The case-folded true places that those two, or the rules for replies, would change."""
 
     @property
     def changes_guesses(self) -> bool:
@@ -95,7 +101,7 @@ class Spelling:
     @cached_property
     def _coordinates(self) -> re.Pattern[str]:
         numbers = coordinates_pattern(self.coordinates)
-        plain = rf"[(\[] *{numbers} *[)\]]"
+        plain = rf"[(\[]\s*{numbers}\s*[)\]]"
         degrees = r"(?<![\w.])" + ", ?".join([r"-?[0-9]+\.[0-9]+"] * self.coordinates)
         return re.compile(rf"""(['"])(?:{plain}|{numbers})\1|{plain}|^{numbers}$|{degrees}""")
 
@@ -132,6 +138,16 @@ class Spelling:
             text,
         )
 
+    def enclosed(self, text: str) -> str:
+        return enclosing(self.whole_names, text)
+
+    def has_a_place_a_line(self, text: str) -> bool:
+        """Among such lines, `2. Avenue` is no item of a numbered list, and `17` not the answer."""
+        if "\n" not in self.separators or "\n" not in text:
+            return False
+        lines = [line for line in text.splitlines() if line.casefold() not in self.whole_names]
+        return not re.search(PROSE, "\n".join(lines))
+
     def as_list(self, text: str) -> list[str]:
         """The places of an answer that only the run shows to be a list.
 
@@ -139,10 +155,10 @@ class Spelling:
         """
         if clean_place(text).casefold() in self.whole_names:
             return []
-        if self.marked_lines and (names := names_on_a_line(text)):
+        pieces = [SCORE.sub("", text) if self.marked_lines else text]
+        if self.marked_lines and (names := names_on_a_line(self.enclosed(pieces[0]))):
             return names
         marks = self.separators if may_be_joined(text) else ()
-        pieces = [text]
         for mark in marks:
             if len(pieces) == 1 or (pieces and mark in CONJUNCTIONS):
                 pieces[-1:] = split(pieces[-1], mark, self.whole_names)
