@@ -326,6 +326,12 @@ def test_one_users_swap_leaves_the_other_users_and_rare_places_paired():
     assert found.only_in_b == found.truth_differs == 0
 
 
+def test_a_user_in_another_order_costs_the_user_before_no_pair():
+    a = [(1, place, [1, 2], place) for place in range(20)]
+    others = [(2, place, [1, 2], 20 + n) for n, place in enumerate([5, 5, 6])]
+    assert pairs(a + others, a + others[::-1])[0].certain[:20].all()
+
+
 def test_another_period_of_the_same_users_is_no_common_test_set():
     later = [(*row, 0) for row in answered(questions(seed=9), 1)]
     with pytest.raises(llmmob_tui.LlmmobError, match="no test set in common"):

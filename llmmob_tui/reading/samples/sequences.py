@@ -93,6 +93,7 @@ class Sequences:
         unmatched = self.possible[self.a.user] > 0
         unmatched[self.partner[paired]] = False
         is_chance = _crowded((self.partner < 0) & (self.possible[self.b.user] > 0))[paired]
+        is_chance &= np.isin(self.b.user[paired], users)
         self.kind[paired[is_chance & _crowded(unmatched)[self.partner[paired]]]] = Match.DOUBTFUL
 
     def _fill_gaps(self, users: Mask) -> None:
