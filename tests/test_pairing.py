@@ -216,6 +216,14 @@ def test_shared_scores_are_within_the_stated_doubt(tmp_path, llmmob, seed):
     assert abs(error) < 0.005 < float(result.err.split("may be off by")[1])
 
 
+def test_the_gate_fails_where_the_doubt_could_hide_a_loss(tmp_path, llmmob):
+    rows = [row[:3] for row in homebodies(0)]
+    save(tmp_path / "a", r=rows)
+    save(tmp_path / "b", r=shuffled(without(rows, 0.03)))
+    result = llmmob("compare", tmp_path / "b", tmp_path / "a", "--fail-if-worse")
+    assert result.status == 3 and "a may be worse than b" in result.err
+
+
 def test_a_verdict_that_the_missing_rows_could_explain_is_not_given(tmp_path, llmmob):
     """The same answers, but that each user's first miss at home was not written."""
     a = [(user, 7, [7, 8] if n % 2 else [8, 9]) for user in range(30) for n in range(120)]

@@ -29,7 +29,8 @@ def _regressions(compared: Comparison, metrics: Sequence[Metric]) -> Iterator[st
         why = BY_USER_ONLY if compared.unjudged else "the others have no certain partner"
         yield f"only {tested:,} of {wanted:,} samples of {b} could be compared with {a}; {why}"
     # A gate passes only what the doubt cannot turn into a loss.
-    is_sure = compared.differences[ACC_1.name].difference >= sum(remnant.doubts)
+    doubt = sum(remnant.doubts)
+    is_sure = not doubt or compared.differences[ACC_1.name].difference >= doubt
     if not (is_sure if remnant.is_widened else remnant.speaks()):
         yield f"{b} may be worse than {a}: {remnant.cause}"
         return
