@@ -99,11 +99,12 @@ class Schema:
 
 def result_schema(options: Options) -> Schema:
     """Equal options give the same object, so that what is cached by schema is found again."""
-    schema = Schema.of(RESULT_NAMES, ("truth", "prediction"), options.columns)
-    if options.truth:
+    if (key := repr(options)) not in _schemas:
+        schema = Schema.of(RESULT_NAMES, ("truth", "prediction"), options.columns)
         # The other mapped columns may be in the table of truths.
-        schema = replace(schema, required=("truth", "prediction"))
-    return _schemas.setdefault(repr(options), replace(schema, options=options))
+        required = ("truth", "prediction") if options.truth else schema.required
+        _schemas.setdefault(key, replace(schema, required=required, options=options))
+    return _schemas[key]
 
 
 _schemas: dict[str, Schema] = {}

@@ -151,7 +151,7 @@ class Workspace:
     def load(self, source: Source, *, details: bool, listing: Listing | None = None) -> "Run":
         options = self.options_at(source.path)
         if source.baseline and list_dataset(source.path.parent):
-            return self.finish(source, self.datasets_at(source.path).baseline(source))
+            return self.finish(source, self.datasets_at(source.path).baseline(source), options)
         if source.baseline:
             owner = source.path.parent
             return self.open(Source(owner, owner.name)).own_baseline(source.baseline)
@@ -160,13 +160,14 @@ class Workspace:
         self._rows_read_ahead -= len(run or ())
         if run and listed == listing and (run.loaded_details or not details):
             return run
-        return self.finish(source, self._read(source, listing, details or bool(options.aliases)))
+        run = self._read(listing, result_schema(options), details or bool(options.aliases))
+        return self.finish(source, run, options)
 
-    def finish(self, source: Source, run: "Run") -> "Run":
+    def finish(self, source: Source, run: "Run", options: Options | None = None) -> "Run":
         """A run as it was read, with the user's places and aliases. A false zero is refused."""
         from llmmob_tui.reading import judging
 
-        options = self.options_at(source.path)
+        options = options or self.options_at(source.path)
         if options.aliases or options.places:
             from llmmob_tui.reading.places.applying import with_places
 
@@ -176,10 +177,9 @@ class Workspace:
             judging.refuse_false_zero(detailed)
         return run
 
-    def _read(self, source: Source, listing: Listing, details: bool) -> "Run":
+    def _read(self, listing: Listing, schema: Schema, details: bool) -> "Run":
         from llmmob_tui.reading.loader import Loader
 
-        schema = self.schema_at(source.path)
         if details:
             return Loader(schema, details=True).load(listing)
         key = listing.path, schema

@@ -1,10 +1,12 @@
 """A workspace for one query, which asks several things of each run and reads it once."""
 
 from collections.abc import Collection
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from llmmob_tui.model.source import Source
 from llmmob_tui.reading.discovery import Listing
+from llmmob_tui.settings.options import Options
 from llmmob_tui.workspace.core import Workspace
 
 if TYPE_CHECKING:
@@ -21,9 +23,15 @@ class Snapshot(Workspace):
         """The `detailed` runs will be wanted with their texts, so their first reading has them."""
         vars(self).update(vars(workspace))
         self._reader, self._detailed = workspace, detailed
+        self._options: dict[Path | None, Options] = {}
         self._listings: dict[Source, Listing] = {}
         self._runs: dict[Source, Run] = {}
         self._study: Study | None = None
+
+    def options_at(self, path: Path | None) -> Options:
+        if path not in self._options:
+            self._options[path] = self._reader.options_at(path)
+        return self._options[path]
 
     def listing(self, source: Source) -> Listing:
         if source not in self._listings:

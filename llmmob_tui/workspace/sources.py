@@ -78,7 +78,7 @@ def in_order(sources: Sequence[Source]) -> list[Source]:
 
 def named_apart(sources: Sequence[Source], roots: Sequence[Path]) -> list[Source]:
     """Names relative to what the roots share, so that runs of one folder name stay apart."""
-    shared = Path(os.path.commonpath([absolute(root) for root in roots]))
+    shared = Path(os.path.commonpath([absolute(root) for root in set(roots)]))
     return [Source(s.path, name_under(shared, s.path), s.baseline) for s in sources]
 
 

@@ -43,6 +43,7 @@ class WholeRuns(Snapshot):
         return super().load(source, details=details, listing=self.listing(source))
 
     def _forget(self, source: Source) -> None:
+        self._options.pop(source.path, None)
         self._listings.pop(source, None)
         self._runs.pop(source, None)
 
