@@ -146,5 +146,5 @@ class Pass:
 
 def block_size_for(files: Sequence[File], details: bool) -> int:
     """Larger blocks spread the fixed cost of each step, but take many times their size at work."""
-    least, most = (BLOCK_SIZE, 6 * MIB) if details else (BLOCK_SIZE // 4, 10 * MIB)
-    return max(least, min(sum(file.size for file in files) // 32, most))
+    most = (6 if details else 10) * MIB
+    return max(BLOCK_SIZE, min(sum(file.size for file in files) // 32, most))
