@@ -40,6 +40,12 @@ def offsets_of(lengths: Ints | Mask) -> Ints:
     return offsets
 
 
+def lengths_of(offsets: Ints) -> Ints:
+    """`np.diff`, without the checks that cost more than a small run's numbers do."""
+    found: Ints = offsets[1:] - offsets[:-1]
+    return found
+
+
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """`arange(start, start + length)` for each pair, end to end."""
     offsets = offsets_of(lengths)
@@ -52,7 +58,7 @@ def first_true(mask: Mask, offsets: Ints) -> Ints:
     """In each stretch, the first place that is true, from 1, or 0. It tests a word at a time."""
     bits = np.append(np.packbits(mask, bitorder="little"), np.zeros(8, np.uint8))
     words = np.ndarray(len(bits) - 7, "<u8", bits, strides=1)
-    found, lengths = np.zeros(len(offsets) - 1, np.int32), np.diff(offsets)
+    found, lengths = np.zeros(len(offsets) - 1, np.int32), lengths_of(offsets)
     open_, starts, passed = np.arange(len(found)), offsets[:-1], 0
     while len(open_):
         window = words[starts >> 3] >> (starts & 7).astype(np.uint8)

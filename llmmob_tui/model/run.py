@@ -29,7 +29,7 @@ class Lists(NamedTuple):
 
     @property
     def lengths(self) -> Ints:
-        return np.diff(self.offsets)
+        return columnar.lengths_of(self.offsets)
 
     def take(self, rows: Ints) -> "Lists":
         lengths = self.offsets[rows + 1] - self.offsets[rows]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ NOTHING = -1
 # In ASCII alone: a letter range that ignores case also takes in the Kelvin sign.
 _PLAIN_ID = r"(?-i)^[\w:/-]*[0-9][\w:/-]*$"
 _FEW = 20
+_JUST_NOTHING = np.array([NOTHING], np.int32)
 # For all other characters, Arrow's lower case is Python's folded one. For ß it is not.
 _FOLDS_OTHERWISE = "(?-i)[^ -~À-Þà-ÿЁА-яёぁ-ヿ一-鿿가-힣]"
 
@@ -33,7 +35,8 @@ def fold_case(labels: Strings) -> Strings:
 def cleaned(cells: Strings, clean: Callable[[str], str]) -> tuple[Strings, Ints]:
     """`clean` of each distinct cell, and each cell's index. Plain ids need no cleaning."""
     spellings, index = columnar.distinct(cells)
-    others = np.flatnonzero(~columnar.is_decimal(spellings))
+    if not len(others := np.flatnonzero(~columnar.is_decimal(spellings))):
+        return spellings, index
     if len(others) > _FEW:
         others = others[~columnar.matches(columnar.take(spellings, others), _PLAIN_ID)]
     labels = [clean(text) for text in columnar.take(spellings, others).to_pylist()]
@@ -42,7 +45,7 @@ def cleaned(cells: Strings, clean: Callable[[str], str]) -> tuple[Strings, Ints]
 
 def recode(codes: Ints, new_codes: Ints) -> Ints:
     """`new_codes[codes]`, with NOTHING left as it is."""
-    return np.append(new_codes, np.int32(NOTHING)).take(codes)
+    return np.concatenate([new_codes, _JUST_NOTHING]).take(codes)
 
 
 class Vocabulary:
@@ -60,12 +63,12 @@ class Vocabulary:
         spellings = keys
         if folded is not labels:
             spellings = columnar.take(labels, firsts_of(codes))
-        named = np.diff(columnar.buffers_of(keys)[0]) > 0
+        named = columnar.lengths_of(columnar.buffers_of(keys)[0]) > 0
         if not named.all():
             codes = np.where(named, np.cumsum(named) - 1, NOTHING).astype(np.int32)[codes]
             spellings = columnar.take(spellings, np.flatnonzero(named))
-        edges = np.cumsum([len(group) for group in groups[:-1]], dtype=np.int64)
-        return cls(spellings), np.split(codes, edges)
+        edges = accumulate(map(len, groups), initial=0)
+        return cls(spellings), [codes[start:stop] for start, stop in pairwise(edges)]
 
     def __len__(self) -> int:
         return len(self.array)

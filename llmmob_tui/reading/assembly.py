@@ -6,6 +6,7 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Strings, TextColumn
+from llmmob_tui.model.ids import NO_USER
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.run import Details, Lists, Run
 from llmmob_tui.model.vocabulary import Vocabulary, recode
@@ -85,13 +86,21 @@ def _as_they_appear(users: Vocabulary, user: Ints) -> tuple[Vocabulary, Ints]:
     return Vocabulary(columnar.take(users.array, order)), number.take(user)
 
 
+def _merged(labels: Mapping[Part, Strings]) -> tuple[Vocabulary, dict[Part, Ints]]:
+    """One vocabulary, and each part's codes in it."""
+    if len(labels) == 1:
+        ((part, own),) = labels.items()
+        return Vocabulary(own), {part: np.arange(len(own), dtype=np.int32)}
+    vocabulary, codes = Vocabulary.merge(list(labels.values()))
+    return vocabulary, dict(zip(labels, codes, strict=True))
+
+
 def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
     """`pieces` are in file order, and none is empty."""
     spans = _coalesce(pieces)
     parts = list(dict.fromkeys(span.part for span in spans))
-    users, user_codes = Vocabulary.merge([part.users for part in parts])
-    places, codes = Vocabulary.merge([part.places for part in parts])
-    place_codes = dict(zip(parts, codes, strict=True))
+    users, user_codes = _merged({part: part.users for part in parts})
+    places, place_codes = _merged({part: part.places for part in parts})
 
     def column(name: str, codes: Mapping[Part, Ints] | None = None) -> Ints:
         own = [(span.part, span.part.numbers[name][span.start : span.stop]) for span in spans]
@@ -125,7 +134,7 @@ def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
     for piece in pieces:
         rows_by_file[piece.path] = rows_by_file.get(piece.path, 0) + piece.stop - piece.start
     has_questions = any("question" in part.numbers for part in parts)
-    users, user = _as_they_appear(users, column("user", dict(zip(parts, user_codes, strict=True))))
+    users, user = _as_they_appear(users, column("user", user_codes))
     return Run(
         users=users,
         places=places,
@@ -145,4 +154,5 @@ def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
         problems=tuple(problems),
         loaded_details=details,
         metadata=shared_metadata(spans),
-    ).without_absent_users()
+        has_users=len(users) > 1 or users[0] != NO_USER,
+    )

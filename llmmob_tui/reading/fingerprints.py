@@ -31,7 +31,7 @@ def _powers(bits: int) -> _Hashes:
 
 def _of_sequences(values: _Hashes, offsets: Ints) -> _Hashes:
     """A polynomial of each stretch of `values`, which it overwrites."""
-    lengths, size = np.diff(offsets), len(values)
+    lengths, size = columnar.lengths_of(offsets), len(values)
     hashes, filled = np.zeros(len(lengths), np.uint32), np.flatnonzero(lengths)
     if not len(filled):
         return hashes

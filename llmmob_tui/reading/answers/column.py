@@ -79,7 +79,7 @@ def _cuts(data: Bytes, edges: Ints, listed: Mask) -> tuple[Ints, Ints]:
     is_cut[edges] = True
     (cuts,) = is_cut.nonzero()
     offsets = cuts.searchsorted(edges)
-    counts = np.diff(offsets)
+    counts = columnar.lengths_of(offsets)
     of_names = listed & _is_quote(data.take(edges[:-1] + 1, mode="clip"))
     is_whole = ~listed | (counts > MAX_LIST_ITEMS)
     if of_names.any() or (counts[is_whole] > 1).any():
@@ -194,7 +194,8 @@ def parse_column(cells: Strings, reader: AnswerReader) -> ParsedColumn:
 def true_places(cells: Strings, reader: AnswerReader) -> tuple[Strings, Ints]:
     """The place of each distinct cell, and each cell's index. A rounded id is no place."""
     spellings, index = columnar.distinct(cells)
-    is_plain = columnar.is_decimal(spellings)
+    if (is_plain := columnar.is_decimal(spellings)).all():
+        return spellings, index
     if not (reader.pattern or reader.spelling.coordinates or reader.spelling.truth_thousands):
         is_plain |= are_plain_names(spellings)
     others = np.flatnonzero(~is_plain)

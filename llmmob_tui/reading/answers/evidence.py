@@ -125,10 +125,14 @@ def of_guesses(cells: Strings, answers: ParsedColumn, loose: Loose) -> Evidence:
     if is_reply.any() and (is_reply := is_reply & (kernels.initials(cells) != ord("{"))).any():
         texts = kernels.subset(cells, np.flatnonzero(is_reply))
         may_be_lines = kernels.matches(texts, r"\n") & ~kernels.matches(texts, PROSE)
-        found.lined = [columnar.take(texts, np.flatnonzero(may_be_lines))]
+        found.lined = [columnar.on_disk(columnar.take(texts, np.flatnonzero(may_be_lines)))]
     is_plain_list = (answers.form == Form.PLAIN) & (answers.lists.lengths > 1)
     is_plain_list &= kernels.initials(cells) == ord("[")
-    cells = kernels.subset(cells, np.flatnonzero(~is_plain_list & (answers.form != Form.EXTRACTED)))
+    if len(loose.rows):
+        found.loose = [(columnar.on_disk(loose.texts), np.bincount(loose.which))]
+    if not len(others := np.flatnonzero(~is_plain_list & (answers.form != Form.EXTRACTED))):
+        return found
+    cells = kernels.subset(cells, others)
     is_list = kernels.initials(cells) == ord("[")
     bare = columnar.take(cells, np.flatnonzero(~is_list))
     second = kernels.initials(cells, 1)
@@ -139,7 +143,6 @@ def of_guesses(cells: Strings, answers: ParsedColumn, loose: Loose) -> Evidence:
         bare = columnar.concat(
             [bare, columnar.slices(data, edges[alone] + 2, edges[alone + 1] - 2)]
         )
-    found.guesses = _count(*_distinct(bare), _NUMBER_FORMS, "^[0-9]")
-    if len(loose.rows):
-        found.loose = [(columnar.on_disk(loose.texts), np.bincount(loose.which))]
+    if len(bare):
+        found.guesses = _count(*_distinct(bare), _NUMBER_FORMS, "^[0-9]")
     return found

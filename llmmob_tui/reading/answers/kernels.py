@@ -8,7 +8,7 @@ from llmmob_tui.model.columnar import Ints, Mask, Strings
 
 
 def lengths(cells: Strings) -> Ints:
-    return np.diff(columnar.buffers_of(cells)[0])
+    return columnar.lengths_of(columnar.buffers_of(cells)[0])
 
 
 def initials(cells: Strings, skip: int = 0) -> columnar.Bytes:

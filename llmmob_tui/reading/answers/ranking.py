@@ -66,8 +66,10 @@ def with_lists(parsed: ParsedColumn, loose: Loose, spelling: Spelling) -> Parsed
 
 def _without_refusals(parsed: ParsedColumn, cells: Strings, truths: Strings) -> ParsedColumn:
     """Where the true place is an id, three words or R's `NA` are no answer, not a wrong place."""
+    if (is_number := columnar.is_decimal(parsed.labels)).all():
+        return parsed
     rows = np.flatnonzero((parsed.lists.lengths == 1) & (parsed.form == Form.PLAIN))
-    rows = rows[~columnar.is_decimal(parsed.labels)[parsed.lists.items[parsed.lists.offsets[rows]]]]
+    rows = rows[~is_number[parsed.lists.items[parsed.lists.offsets[rows]]]]
     if len(rows):
         rows = rows[columnar.matches(columnar.take(truths, rows), "^([0-9]+|[0-9a-f]{24})$")]
         rows = rows[columnar.matches(columnar.take(cells, rows), rf"^[^\[]*{_WORDS}|^NA$")]

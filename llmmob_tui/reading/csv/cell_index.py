@@ -30,7 +30,7 @@ class _Outline:
         self._shift = starts.astype(np.int32) - self._offsets[:-1]
         self._is_by_byte = len(self.text) < _LONG_STRETCH * len(starts)
         if self._is_by_byte:
-            self._shift = self._shift.repeat(np.diff(self._offsets))
+            self._shift = self._shift.repeat(columnar.lengths_of(self._offsets))
 
     def in_block(self, positions: Ints) -> Ints:
         if len(self._offsets) == 2:

@@ -16,6 +16,8 @@ from llmmob_tui.reading.limits import MAX_CELL
 
 _SPACE = ord(" ")
 LONGEST_FIRST_CELL = 40
+_STARTS_A_VALUE = np.zeros(256, np.bool_)
+_STARTS_A_VALUE[list(b"0123456789[")] = True
 
 
 def _may_hide_rows(data: Bytes, inner_line_ends: Ints, delimiter: int) -> bool:
@@ -34,7 +36,7 @@ def _may_hide_rows(data: Bytes, inner_line_ends: Ints, delimiter: int) -> bool:
 
 
 def _holds_header(columns: list[Strings], dialect: Dialect) -> bool:
-    valued = [is_one_of(initials(column), *b"0123456789[") for column in columns]
+    valued = [_STARTS_A_VALUE.take(initials(column)) for column in columns]
     worded = np.flatnonzero(~(valued[0] | valued[1]))
     if not len(worded):
         return False
