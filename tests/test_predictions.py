@@ -15,7 +15,11 @@ HEX = "4e1234567890123456789012"
 
 
 @pytest.mark.parametrize(
-    "spelling", ["17", " 17 ", "17.0", "17.", "'17'", '"17"', "np.int64(17)", "1.7E+01", "１７"]
+    "spelling",
+    [
+        *("17", " 17 ", "17.0", "17.", "'17'", '"17"', "np.int64(17)", "1.7E+01", "１７"),
+        *("Decimal('17')", "Array(17, dtype=int32)"),
+    ],
 )
 def test_spellings_of_one_place(spelling):
     assert clean_id(spelling) == "17"
@@ -73,6 +77,7 @@ def test_nothing_else_is_coerced(text):
         ("[17. 10.]", ["17", "10"]),
         ("['a' 'b']", ["a", "b"]),
         ("[np.int64(17), np.str_('a b')]", ["17", "a b"]),
+        ("{17,10,3}", ["17", "10", "3"]),
         ("array([17, 10], dtype=int32)", ["17", "10"]),
         ("(17, 10)", ["17", "10"]),
         ("(17,)", ["17"]),

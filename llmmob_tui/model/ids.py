@@ -8,7 +8,8 @@ NO_USER = "?"
 """The one user of all samples for which none is known."""
 
 _CONSTRUCTOR = re.compile(
-    r"(?:(?:np|numpy|torch)\.\w+|tensor|array)\((.*?)(?:,\s*(?:device|dtype|grad_fn)=[^()]*)?\)",
+    r"(?:(?:np|numpy|torch)\.\w+|tensor|[aA]rray|Decimal)"
+    r"\((.*?)(?:,\s*(?:device|dtype|grad_fn)=[^()]*)?\)",
     re.DOTALL,
 )
 _DIGITS = re.compile(r"([0-9]+)")
@@ -27,7 +28,7 @@ _NOT_PLACES = frozenset(
 
 
 def unwrap(text: str) -> str:
-    """`text` without the spaces, quotes and NumPy or PyTorch constructor around it."""
+    """`text` without the spaces, quotes and constructor that Python's `repr` puts around it."""
     text = text.strip().strip("\ufeff\0")
     for _ in range(_MOST_WRAPPERS):
         if len(text) > 1 and text[0] + text[-1] in _QUOTE_PAIRS:

@@ -25,6 +25,8 @@ _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"', "/"
 _BARE_TUPLE = lazy_pattern(rf"(?:(?:[\d.]++|{QUOTED})\s*+,\s*+)++(?:[\d.]++|{QUOTED})?")
 _BARE_ID = r"(?:[0-9a-f]{24}(?!\w)|-?\d++(?:\.0++)?|None|nan)"
 _BARE_IDS = lazy_pattern(rf"{_BARE_ID}(?:(?:\s*+(?:[,|;，、→]|->)\s*+|\s++){_BARE_ID})++[|;]?")
+# PostgreSQL's array keeps its order. Python's set does not, and has a space after each comma.
+_SQL_ARRAY = lazy_pattern(r"\{[\w.-]++(?:,[\w.-]++)*+\}")
 _BRACKETED_NAME = lazy_pattern(r"""\[[^\d\s\[\],'"][^\[\],'"]*+\]\s*+\w|\([^(),'"]*+\)\s*+\S""")
 _CALL = lazy_pattern(
     r"[A-Za-z][\w.]*+\(([\[{].*[\]}])(?:,\s*+\w++=[^\[\]{}]*)?\)|c\((.*,.*)\)", re.DOTALL
@@ -165,6 +167,8 @@ def parse_prediction(cell: str) -> Prediction:
     text = cell.strip()
     if _BARE_TUPLE.fullmatch(text):
         return _parse_list(f"[{text}]", repaired=True)
+    if _SQL_ARRAY.fullmatch(text):
+        return _parse_list(f"[{text[1:-1]}]", repaired=True)
     bare = unwrap(text)
     if _BARE_IDS.fullmatch(bare):
         ids = [clean_place(own) for own in re.findall(_BARE_ID, bare)]
