@@ -1,5 +1,6 @@
 """Each row's answer and reason, from its prediction or, where that is empty, its reply."""
 
+import re
 from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
@@ -21,6 +22,9 @@ _STOPPED_EARLY = (
 )
 _WORDS = r"\pL.* .* "
 _ROUNDED = r"^[1-9](\.[0-9]+)?e\+[0-9]{1,2}$"
+_WITH_EXPONENT = r"\b([1-9]\.([0-9]{1,10})e\+[0-9]{2})\b"
+_SHORTEST_ROUNDED, _LONGEST_EXACT = 6, 11
+"""In digits. A longer id with an exponent is taken for rounded whatever the truth."""
 _SEVERAL_WORDS = r"[^0-9A-Za-z\x{80}-\x{10FFFF}]|[→、，；•]"
 _SETTLED = r"(?is)^(?:[a-z]+_)*error(?::|$)|^-?[0-9]+(?:\.0*)?$|^\[\]$"
 _LONGEST_LOOSE = 5000
@@ -76,9 +80,25 @@ def _without_refusals(parsed: ParsedColumn, cells: Strings, truths: Strings) -> 
     return parsed.reread(rows, cells, lambda _: NO_ANSWER)
 
 
-def _marking_rounded(parsed: ParsedColumn, truths: Strings) -> ParsedColumn:
+def _rounds_the_truth(cell: str, truth: str) -> bool:
+    """Whether a guess is the truth with fewer digits, as `1.2346e+05` is `123456`."""
+    return any(
+        float(written) != int(truth) and f"{int(truth):.{len(decimals)}e}" == written
+        for written, decimals in re.findall(_WITH_EXPONENT, cell.lower())
+    )
+
+
+def _marking_rounded(parsed: ParsedColumn, cells: Strings, truths: Strings) -> ParsedColumn:
     """A rounded guess may have been the true place, if that is a long number too."""
-    rows = np.flatnonzero(kernels.lengths(truths) > 11)
+    lengths = kernels.lengths(truths)
+    if lengths.max(initial=0) < _SHORTEST_ROUNDED:
+        return parsed
+    if ord("+") in columnar.buffers_of(cells)[1]:
+        rows = np.flatnonzero(columnar.is_decimal(truths) & (lengths <= _LONGEST_EXACT))
+        rows = rows[columnar.matches(columnar.take(cells, rows), _WITH_EXPONENT)]
+        texts = (columnar.take(own, rows).to_pylist() for own in (cells, truths))
+        parsed.form[rows[list(map(_rounds_the_truth, *texts))]] = Form.ROUNDED
+    rows = np.flatnonzero(lengths > _LONGEST_EXACT)
     if len(rows) and (is_rounded := columnar.matches(parsed.labels, _ROUNDED)).any():
         rows = rows[columnar.is_decimal(truths)[rows]]
         parsed.form[rows[parsed.lists.any(is_rounded[parsed.lists.items])[rows]]] = Form.ROUNDED
@@ -108,7 +128,7 @@ def read_answers(
         for was_cut in (False, True):
             rows = np.flatnonzero(from_reply & (cut == was_cut))
             parsed = parsed.reread(rows, replies, partial(reader.guesses_in_reply, cut=was_cut))
-    return _marking_rounded(parsed, truths), from_reply
+    return _marking_rounded(parsed, cells, truths), from_reply
 
 
 def _reasons_in(replies: Strings) -> Strings:
