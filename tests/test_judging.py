@@ -395,6 +395,21 @@ def test_a_row_for_each_guess_gets_no_score_without_their_order(tmp_path, llmmob
     assert llmmob("eval", write(tmp_path / "b.csv", csv_text(steady))).status == 0
 
 
+def test_one_sample_a_user_in_rows_of_guesses_gets_no_score(tmp_path, llmmob):
+    rows = [(n, 100 * n, 100 * n + slot, "") for n in range(20) for slot in range(10)]
+    result = llmmob("eval", write(tmp_path / "a.csv", csv_text(rows)))
+    assert (result.status, "seems to have 10 rows" in result.err) == (2, True)
+
+
+def test_a_guess_that_is_the_truth_rounded_is_no_miss(tmp_path):
+    guesses = ["1.2346e+05", "1.23456e+05", "6.5432e+05", "1.2e+05"]
+    truths = [123456, 123456, 123456, 120000]
+    rows = [(1, t, f"tensor([{g}, 1.7000e+01])", "") for t, g in zip(truths, guesses, strict=True)]
+    run = open_run(write(tmp_path / "a.csv", csv_text(rows))).run
+    assert run.rank.tolist() == [1, 0, 1]
+    assert [(line, "rounded" in cause) for line, cause in left_out(run)] == [(2, True)]
+
+
 def weak_routine(accuracy, users):
     """Each user makes the same six visits on five days, and a miss is a place at random."""
     rng = random.Random(1)

@@ -89,8 +89,11 @@ def _are_blocks(run: Run, goes_on: Mask, sizes: Ints) -> bool:
     differing = (run.answer[1:] != run.answer[:-1])[goes_on].mean()
     # Single guesses that nearly all differ need less of the other evidence.
     fewest, least_regular = (10, 0.8) if differing > 0.85 and run.depth == 1 else (20, 0.9)
-    if len(sizes) < max(fewest, 2 * len(run.users)) or (sizes % usual == 0).mean() < least_regular:
+    if len(sizes) < fewest or (sizes % usual == 0).mean() < least_regular:
         return False
+    if len(sizes) < 2 * len(run.users):
+        # Each user may have stayed put, but a model would then repeat a guess.
+        return bool(differing > 0.95 and usual > 2 and run.depth == 1)
     truths = run.truth[np.cumsum(sizes) - 1]
     # A routine, such as home and work by turns, has blocks too.
     is_routine = codes_of(truths[1:], truths[:-1]).max() <= codes_of(truths[1:]).max() + 1
