@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from llmmob_tui.reading import cache, loader
+from llmmob_tui.reading import cache, file_states, loader
 from tests.support import COMMAND, csv_text, let_clock_tick, write, write_run
 
 
@@ -66,9 +66,9 @@ def test_a_change_is_seen(run, score, change, accuracy):
 
 
 def test_a_file_that_changes_during_the_read_is_not_cached(run, score, monkeypatch):
-    build = loader._build
+    build = file_states._build
     with monkeypatch.context() as patch:
-        patch.setattr(loader, "_build", lambda *args: rewrite_in_place(run) or build(*args))
+        patch.setattr(file_states, "_build", lambda *args: rewrite_in_place(run) or build(*args))
         assert score() == (0.5, True)
     assert cache.usage()[0] == 0
     assert score() == (1, True)

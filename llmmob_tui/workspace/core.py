@@ -240,7 +240,7 @@ class Workspace:
 
     def open_dataframe(self, frame: "pd.DataFrame", name: str, part: str = "") -> "Study":
         from llmmob_tui.analysis.study import Study
-        from llmmob_tui.reading.loader import load_dataframe
+        from llmmob_tui.reading.arrow.frames import load_dataframe
 
         source = Source(Path(), name)
         run = self.finish(source, load_dataframe(frame, self.schema_at(source.path), part))
