@@ -15,7 +15,7 @@ from llmmob_tui.reading.samples.overlaps import Overlap, Search, overlapping
 from llmmob_tui.reading.samples.resumes import resumed
 from llmmob_tui.reading.samples.retries import retried_within
 from llmmob_tui.reading.samples.rows import AreEqual, Rows, never_equal
-from llmmob_tui.reading.samples.stretches import stepped_back
+from llmmob_tui.reading.samples.step_backs import stepped_back
 
 _MOST_PASSES, _SHORTEST_USUAL_BLOCK, _MOST_FILES_A_USER = 8, 3, 3
 
