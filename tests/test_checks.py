@@ -1,3 +1,7 @@
+import random
+
+import pytest
+
 import llmmob_tui
 from tests.support import HEADER, csv_text, write, write_run
 
@@ -54,3 +58,26 @@ def test_a_sample_named_twice_is_a_fault(tmp_path):
     for name, guess in (("m_p_1_7_True", 1), ("m_p_1_7_False", 2), ("m_p_1_8_True", 1)):
         write(tmp_path / f"{name}.json", f'{{"true": 1, "prediction": [{guess}]}}')
     assert counts(tmp_path) == {"left-out": 1}
+
+
+def commuters(seed, reason):
+    """Home and office in turn, with an errand now and then, and a model that follows the habit."""
+    rng, rows = random.Random(seed), []
+    for user in range(20):
+        for n in range(40):
+            truth, guess = (n % 2 if rng.random() < p else rng.randrange(6) for p in (0.7, 0.8))
+            rows.append((user, truth, guess, reason.format(guess=guess, n=n)))
+    return rows
+
+
+@pytest.mark.parametrize("reason", ["A frequent place.", "Usually at {guess} then."])
+def test_stock_reasons_are_no_evidence_of_a_replay(tmp_path, reason):
+    for seed in range(8):
+        assert "twice" not in counts(write_run(tmp_path / str(seed), commuters(seed, reason)))
+
+
+def test_a_commuters_own_reasons_give_a_short_replay_away(tmp_path):
+    rows = commuters(0, "At {guess} on day {n}.")
+    rows[25:33] = rows[2:10]
+    rows[4] = rows[27] = (*rows[4][:2], "", "")
+    assert counts(write_run(tmp_path, rows))["twice"] == 8
