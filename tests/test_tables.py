@@ -78,6 +78,19 @@ def test_short_lists_keep_their_figures_beside_long_ones(tmp_path, llmmob):
     assert all(all(row.values()) for row in board.values())
 
 
+def test_a_metric_without_a_cutoff_follows_the_lists(tmp_path, llmmob):
+    five = save(tmp_path / "five", questions(0), hits(2, 4))
+    three = save(tmp_path / "three", questions(0), hits(2, 4), depth=3)
+    table = cells(llmmob("table", tmp_path, "--metrics", "mrr,mrr@5", "--format", "markdown").out)
+    assert list(table["five"].items())[1:] == [("MRR@5", "**0.4000**")]
+    assert "MRR@10" in llmmob("table", tmp_path, "--metrics", "mrr@10").out
+    assert "NDCG@4" in llmmob("table", tmp_path, "--metrics", "ndcg", "--k", "1,4").out
+    page = llmmob("report", tmp_path, "--metrics", "mrr").out
+    assert "MRR@5" in page and "MRR@10" not in page
+    gate = llmmob("compare", five, three, "--metrics", "mrr", "--fail-if-worse")
+    assert gate.status == 3 and "at MRR@5: 0.2000 against 0.4000" in gate.err
+
+
 def test_plain_eval_marks_a_run_that_is_short_of_its_dataset(samples, llmmob):
     run = samples / "results" / "synthetic" / "top1"
     assert not llmmob("eval", run, "--format", "json").json[0]["unfinished"]

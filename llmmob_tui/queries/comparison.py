@@ -10,6 +10,7 @@ from llmmob_tui.metrics import ACC_1, Metric
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.queries.outcome import Outcome, require_any
 from llmmob_tui.queries.slices import needs_details, refuse_factors
+from llmmob_tui.settings.metric_names import fitted
 from llmmob_tui.tables.changes import changed_samples_table, user_changes_table
 from llmmob_tui.tables.differences import comparison_table, group_differences_table
 from llmmob_tui.workspace.contenders import open_contenders
@@ -63,6 +64,11 @@ def comparison(
     if show != "metrics" and (by or len(runs) > 2):
         raise LlmmobError(f"{show} can be shown {'without --by' if by else 'for two runs'} only")
     refuse_factors(runs[1], by)
+    models = [study for study in runs if not study.source.baseline]
+    # A shorter list must not hide what it loses, so the longest sets a cut-off that is not stated.
+    metrics = fitted(
+        metrics, workspace.options.k, max(study.summary.depth for study in models or runs)
+    )
     refused: list[str] = []
     if show == "samples":
         compared = side_by_side(runs[0], runs[1:], where, metrics)

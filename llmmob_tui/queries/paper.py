@@ -12,7 +12,7 @@ from llmmob_tui.model.source import Source
 from llmmob_tui.queries.evaluation import problems_of, scored
 from llmmob_tui.queries.outcome import Outcome
 from llmmob_tui.queries.slices import needs_details
-from llmmob_tui.settings.metric_names import metrics_named
+from llmmob_tui.settings.metric_names import fitted, metrics_named
 from llmmob_tui.support import progress
 from llmmob_tui.support.wording import listed, suggestion
 from llmmob_tui.tables.paper import paper_table
@@ -55,8 +55,9 @@ def _metrics(design: Design, runs: Sequence[Standing], cutoffs: Sequence[int]) -
     for metric in design.metrics:
         if metric.definition.measure not in measured:
             raise LlmmobError(f"{metric.name} needs the places' coordinates: --places FILE")
-    shown = reachable_metrics(cutoffs, max(item.summary.depth for item in runs))
-    return list(design.metrics) or [m for m in shown if m.definition.at_each_cutoff]
+    depth = max(item.summary.depth for item in runs)
+    accuracies = [m for m in reachable_metrics(cutoffs, depth) if m.definition.at_each_cutoff]
+    return fitted(design.metrics, cutoffs, depth) or accuracies
 
 
 def _baselines(
