@@ -64,11 +64,9 @@ def comparison(
     if show != "metrics" and (by or len(runs) > 2):
         raise LlmmobError(f"{show} can be shown {'without --by' if by else 'for two runs'} only")
     refuse_factors(runs[1], by)
-    models = [study for study in runs if not study.source.baseline]
-    # A shorter list must not hide what it loses, so the longest sets a cut-off that is not stated.
-    metrics = fitted(
-        metrics, workspace.options.k, max(study.summary.depth for study in models or runs)
-    )
+    # The longest lists set the cut-off, or a gate would pass a run that has cut its lists short.
+    models = [study for study in runs if not study.source.baseline] or runs
+    metrics = fitted(metrics, workspace.options.k, max(study.summary.depth for study in models))
     refused: list[str] = []
     if show == "samples":
         compared = side_by_side(runs[0], runs[1:], where, metrics)
