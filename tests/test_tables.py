@@ -70,6 +70,58 @@ def test_a_run_with_99_percent_is_ranked_and_a_filter_keeps_the_marks(tmp_path, 
     assert "Against nearly" in llmmob("report", tmp_path).out
 
 
+def board_of(llmmob, folder, **runs):
+    """Each run has more hits than the one before it."""
+    for tenths, (name, asked) in enumerate(runs.items(), 1):
+        save(folder / name, asked, hits(tenths))
+    result = llmmob("eval", folder, "--format", "markdown")
+    return {name: "**" in row["Acc@1"] for name, row in cells(result.out).items()}, result.err
+
+
+def asked_again(asked, stop, count):
+    return asked[:stop] + asked[stop - count :]
+
+
+@pytest.mark.parametrize("in_turns", [False, True])
+def test_rows_that_a_job_repeated_do_not_enlarge_the_test_set(tmp_path, llmmob, in_turns):
+    asked = questions(0)
+    asked = [row for n in range(10) for row in asked[n::10]] if in_turns else asked
+    runs = {"a": asked_again(asked, 104, 7), "b": asked_again(asked, 55, 4), "c": asked[:-20]}
+    for _ in ("computed", "cached"):
+        board, said = board_of(llmmob, tmp_path, **runs, d=asked)
+        assert board == {"a": False, "b": False, "c (unfinished)": False, "d": True}
+        assert "a: 7 rows more" in said and "b: 4 rows more" in said
+
+
+def test_the_test_set_keeps_the_rows_that_the_smaller_run_lacks(tmp_path, llmmob):
+    asked = questions(0, each=20)
+    board, _ = board_of(llmmob, tmp_path, a=asked_again(asked, 105, 9), b=asked[:-1])
+    assert board == {"a": False, "b (1 missing)": True}
+
+
+@pytest.mark.parametrize("lost", [4, 20])
+@pytest.mark.parametrize("commute", [False, True])
+def test_an_unfinished_majority_is_marked(tmp_path, llmmob, commute, lost):
+    asked = [(n % 10, 100 + n // 10 % 2) for n in range(200)] if commute else questions(0)
+    board, said = board_of(llmmob, tmp_path, a=asked, b=asked[:-lost], c=asked[:-lost])
+    assert (list(board), said) == (["a", "b (unfinished)", "c (unfinished)"], "")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_omissions_make_no_other_test_set_but_other_weeks_do(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+
+    def weeks():
+        places = np.where(rng.random(600) < 0.9, np.arange(600) % 2, rng.integers(2, 9, 600))
+        return [(n // 30, 100 + int(place)) for n, place in enumerate(places)]
+
+    asked = weeks()
+    for name in "abc":
+        save(tmp_path / name, [row for row in asked if rng.random() > 0.1], hits(5))
+    save(tmp_path / "d", weeks(), hits(5))
+    assert api.table(tmp_path, rows="run")["test_set"].tolist() == [1, 1, 1, 2]
+
+
 def test_short_lists_keep_their_figures_beside_long_ones(tmp_path, llmmob):
     save(tmp_path / "five", questions(0), lambda n: 4)
     save(tmp_path / "ten", questions(0), lambda n: 8, depth=10)

@@ -25,7 +25,7 @@ def samples_of(run: Run, user: Ints, truth: Ints, *, by_user: bool) -> Samples:
     return Samples(np.zeros_like(user), truth, np.arange(len(run)))
 
 
-def _samples(a: Run, b: Run) -> tuple[Samples, Samples]:
+def samples_of_both(a: Run, b: Run) -> tuple[Samples, Samples]:
     by_user, names = a.has_users and b.has_users, list[Ints | None]([None, None])
     first = samples_of(a, a.user, a.truth, by_user=by_user)
     user, truth = shared_codes(a.users, b.users), shared_codes(a.places, b.places)
@@ -81,7 +81,7 @@ def _with_known(found: Matching, known: Ints) -> Matching:
 
 def pair(a: Run, b: Run, by_dataset: Callable[[], Ints | None] = lambda: None) -> Pairing:
     """`by_dataset` gives the partners that a dataset proves. It is asked if both runs lack rows."""
-    found = match(*_samples(a, b))
+    found = match(*samples_of_both(a, b))
     both_lack_rows = found.count(Match.DIFFERS) < min(len(a), len(b))
     is_unsure = both_lack_rows and not found.is_chance and (found.kind == Match.IN_SUMS).any()
     if is_unsure and (known := by_dataset()) is not None:

@@ -13,6 +13,7 @@ from llmmob_tui.model.summary import Interval, Summary
 from llmmob_tui.reading.datasets import count_samples, may_differ, require_datasets
 from llmmob_tui.reading.discovery import Listing, datasets_beside, list_dataset
 from llmmob_tui.support import progress
+from llmmob_tui.support.wording import counted
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.factors import path_factors
 from llmmob_tui.workspace.snapshot import Snapshot
@@ -56,6 +57,18 @@ class Standing:
     def measure_against(self, size: int) -> None:
         self.missing = max(size - self.summary.tally.samples, 0)
         self.coverage = (size - self.missing) / size
+
+    def add_problem(self, problem: Problem) -> None:
+        self.summary = self.summary._replace(problems=(*self.summary.problems, problem))
+
+    def remark_on_repeats(self, further: int) -> None:
+        """Unless its dataset has told of them."""
+        if further > 0 and not self.surplus:
+            cause = (
+                f"{counted(further, 'row')} more than its test set has. They seem to repeat "
+                "the rows before them, as when a job steps back, and are scored as given"
+            )
+            self.add_problem(Problem(str(self.source.path), None, cause, left_out=False))
 
 
 class Leaderboard(NamedTuple):
@@ -131,7 +144,7 @@ class _Scorer:
         if size:
             item.measure_against(size)
         if item.surplus:
-            item.summary = item.summary._replace(problems=(*item.summary.problems, item.surplus))
+            item.add_problem(item.surplus)
         if intervals:
             metrics = all_metrics(
                 workspace.options.k, item.summary.depth, item.summary.tally.measured
@@ -152,23 +165,29 @@ class _Scorer:
         distinct = dict(zip(signatures, standings, strict=True))
         keys = sorted(distinct, key=lambda key: (-distinct[key].summary.tally.samples, key))
 
-        def compute() -> list[int]:
+        def compute() -> list[tuple[int, int]]:
             from llmmob_tui.analysis.same_test_set import leaders
 
             loaders = [partial(self._load, distinct[key].source) for key in keys]
             return leaders(loaders, by_user=all(item.summary.users for item in standings))
 
-        found = self._workspace.cached(f"test sets {keys}", [], compute) if keys[1:] else [0]
-        leader = {key: keys[index] for key, index in zip(keys, found, strict=False)}
-        numbers: dict[str, int] = {}
-        sizes: dict[str, tuple[bool, int]] = {}
+        if keys[1:]:
+            found = self._workspace.cached(f"test sets and sizes {keys}", [], compute)
+        else:
+            found = [(0, item.summary.tally.samples) for item in distinct.values()]
+        set_of = dict(zip(keys, found, strict=True))
+        numbers: dict[int, int] = {}
+        sizes: dict[int, tuple[bool, int]] = {}
         for key, item in zip(signatures, standings, strict=True):
-            item.test_set = numbers.setdefault(leader[key], len(numbers) + 1)
+            (leader, most), samples = set_of[key], item.summary.tally.samples
+            item.test_set = numbers.setdefault(leader, len(numbers) + 1)
             # Rows beyond the dataset's set the size only if every run has some.
-            size = not item.surplus, item.summary.tally.samples + item.missing
-            sizes[leader[key]] = max(size, sizes.get(leader[key], size))
+            size = not item.surplus, samples + item.missing if item.missing else min(samples, most)
+            sizes[leader] = max(size, sizes.get(leader, size))
         for key, item in zip(signatures, standings, strict=True):
-            item.measure_against(sizes[leader[key]][1])
+            leader, most = set_of[key]
+            item.measure_against(sizes[leader][1])
+            item.remark_on_repeats(item.summary.tally.samples - max(sizes[leader][1], most))
 
 
 def leaderboard(
