@@ -66,18 +66,20 @@ def commuters(seed, reason):
     for user in range(20):
         for n in range(40):
             truth, guess = (n % 2 if rng.random() < p else rng.randrange(6) for p in (0.7, 0.8))
-            rows.append((user, truth, guess, reason.format(guess=guess, n=n)))
+            rows.append((user, truth, guess, reason.format(guess=guess, n=n, day=n // 2 % 5)))
     return rows
 
 
-@pytest.mark.parametrize("reason", ["A frequent place.", "Usually at {guess} then."])
+@pytest.mark.parametrize(
+    "reason", ["A frequent place.", "Usually {guess}.", "{guess} on day {day}."]
+)
 def test_stock_reasons_are_no_evidence_of_a_replay(tmp_path, reason):
     for seed in range(8):
         assert "twice" not in counts(write_run(tmp_path / str(seed), commuters(seed, reason)))
 
 
 def test_a_commuters_own_reasons_give_a_short_replay_away(tmp_path):
-    rows = commuters(0, "At {guess} on day {n}.")
+    rows = commuters(0, "At {guess} after {n} stays.")
     rows[25:33] = rows[2:10]
     rows[4] = rows[27] = (*rows[4][:2], "", "")
     assert counts(write_run(tmp_path, rows))["twice"] == 8

@@ -8,7 +8,7 @@ from llmmob_tui.analysis.equal_rows import first_equal
 from llmmob_tui.analysis.study import Study, per_study
 from llmmob_tui.model.check_result import CheckResult
 from llmmob_tui.model.columnar import Floats, Mask
-from llmmob_tui.model.keys import codes_of, distinct_of, firsts_of
+from llmmob_tui.model.keys import codes_of, distinct_of
 from llmmob_tui.model.run import Run
 from llmmob_tui.reading.samples.rows import Rows
 from llmmob_tui.reading.samples.sequences import Match
@@ -16,22 +16,23 @@ from llmmob_tui.reading.samples.stretches import WIDTH, Stretch, Stretches, is_b
 from llmmob_tui.support.wording import quoted
 
 _SHORTEST, _FEWEST_PLACES, _SHORT_WIDTH = 5, 3, 4
-_BITS_IN_REASONS = 11
-"""Just reached by the shortest stretch, where a user's five reasons all come a second time."""
+_BITS_IN_REASONS = 18
 
 
 def _bits_in_reasons(run: Run, stretches: Sequence[Stretch]) -> Floats:
-    """How surprising it is that each row has an earlier row's reason, for the stretches' users.
+    """For the users of these stretches, how surprising it is that a reason comes again.
 
-    That grows with the user's choice of reasons and falls with the use of this one, so stock text
-    and templates with few fillings count for nothing.
+    That goes by how many of a user's reasons recur apart from their copy in a stretch, so stock
+    text and templates count for next to nothing.
     """
-    users = np.concatenate([run.user[own.rows] for own in stretches])
-    rows, bits = np.flatnonzero(np.isin(run.user, users)), np.zeros(len(run))
+    has_copy = np.zeros(len(run), np.bool_)
+    for own in stretches:
+        has_copy[own.rows] = has_copy[own.earlier] = True
+    rows = np.flatnonzero(np.isin(run.user, run.user[has_copy]))
     user = run.user[rows]
     reason = codes_of(user, run.details.texts["reason"].take(rows).distinct()[1])
-    choice, other_uses = np.bincount(user[firsts_of(reason)]), np.bincount(reason) - 1
-    bits[rows] = np.log2(np.maximum(choice[user] / np.maximum(other_uses[reason], 1), 1))
+    recurs = np.bincount(reason)[reason] > 1 + has_copy[rows]
+    bits: Floats = np.log2((np.bincount(user) + 2) / (np.bincount(user, recurs) + 1))
     return bits
 
 
@@ -57,7 +58,7 @@ def _replays(study: Study) -> Iterator[Stretch]:
     word_for_word = Stretches(first_equal(study), _SHORT_WIDTH)
     if equal := [own for own in word_for_word if own.times == 2 and is_varied(own)]:
         bits = _bits_in_reasons(run, equal)
-        yield from (own for own in equal if bits[own.rows].sum() >= _BITS_IN_REASONS)
+        yield from (own for own in equal if bits[run.user[own.rows]].sum() >= _BITS_IN_REASONS)
 
 
 @per_study
