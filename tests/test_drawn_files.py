@@ -7,7 +7,18 @@ import pytest
 
 from tests import test_samples
 from tests.support import open_run, write
-from tests.test_samples import HEADER, A, B, answered, failing, questions, save, scores, shuffled
+from tests.test_samples import (
+    HEADER,
+    A,
+    B,
+    answered,
+    failing,
+    questions,
+    save,
+    scores,
+    shuffled,
+    without,
+)
 
 scored = test_samples.scored
 VISITORS = answered(questions(3, users=150, each=3), 3)
@@ -69,6 +80,28 @@ def test_a_file_drawn_from_the_others_counts_once(scored, rows, split, drawn):
 @layouts
 def test_the_misses_of_commuters_count_once(scored, split):
     assert scored(**split(COMMUTERS), wrong=misses(COMMUTERS))[:2] == (0, [scores(COMMUTERS)])
+
+
+@layouts
+def test_each_shard_of_commuters_has_its_misses_beside_it(scored, split):
+    files = split(COMMUTERS)
+    wrong = {f"{name}_wrong": misses(rows) for name, rows in files.items()}
+    assert scored(**files, **wrong)[:2] == (0, [scores(COMMUTERS)])
+
+
+@pytest.mark.parametrize(("seed", "status"), [(4, 0), (5, 1)], ids=["same", "other"])
+def test_a_part_of_commuters_samples_shows_by_its_order(scored, seed, status):
+    rows = answered(
+        [(u, random.Random(n).randrange(4)) for n, (u, _) in enumerate(questions())], 4, length=1
+    )
+    part = without(answered([row[:2] for row in rows], seed, length=1), 0.65)
+    assert scored(results=rows, subset=part)[:2] == (status, [scores(rows)])
+
+
+def test_a_routine_that_goes_on_in_another_file_is_no_part_of_the_first(scored):
+    rows = answered([(u, u * 10 + n % 5) for u in range(30) for n in range(20)], 1, length=1)
+    files = grouped(rows, lambda n, _: "may" if n % 20 < 13 else "june")
+    assert scored(**files)[:2] == (0, [scores(rows)])
 
 
 @layouts

@@ -27,9 +27,11 @@ from llmmob_tui.reading.samples.rows import (
     Rows,
     is_varied,
 )
+from llmmob_tui.reading.samples.subsequences import bits_of_order
 
 # The evidence that is needed, in bits. More is needed the more files share the same users.
 _BITS_FOR_A_COPY, _BITS_FOR_OTHER_ANSWERS, _BITS_FOR_A_PART, _BITS_AGAINST_KEYS = 3, 10, 24, 40
+_BITS_OF_ORDER, _MOST_POOLED = 8, 12
 _LEAST_CHANCE = 0.1
 _SMALLEST_SHARE_OF_OTHER_ANSWERS = 0.25
 _FEW_FILES, _MOST_SELECTIONS, _FEWEST_RETRIES = 3, 4, 20
@@ -209,6 +211,8 @@ class Pool:
     def _is_copy(self, rows: Ints, other: int, are_equal: AreEqual) -> bool:
         if self.answers.equals(rows) or self._stands_in_a_file(rows) or self._is_selection(rows):
             return True
+        if self._keeps_order(rows, self.answers.token):
+            return True
         if not self._has_few_rivals(rows):
             return False
         file, token = self._rows.file, self.answers.token
@@ -216,6 +220,14 @@ class Pool:
         is_telling = len(rows) >= _SHORTEST_SEQUENCE and len(distinct_of(head)) >= _FEWEST_PLACES
         is_snapshot = is_telling and np.array_equal(head, token[rows])
         return is_snapshot or are_equal(int(file[rows[0]]), int(file[other]))
+
+    def _keeps_order(self, rows: Ints, token: Ints) -> bool:
+        users = distinct_of(self._user[rows])
+        # Far fewer rows fit anyway, and a year of daily files is spared the search.
+        if _MOST_POOLED * len(rows) < self.visits.sizes(users).sum():
+            return False
+        pooled = self._of_users(users)
+        return bits_of_order(self._user, token, rows, pooled) >= self._needed(rows, _BITS_OF_ORDER)
 
     def _is_selection(self, rows: Ints) -> bool:
         """Whether the rows are only hits, misses or failures, and too many to be so by chance."""
@@ -271,7 +283,11 @@ class Pool:
             return None
         pooled = self._of_users(users)
         chance, is_whole = self.visits.chance(rows[held]), is_whole and bool(held.all())
-        if is_whole and (self.visits.equals(rows) or self._has_the_sequence(rows, pooled)):
+        if is_whole and (
+            self.visits.equals(rows)
+            or self._has_the_sequence(rows, pooled)
+            or self._keeps_order(rows, self.visits.token)
+        ):
             return self._in_order(rows, pooled)
         needed = self._needed(rows, _BITS_FOR_OTHER_ANSWERS if is_whole else _BITS_FOR_A_PART)
         expected = (1 - chance).sum()

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from llmmob_tui.model import columnar
-from llmmob_tui.model.columnar import Ints
+from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.keys import codes_of, firsts_of
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.samples.keyed import keyed_repeats, without_row_numbers
@@ -86,23 +86,41 @@ def _other_answers(rows: Rows, *, is_keyed: bool, by_question: bool) -> Ints | N
     return overlapping(rows, Search(Overlap.OTHER_ANSWERS, is_keyed))
 
 
-def _retries_together(rows: Rows, search: Search) -> Ints | None:
-    """The retry of one shard shows little. So all files that only ask what failed are one."""
+def _retries(rows: Rows) -> Ints:
+    """The files that only ask what failed, if together they ask most of that."""
     sizes, failures = rows.file_sizes, np.count_nonzero(~rows.answered)
-    if not len(rows.contested) or np.sort(sizes[sizes > 0])[:2].sum() > failures:
-        return None
-    visit, files = codes_of(rows.visits), len(sizes)
+    if np.sort(sizes[sizes > 0])[:2].sum() > failures:
+        return sizes[:0]
+    visit = codes_of(rows.visits)
     has_failed = np.bincount(visit, ~rows.answered)[visit] > ~rows.answered
-    fitting = np.flatnonzero((np.bincount(rows.file, ~has_failed, files) == 0) & (sizes > 0))
+    fitting = np.flatnonzero((np.bincount(rows.file, ~has_failed, len(sizes)) == 0) & (sizes > 0))
     # A shard may fit by chance, but is larger than the retries, which are no more than failed.
     fitting = fitting[np.argsort(sizes[fitting])]
     fitting = fitting[np.cumsum(sizes[fitting]) <= failures]
-    if len(fitting) < 2 or 2 * sizes[fitting].sum() <= failures:
+    return fitting if 2 * sizes[fitting].sum() > failures else fitting[:0]
+
+
+def _selections(rows: Rows, outcome: Mask) -> Ints:
+    """The files that have only this outcome, if they have it as often as all the others do."""
+    sizes = rows.file_sizes
+    counts = np.bincount(rows.file[outcome], minlength=len(sizes))
+    files = np.flatnonzero((counts == sizes) & (sizes > 0))
+    return files if 2 * sizes[files].sum() == counts.sum() else files[:0]
+
+
+def _drawn_together(rows: Rows, search: Search) -> Ints | None:
+    """What is drawn from one shard shows little. So all the shards' retries or misses are one."""
+    if not len(rows.contested):
         return None
-    table = np.where(np.isin(rows.file, fitting), files, rows.file)
-    return _regrouped(
-        rows, table, partial(overlapping, search=search._replace(are_equal=never_equal))
-    )
+    outcomes = () if rows.hit is None else (~rows.hit, rows.hit)
+    drawn = _retries(rows), *(_selections(rows, outcome) for outcome in outcomes)
+    if not (kinds := [files for files in drawn if len(files) > 1]):
+        return None
+    table = np.arange(len(rows.file_sizes))
+    for number, files in reversed(list(enumerate(kinds, len(table)))):
+        table[files] = number
+    alone = search._replace(are_equal=never_equal)
+    return _regrouped(rows, table[rows.file], partial(overlapping, search=alone))
 
 
 def _find(rows: Rows, are_equal: AreEqual) -> Ints | None:
@@ -111,8 +129,8 @@ def _find(rows: Rows, are_equal: AreEqual) -> Ints | None:
     steps.by_key("id")
     has_questions = steps.by_key("question")
     copies = Search(Overlap.WHOLE, is_named or has_questions, are_equal)
-    # Retries are judged together before one is taken by itself, and again once copies are gone.
-    for find in (_retries_together, overlapping, _retries_together):
+    # Such files are judged together before one is taken by itself, and again once copies are gone.
+    for find in (_drawn_together, overlapping, _drawn_together):
         steps.step(partial(find, search=copies))
     # Where files overlap in order, a stretch tells better than counts which rows they share.
     if not is_named:

@@ -168,9 +168,12 @@ class Rows:
     def precedence(self) -> Ints:
         """For each file, 0 for the one that stands for its copies: the largest, then the first.
 
-        A copy that has lost guesses comes last, and before it one that is sorted by its truths.
+        A copy that has lost guesses comes last, and before it one of only misses or hits. Of equal
+        sizes, one that is sorted by its truths comes later.
         """
         changes = (self.truth[1:] != self.truth[:-1]) & (self.file[1:] == self.file[:-1])
         sizes = self.file_sizes
         is_sorted = 4 * np.bincount(self.file[1:][changes], minlength=len(sizes)) < sizes
-        return np.argsort(np.lexsort((is_sorted, -sizes, self.abridged_files)))
+        hits = 0 if self.hit is None else np.bincount(self.file[self.hit], minlength=len(sizes))
+        is_selection = (sizes >= _FEWEST_SELECTED) & ((hits == 0) | (hits == sizes))
+        return np.argsort(np.lexsort((is_sorted, -sizes, is_selection, self.abridged_files)))

@@ -10,6 +10,7 @@ from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.reading.samples.rows import Rows
+from llmmob_tui.reading.samples.subsequences import is_subsequence
 
 _ROWS_IN_ORDER = 100
 
@@ -53,8 +54,8 @@ def _keeps_order(rows: Rows, merge: int, replaced: Ints) -> bool:
     own = np.flatnonzero(rows.file == np.bincount(rows.file[replaced]).argmax())[:_ROWS_IN_ORDER]
     token, merged = rows.visits, slice(*rows.file.searchsorted([merge, merge + 1]))
     for user in distinct_of(rows.user[own]).tolist():
-        rest = iter(token[merged][rows.user[merged] == user].tolist())
-        if not all(wanted in rest for wanted in token[own][rows.user[own] == user].tolist()):
+        part, whole = (token[side][rows.user[side] == user].tolist() for side in (own, merged))
+        if not is_subsequence(part, whole):
             return False
     return True
 
@@ -67,6 +68,9 @@ def better(rows: Rows, largest_first: Ints, drawn_last: Ints, last: int) -> Ints
     one, other = (own == np.arange(len(rows)) for own in (largest_first, drawn_last))
     is_last, replaced = rows.file == last, np.flatnonzero(other & ~one)
     is_merge = one.sum() == other.sum() and one[is_last].all() and len(replaced) == is_last.sum()
+    is_proof = one[is_last].any() and not other[is_last].any()
+    if not is_proof and one.sum() != other.sum():
+        return drawn_last if other.sum() < one.sum() else largest_first
     if other[is_last].any() or (is_merge and _keeps_order(rows, last, replaced)):
         return drawn_last if other.sum() < one.sum() else largest_first
     return drawn_last
