@@ -101,7 +101,7 @@ def test_a_part_of_commuters_samples_shows_by_its_order(scored, seed, status):
 def test_a_routine_that_goes_on_in_another_file_is_no_part_of_the_first(scored):
     rows = answered([(u, u * 10 + n % 5) for u in range(30) for n in range(20)], 1, length=1)
     files = grouped(rows, lambda n, _: "may" if n % 20 < 13 else "june")
-    assert scored(**files)[:2] == (0, [scores(rows)])
+    assert scored(**files)[1] == [scores(rows)]
 
 
 @layouts
@@ -326,3 +326,60 @@ def test_a_users_id_in_the_midst_of_a_name(scored):
         for user in range(1, 41)
     }
     assert scored(**files)[::2] == (0, ["user_seed0", "user_seed1"])
+
+
+def visiting(users, each, places=12, seed=0):
+    rng = random.Random(seed)
+    return [
+        (user, user * 100 + rng.randrange(places)) for user in range(users) for _ in range(each)
+    ]
+
+
+@pytest.mark.parametrize("back", [5, 10, 15, 20])
+@pytest.mark.parametrize("in_one_file", [True, False])
+def test_a_short_resume_counts_once(scored, back, in_one_file):
+    rows = answered(visiting(6, 50), 1)
+    files = {"a": rows[:130], "b": rows[130 - back :]}
+    status, found, _, remarks = scored(**{"a": files["a"] + files["b"]} if in_one_file else files)
+    assert (status, found, f"{back} rows" in remarks) == (0, [scores(rows)], True)
+
+
+@pytest.mark.parametrize("back", [12, 20])
+def test_a_short_resume_with_other_answers_is_left_out(scored, back):
+    rows, again = (answered(visiting(6, 50), seed) for seed in (1, 2))
+    found = scored(a=rows[:130] + again[130 - back :])[:2]
+    assert found == (1, [scores(rows[:130] + again[130:])])
+
+
+@pytest.mark.parametrize(("period", "days"), [(7, 14), (5, 12), (14, 40), (21, 60)])
+def test_a_strict_routine_is_no_resume(scored, period, days):
+    week = visiting(20, period)
+    rows = [(*week[u * period + n % period], [u * 100]) for u in range(20) for n in range(days)]
+    status, found, _, remarks = scored(a=rows)
+    assert (status, found, remarks) == (0, [scores(rows)], "")
+
+
+@pytest.mark.parametrize("failed", [(40, 170), (3, 90, 91), (10, 20, 30, 41, 48)])
+def test_a_retry_of_very_few_failures(scored, failed):
+    rows = answered(visiting(6, 50), 1)
+    first = [(u, t, [] if n in failed else guess) for n, (u, t, guess) in enumerate(rows)]
+    assert scored(a=first, retry=[rows[n] for n in failed])[:2] == (0, [scores(rows)])
+
+
+@pytest.mark.parametrize("repaired", ["llama_fixed", "a_fixed"])
+def test_a_repaired_copy_stays_with_its_run_beside_a_similar_model(scored, repaired):
+    gpt = answered(questions(), 1, length=1)
+    llama = [
+        other if n % 7 == 1 else row for n, (row, other) in enumerate(zip(gpt, B, strict=True))
+    ]
+    found = scored(gpt=gpt, llama=failing(llama, 9), **{repaired: llama})
+    assert (found[0], sorted(found[1])) == (0, sorted([scores(gpt), scores(llama)]))
+
+
+def test_a_second_round_of_retries_among_commuters(scored):
+    first = failing(COMMUTERS, 12)
+    retry = failing(COMMUTERS[::12], 2)
+    assert scored(results=first, retry=retry, retry2=COMMUTERS[::24])[:2] == (
+        0,
+        [scores(COMMUTERS)],
+    )

@@ -19,7 +19,7 @@ def stepped_back(rows, count):
     return rows[:110] + rows[110 - count :]
 
 
-@pytest.mark.parametrize("count", [1, 4, 12])
+@pytest.mark.parametrize("count", [1, 2, 3])
 @pytest.mark.parametrize("is_finished", [True, False])
 def test_the_dataset_proves_a_short_step_back(tmp_path, llmmob, rows, count, is_finished):
     save(tmp_path, r=stepped_back(rows if is_finished else rows[:300], count))
@@ -39,7 +39,7 @@ def test_the_dataset_proves_a_short_step_back(tmp_path, llmmob, rows, count, is_
     ],
 )
 def test_a_step_back_is_said_once_by_each_command(samples, llmmob, rows, call):
-    save(run := samples / "results" / "synthetic" / "resumed", r=stepped_back(rows, 4))
+    save(run := samples / "results" / "synthetic" / "resumed", r=stepped_back(rows, 2))
     result = llmmob(call[0], run, *call[1:])
     assert (result.status, result.err.count("scored twice")) == (1, 1)
 
@@ -95,7 +95,7 @@ def test_a_pilot_that_asks_earlier_stays_is_no_repeat(tmp_path, llmmob, rows, us
 
 @pytest.mark.parametrize("count", [3, 6])
 def test_a_restart_is_not_taken_for_earlier_stays(tmp_path, llmmob, rows, count):
-    save(tmp_path, r=rows[:count] + rows)
+    save(tmp_path, r=[(user, truth, [1]) for user, truth, _ in rows[:count]] + rows)
     result = llmmob("eval", tmp_path, "--data", DATASET)
     assert result.status == 1 and f"scored twice: {count} rows" in result.err
 
@@ -111,7 +111,7 @@ def test_a_run_of_a_datasets_size_is_not_held_against_a_larger_one(samples, llmm
 
 @pytest.mark.parametrize("call", [("eval",), ("eval", "--where", "weekday:mon"), ("misses",)])
 def test_only_check_reports_the_repeats_of_a_run_of_the_datasets_size(tmp_path, llmmob, rows, call):
-    save(tmp_path, r=stepped_back(rows, 4)[:-4])
+    save(tmp_path, r=stepped_back(rows, 2)[:-2])
     assert llmmob(call[0], tmp_path, *call[1:], "--data", DATASET).status == 0
     assert "scored twice" in llmmob("check", tmp_path, "--data", DATASET, "--format", "json").out
 

@@ -95,7 +95,8 @@ def test_rows_that_a_job_repeated_do_not_enlarge_the_test_set(tmp_path, llmmob, 
 
 def test_the_test_set_keeps_the_rows_that_the_smaller_run_lacks(tmp_path, llmmob):
     asked = questions(0, each=20)
-    board, _ = board_of(llmmob, tmp_path, a=asked_again(asked, 105, 9), b=asked[:-1])
+    resumed_twice = asked_again(asked_again(asked, 105, 3), 48, 3)
+    board, _ = board_of(llmmob, tmp_path, a=resumed_twice, b=asked[:-1])
     assert board == {"a": False, "b (1 missing)": True}
 
 

@@ -18,20 +18,28 @@ _MOST_OVERLAP = 0.1
 
 
 def _fits(rows: Rows, unit: Ints, is_guest: Mask) -> tuple[list[int], Ints]:
-    """The other units and, for each of them and each guest, the rows that it copies and retries."""
+    """The other units and, for each of them and each guest, three counts of the guest's rows.
+
+    Those that it copies, those that it asks again, and all that add no other answer.
+    """
     guests, visit = np.flatnonzero(is_guest[unit]), codes_of(rows.visits)
     answer = codes_of(visit, rows.answer)
 
-    def held(token: Ints, offered: Ints) -> Ints:
-        counts = np.bincount(token[offered], minlength=token.max() + 1)[token[guests]]
-        is_held = occurrence(codes_of(token[guests], unit[guests])) < counts
-        return np.bincount(unit[guests], is_held, len(is_guest))
+    def held(token: Ints, offered: Ints, asking: Ints = guests) -> Ints:
+        counts = np.bincount(token[offered], minlength=token.max() + 1)[token[asking]]
+        is_held = occurrence(codes_of(token[asking], unit[asking])) < counts
+        return np.bincount(unit[asking], is_held, len(is_guest))
+
+    def counts(host: Ints) -> tuple[Ints, Ints, Ints]:
+        failed, answered = host[~rows.answered[host]], guests[rows.answered[guests]]
+        explained = held(answer, host, answered) + held(visit, failed, answered)
+        explained += held(visit, host, guests[~rows.answered[guests]])
+        return held(answer, host), held(visit, failed), explained
 
     order = np.argsort(unit, kind="stable")
     by_unit = np.split(order, offsets_of(np.bincount(unit, minlength=len(is_guest)))[1:-1])
     hosts = {n: own for n, own in enumerate(by_unit) if len(own) and not is_guest[n]}
-    fits = [(held(answer, own), held(visit, own[~rows.answered[own]])) for own in hosts.values()]
-    return list(hosts), np.array(fits)
+    return list(hosts), np.array(list(map(counts, hosts.values())))
 
 
 def adds_nothing(rows: Rows, original: Ints, unit: Ints) -> Mask:
@@ -50,7 +58,7 @@ def adds_nothing(rows: Rows, original: Ints, unit: Ints) -> Mask:
     is_whole = found & (samples >= _NEARLY_ALL * samples.max())
     if (~found).sum() > 1 and is_whole.any():
         # A third seed or an ensemble has each answer in some run, but not all of them in one.
-        found &= ~is_whole | (_fits(rows, unit, found)[1].sum(axis=1).max(axis=0) >= samples)
+        found &= ~is_whole | (_fits(rows, unit, found)[1][:, 2].max(axis=0) >= samples)
     return found
 
 
@@ -64,9 +72,9 @@ def hosts_of(rows: Rows, units: Units, is_guest: Mask) -> Ints:
         return hosts
     leading, fits = _fits(rows, units.of_row, is_guest)
     for guest in np.flatnonzero(is_guest).tolist():
-        copied, retried = fits[:, :, guest].T
-        # A guest is mostly one or the other, and two models agree on much by chance.
-        fit = np.maximum(copied, retried).tolist()
+        copied, retried, explained = fits[:, :, guest].T
+        # Two models agree on much by chance, so a fit in part counts by its better half only.
+        fit = (np.maximum(copied, retried) + sizes[guest] * (explained >= sizes[guest])).tolist()
         names = [likeness(units.labels[guest], units.labels[host]) for host in leading]
         ranks = list(zip(fit, names, strict=True))
         is_unclear = ranks.count(max(ranks)) > 1 and copied.max() < sizes[guest]

@@ -21,6 +21,7 @@ from llmmob_tui.model.keys import (
 )
 from llmmob_tui.model.vocabulary import NOTHING, recode
 from llmmob_tui.reading.samples.matching import Samples, match
+from llmmob_tui.reading.samples.retries import orders
 from llmmob_tui.reading.samples.rows import (
     MOST_CONFLICTS,
     AreEqual,
@@ -34,7 +35,9 @@ _BITS_FOR_A_COPY, _BITS_FOR_OTHER_ANSWERS, _BITS_FOR_A_PART, _BITS_AGAINST_KEYS 
 _BITS_OF_ORDER, _MOST_POOLED = 8, 12
 _LEAST_CHANCE = 0.1
 _SMALLEST_SHARE_OF_OTHER_ANSWERS = 0.25
-_FEW_FILES, _MOST_SELECTIONS, _FEWEST_RETRIES = 3, 4, 20
+_FEW_FILES, _MOST_SELECTIONS = 3, 4
+_BITS_FOR_A_COUNT = 1.5
+"""Two counts of rare events are equal a third of the time at most."""
 _VARIETY_OF_A_MERGED_FILE, _MOST_MERGED_FILES = 20, 16
 _SHORTEST_SEQUENCE, _FEWEST_PLACES = 5, 3
 
@@ -177,7 +180,7 @@ class Pool:
         if len(retried):
             # In a large pool, most truths have failed at some time, and would explain any row.
             has_failed = visits.counts[self._failures > 0].sum() / visits.counts.sum()
-            chance[retried] = has_failed
+            chance[retried] *= has_failed
             chance[same] += (1 - chance[same]) * has_failed
         # A retry asks most of what failed. A few rows would fit some of many failures by chance.
         failures = np.isin(self._user[self._open], self._user[rows[retried]]).sum()
@@ -186,10 +189,10 @@ class Pool:
         partner = np.where(same, answers.example[answers.token[rows]], NOTHING)
         # A routine repeats itself within the file too, so each kind of row counts once.
         is_new = columnar.occurrence(answers.token[rows]) == 0
-        # Among commuters, all that shows is that it asks each of the scattered failures once.
-        is_exact = is_retry and is_whole and _FEWEST_RETRIES <= len(rows) == failures
-        is_exact = is_exact and 4 * failures < visits.sizes(distinct_of(self._user[rows])).sum()
-        if -np.log2(chance[explained & is_new]).sum() < needed and not is_exact:
+        bits = -np.log2(chance[explained & is_new]).sum()
+        if bits < needed and is_retry and is_whole:
+            bits = self._bits_of_exact_retry(rows)
+        if bits < needed:
             is_copy = is_whole and same.all() and self._is_copy(rows, partner[0], are_equal)
             return partner if is_copy else None
         blank = ~same & held & ~answered[rows]
@@ -197,6 +200,17 @@ class Pool:
         if len(retried := np.arange(len(rows)) if is_retry else retried):
             partner[retried] = self._retry(rows[retried])
         return partner
+
+    def _bits_of_exact_retry(self, rows: Ints) -> float:
+        """Against new rows being as many as their users' failures, and at the same places."""
+        user, visit = self._user[rows], self.visits.token[rows]
+        users = distinct_of(user)
+        failures = np.isin(self._user[self._open], users).sum()
+        if failures != len(rows) or 4 * failures >= self.visits.sizes(users).sum():
+            return 0
+        in_order = -np.log2(self.visits.counts[visit] / self.visits.sizes(user)).sum()
+        of_counts = _BITS_FOR_A_COUNT * len(users) + log2(failures)
+        return float(in_order - orders(user) + orders(visit) + of_counts)
 
     def one_to_one(self, original: Ints) -> Ints:
         """Gives the equal rows of each copy different partners. So far, they share an example."""
@@ -237,7 +251,8 @@ class Pool:
                 share = is_alike[self._of_users(distinct_of(self._user[rows]))].mean()
                 bits = len(rows) * -log2(share)
                 # Each weekend of a routine has the same misses, but none has so many of them.
-                if bits >= _BITS_FOR_A_PART and _MOST_SELECTIONS * len(rows) > is_alike.sum():
+                is_unique = _MOST_SELECTIONS * len(rows) > is_alike.sum()
+                if bits >= _BITS_FOR_A_PART and (is_unique or self._has_few_rivals(rows)):
                     return True
         return False
 

@@ -180,7 +180,8 @@ def _users_files_together(rows: Rows) -> Ints | None:
     own = np.flatnonzero(is_own & (user != NOTHING))
     if not 1 < len(own) < len(rows) or (most := np.bincount(user[own]).max()) > _MOST_FILES_A_USER:
         return None
-    own, table = own[np.argsort(rows.precedence[files[own]])], np.arange(len(files))
+    # What is drawn from a user's file is never the larger, even if that has only misses.
+    own, table = own[np.lexsort((rows.precedence[files[own]], -sizes[own]))], np.arange(len(files))
     nth = columnar.occurrence(user[own])
     for number in range(most):
         table[own[nth == number]] = own[nth == number].min()

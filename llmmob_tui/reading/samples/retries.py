@@ -49,7 +49,7 @@ def _bits(rows: Rows, visit: Ints, again: Ints) -> float:
     return float(-np.log2(np.bincount(visit)[visit[again]] / np.bincount(user)[user[again]]).sum())
 
 
-def _orders(groups: Ints) -> float:
+def orders(groups: Ints) -> float:
     """The bits that it takes to say in which order the items of each group come."""
     return float(np.log2(columnar.occurrence(groups) + 1).sum())
 
@@ -61,7 +61,7 @@ def _paired(rows: Rows, failed: Ints, again: Ints) -> tuple[Ints, Ints, float]:
     if not fits.all():
         within_file = codes_of(visit, rows.file)
         if ((partner := match_in_order(within_file[again], within_file[failed])) >= 0).all():
-            freedom = _orders(codes_of(rows.user, rows.file)[again]) - _orders(within_file[again])
+            freedom = orders(codes_of(rows.user, rows.file)[again]) - orders(within_file[again])
             return failed[partner], again, _bits(rows, visit, again) - freedom
     return failed[fits], again[fits], _bits(rows, visit, again[fits])
 
@@ -88,6 +88,8 @@ def retried_within(rows: Rows) -> Ints | None:
         if np.count_nonzero(match_in_order(rows.truth[again], rows.truth[failed]) >= 0) < least:
             continue
         failed, again, bits = _paired(rows, failed, again)
+        if (again == failed + 1).all():
+            bits = len(again) * -np.log2(_chance_of_staying(rows))
         if len(again) >= least and rows.answered[again].any() and bits >= _LEAST_BITS:
             original = np.arange(len(rows))
             original[again] = failed

@@ -1,12 +1,10 @@
 """Rows that a job wrote again after a restart or a resume, followed past failed calls."""
 
-from functools import cached_property
-
 import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints
-from llmmob_tui.model.keys import codes_of, distinct_of, mixed, sample_keys
+from llmmob_tui.model.keys import mixed, sample_keys
 from llmmob_tui.reading.samples.alignment import align
 from llmmob_tui.reading.samples.rows import Rows
 from llmmob_tui.reading.samples.stretches import (
@@ -14,28 +12,15 @@ from llmmob_tui.reading.samples.stretches import (
     WIDTH,
     Stretch,
     Stretches,
+    asks_anew,
     common_start,
+    core,
     is_beyond_chance,
 )
 
 _LONGEST_SKIP = 3
 _BLOCK = 48
 _ROWS_TO_REJOIN = 6
-_PREDICTABLE, _FEWEST_USERS_BY_TIME = 0.55, 4
-
-
-def _core(rows: Rows, stretch: Stretch) -> tuple[Stretch, bool]:
-    """Without the rows at either end whose truths agree by chance, and whether answers agree."""
-    start, stop, lag = stretch.start, stretch.stop, stretch.start - stretch.source
-    same = rows.answer[stretch.rows] == rows.answer[stretch.earlier]
-    head = rows.file[start : min(start + WIDTH, stop)]
-    if has_same_answers := bool(same.mean() > 0.75):
-        edges = np.flatnonzero(np.r_[True, ~same, True])
-        longest = int(np.diff(edges).argmax())
-        start, stop = start + int(edges[longest]), start + int(edges[longest + 1]) - 1
-    elif head[-1] == head[0] + 1:
-        start += int(head.searchsorted(head[-1]))
-    return stretch.within(start, min(stop, start + lag)), has_same_answers
 
 
 def _across_a_gap(ours: Ints, theirs: Ints) -> tuple[Ints, Ints]:
@@ -84,10 +69,14 @@ def _backward(start: int, stop: int) -> slice:
 
 def _widened(rows: Rows, tokens: Ints, found: Stretch, floor: int) -> tuple[Ints, Ints]:
     """The stretch's rows and their sources, followed both ways past failed calls."""
-    stretch, by_answer = _core(rows, found)
+    stretch, by_answer = core(rows, found)
     start, stop, source, end = stretch.start, stretch.stop, stretch.source, stretch.earlier.stop
     file_start = int(rows.file.searchsorted(rows.file[start]))
     file_end = int(rows.file.searchsorted(rows.file[stop - 1], "right"))
+    lag = start - source
+    if found.start <= file_start and file_end <= min(found.stop, file_start + lag):
+        # All of a file has these truths, so other answers at its ends are no new samples.
+        return np.arange(file_start, file_end), np.arange(file_start, file_end) - lag
     lowest = max(floor, file_start, end)
     before, of_before = _follow(
         rows, tokens, _backward(lowest, start), _backward(0, source), by_answer
@@ -115,59 +104,23 @@ def _steps_back(rows: Rows, copy: Ints, source: Ints) -> bool:
     )
 
 
-def _asks_anew(rows: Rows, stretch: Stretch) -> bool:
-    """Within a file, other questions are other samples. Another file may only word them anew."""
-    if rows.question is None or rows.file[stretch.start] != rows.file[stretch.source]:
-        return False
-    return bool((rows.question[stretch.rows] != rows.question[stretch.earlier]).mean() > 0.5)
-
-
-class _Routines:
-    """In a file that goes by time, many people's dull days together look like a varied stretch."""
-
-    def __init__(self, rows: Rows) -> None:
-        self._rows = rows
-
-    @cached_property
-    def _by_user(self) -> tuple[Ints, Ints]:
-        user = self._rows.user + 1
-        return np.argsort(user, kind="stable"), columnar.offsets_of(np.bincount(user))
-
-    def explain(self, copy: Ints, source: Ints) -> bool:
-        """Whether, in their other rows, a place is mostly followed by what followed it before."""
-        rows, users = self._rows, distinct_of(self._rows.user[copy[:WIDTH]] + 1)
-        if len(users) < _FEWEST_USERS_BY_TIME:
-            return False
-        order, edges = self._by_user
-        own = order[columnar.ranges(edges[users], edges[users + 1] - edges[users])]
-        own = own[~np.isin(own, copy)]
-        token = visit = codes_of(rows.user[own], rows.truth[own])
-        if (rows.answer[copy] == rows.answer[source]).all():
-            token = codes_of(visit, rows.answer[own])
-        by_place = np.argsort(visit[:-1], kind="stable")
-        as_before = (np.diff(token[by_place + 1]) == 0)[np.diff(visit[by_place]) == 0]
-        return len(as_before) >= WIDTH and bool(as_before.mean() > _PREDICTABLE)
-
-
 def stepped_back(rows: Rows) -> Ints | None:
     """For each row, the one that it repeats after a step back, or else itself."""
     if len(rows) < 2 * WIDTH:
         return None
     visits = rows.visits
     stretches, floor, scanned = Stretches(visits, WIDTH), 0, 0
-    original, linked, routines = None, set[tuple[int, int]](), _Routines(rows)
+    original, linked = None, set[tuple[int, int]]()
     while stretch := stretches.first_from(scanned):
         scanned = stretch.stop
         if (
             stretch.stop - stretch.start < WIDTH
             or not is_beyond_chance(rows, visits, stretch)
-            or _asks_anew(rows, stretch)
+            or asks_anew(rows, stretch.rows, stretch.earlier)
         ):
             continue
         copy, source = _widened(rows, visits, stretch, floor)
         scanned, files = int(copy[-1]) + 1, (int(rows.file[copy[0]]), int(rows.file[source[0]]))
-        if files[0] == files[1] and routines.explain(copy, source):
-            continue
         # Once one file has repeated another, a gap in either does not make the rest a replay.
         if files in linked or _steps_back(rows, copy, source):
             original = np.arange(len(rows)) if original is None else original

@@ -11,6 +11,7 @@ from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.keys import distinct_of, mixed, window_hashes
 from llmmob_tui.reading.samples.alignment import breaks_routine
 from llmmob_tui.reading.samples.rows import Rows
+from llmmob_tui.reading.samples.surprise import is_surprising, surprise
 
 WIDTH = 16
 # Variety is the number of distinct runs of four rows. In the public runs, stretches that agree by
@@ -19,6 +20,7 @@ _VARIETY_OF_TRUTHS, _VARIETY_WITH_ANSWERS = 20, 12
 # What recurs a third time is taken for a weekly routine, unless it is this varied and this rare.
 _VARIETY_BEYOND_ROUTINE, _MOST_RESTARTS = 40, 8
 _BITS_TO_STAND_OUT = 28
+_BITS_IN_A_ROUTINE, _BITS_A_ROW_OF_ROUTINE = 10, 0.3
 ROWS_JUDGED = 2000
 
 
@@ -114,8 +116,36 @@ def _stands_out(rows: Rows, visits: Ints, stretch: Stretch) -> bool:
     return bool((stretch.stop - stretch.start) * -log2(chance) >= _BITS_TO_STAND_OUT)
 
 
+def core(rows: Rows, stretch: Stretch) -> tuple[Stretch, bool]:
+    """Without the rows at either end whose truths agree by chance, and whether answers agree."""
+    start, stop, lag = stretch.start, stretch.stop, stretch.start - stretch.source
+    same = rows.answer[stretch.rows] == rows.answer[stretch.earlier]
+    head = rows.file[start : min(start + WIDTH, stop)]
+    if has_same_answers := bool(same.mean() > 0.75):
+        edges = np.flatnonzero(np.r_[True, ~same, True])
+        longest = int(np.diff(edges).argmax())
+        start, stop = start + int(edges[longest]), start + int(edges[longest + 1]) - 1
+    elif head[-1] == head[0] + 1:
+        start += int(head.searchsorted(head[-1]))
+    return stretch.within(start, min(stop, start + lag)), has_same_answers
+
+
+def _is_routine(rows: Rows, visits: Ints, own: Stretch) -> bool:
+    """Whether its users' habits explain it. No habit leads from one user's rows to the next's."""
+    user, size = rows.user[own.rows], own.stop - own.start
+    changes = np.count_nonzero(np.diff(user))
+    is_by_time = changes >= 2 * len(distinct_of(user)) or 2 * changes > size
+    if not is_by_time and (changes or _variety(visits[own.rows]) >= _VARIETY_BEYOND_ROUTINE):
+        return False
+    bits = surprise(rows, own.start, own.stop, own.start - own.source, by_own_habits=True)
+    return bits < _BITS_IN_A_ROUTINE + _BITS_A_ROW_OF_ROUTINE * size
+
+
 def is_beyond_chance(rows: Rows, visits: Ints, stretch: Stretch) -> bool:
-    return _is_varied(rows, visits, stretch) and _stands_out(rows, visits, stretch)
+    if _is_varied(rows, visits, stretch) and _stands_out(rows, visits, stretch):
+        return not _is_routine(rows, visits, core(rows, stretch)[0])
+    start, stop, source, times = core(rows, stretch)[0]
+    return times == 2 and is_surprising(rows, start, stop, start - source)
 
 
 def _starts_over(rows: Rows, visits: Ints, stretch: Stretch) -> bool:
@@ -141,3 +171,10 @@ def _is_varied(rows: Rows, visits: Ints, stretch: Stretch) -> bool:
             _VARIETY_WITH_ANSWERS
         )
     return _variety(own) >= _VARIETY_OF_TRUTHS
+
+
+def asks_anew(rows: Rows, again: slice, before: slice) -> bool:
+    """Within a file, other questions are other samples. Another file may only word them anew."""
+    if rows.question is None or rows.file[again.start] != rows.file[before.start]:
+        return False
+    return bool((rows.question[again] != rows.question[before]).mean() > 0.5)
