@@ -83,3 +83,12 @@ def test_a_commuters_own_reasons_give_a_short_replay_away(tmp_path):
     rows[25:33] = rows[2:10]
     rows[4] = rows[27] = (*rows[4][:2], "", "")
     assert counts(write_run(tmp_path, rows))["twice"] == 8
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_replay_of_fifteen_rows_needs_no_reasons(tmp_path, seed):
+    rng = random.Random(seed)
+    rows = [(n // 150, rng.randrange(12), rng.randrange(12), "") for n in range(600)]
+    assert "twice" not in counts(write_run(tmp_path, rows))
+    rows[230:245] = rows[150:165]
+    assert 15 <= counts(write_run(tmp_path, rows))["twice"] <= 17

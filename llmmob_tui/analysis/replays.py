@@ -12,10 +12,12 @@ from llmmob_tui.model.keys import codes_of, distinct_of
 from llmmob_tui.model.run import Run
 from llmmob_tui.reading.samples.rows import Rows
 from llmmob_tui.reading.samples.sequences import Match
-from llmmob_tui.reading.samples.stretches import WIDTH, Stretch, Stretches, is_beyond_chance
+from llmmob_tui.reading.samples.stretches import Stretch, Stretches, is_beyond_chance
 from llmmob_tui.support.wording import quoted
 
 _SHORTEST, _FEWEST_PLACES, _SHORT_WIDTH = 5, 3, 4
+_WIDTH = 8
+"""Half of what reading looks for, since `check` can afford to weigh more stretches."""
 _BITS_IN_REASONS = 18
 
 
@@ -54,7 +56,7 @@ def _replays(study: Study) -> Iterator[Stretch]:
             if is_varied(stretch) and 3 * is_foreign[stretch.rows].mean() >= 1:
                 yield stretch
         return
-    yield from (own for own in Stretches(visits, WIDTH) if is_beyond_chance(rows, visits, own))
+    yield from (own for own in Stretches(visits, _WIDTH) if is_beyond_chance(rows, visits, own))
     word_for_word = Stretches(first_equal(study), _SHORT_WIDTH)
     if equal := [own for own in word_for_word if own.times == 2 and is_varied(own)]:
         bits = _bits_in_reasons(run, equal)
