@@ -79,6 +79,14 @@ def test_parquet(tmp_path, truth, prediction, places):
     assert answers(open_run(tmp_path).run) == [("1", "17", places[0]), ("2", "3", places[1])]
 
 
+def test_parquet_of_many_batches_keeps_its_order(tmp_path):
+    truths = list(range(45_000))
+    pq.write_table(pa.table({"truth": truths, "prediction": truths}), tmp_path / "a.parquet")
+    run = open_run(tmp_path).run
+    assert run.places.labels(run.truth) == list(map(str, truths))
+    assert run.line.tolist() == [truth + 1 for truth in truths]
+
+
 def test_parquet_with_bytes_for_text(tmp_path):
     columns = {"truth": pa.array([b"a"], pa.large_binary()), "pred": pa.array([[b"b", b"a"]])}
     pq.write_table(pa.table(columns), tmp_path / "a.parquet")

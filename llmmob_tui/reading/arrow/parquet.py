@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from llmmob_tui.reading.files import File, partitions_in
 from llmmob_tui.reading.json.flattening import flatten
 from llmmob_tui.reading.json.parsing import cell_text
 from llmmob_tui.reading.limits import UnreadableError, check_expansion
+from llmmob_tui.support.progress import in_threads
 
 
 @contextmanager
@@ -61,18 +63,20 @@ def _unpacked_size(array: pa.Array) -> int:
 
 def _batches(
     pq: Any, file: File, stored: pa.Schema, names: list[str], size: int
-) -> Iterator[pa.RecordBatch]:
+) -> Iterator[tuple[int, pa.RecordBatch]]:
+    """Each with the number of rows before it."""
     # As dictionaries, a value repeated a million times is measured before it is unpacked.
     texts = [name for name in names if is_text(stored.field(name).type)]
     with pq.ParquetFile(file.path, read_dictionary=texts) as source:
         groups = map(source.metadata.row_group, range(source.num_row_groups))
         check_expansion(sum(group.total_byte_size for group in groups), file.size)
         check_expansion(source.metadata.num_rows * 8 * len(names), file.size)
-        unpacked = 0
+        unpacked = row = 0
         for batch in source.iter_batches(size, columns=names):
             unpacked += sum(map(_unpacked_size, batch.columns))
             check_expansion(unpacked, file.size)
-            yield batch
+            yield row, batch
+            row += len(batch)
 
 
 def peek(file: File, schema: Schema, thorough: bool) -> dict[str, list[str]]:
@@ -80,7 +84,7 @@ def peek(file: File, schema: Schema, thorough: bool) -> dict[str, list[str]]:
         stored = pq.read_schema(file.path)
         implied = _implied_columns(file, stored)
         if thorough or is_nested(stored, schema):
-            for batch in _batches(pq, file, stored, list(dict.fromkeys(stored.names)), 20):
+            for _, batch in _batches(pq, file, stored, list(dict.fromkeys(stored.names)), 20):
                 rows = list(map(flatten, _with_implied(batch, implied, 0).to_pylist()))
                 return {name: [cell_text(row.get(name)) for row in rows] for name in rows[0]}
         return {name: [] for name in (*stored.names, *implied)}
@@ -91,13 +95,19 @@ def read_parquet(
 ) -> Iterator[Cells | Problem]:
     with _library() as pq:
         stored = pq.read_schema(file.path)
-        implied, names, row = _implied_columns(file, stored), stored.names, 0
+        implied, names = _implied_columns(file, stored), stored.names
         if not is_nested(stored, request.schema):
             layout = layout_of((*names, *implied), request.schema)
             wanted = {index for group in layout.wanted(request.details) for index in group.values()}
             # Columns that are given by number keep their places.
             names = [n for i, n in enumerate(names) if i in wanted or request.schema.positions]
-        for batch in _batches(pq, file, stored, list(dict.fromkeys(names)), ROWS_PER_BLOCK):
+
+        def as_text(numbered: tuple[int, pa.RecordBatch]) -> list[Cells]:
+            row, batch = numbered
             line = row + 1 + np.arange(len(batch))
-            yield from cells_of_batch(_with_implied(batch, implied, row), file.path, line, request)
-            row += len(batch)
+            return list(
+                cells_of_batch(_with_implied(batch, implied, row), file.path, line, request)
+            )
+
+        batches = _batches(pq, file, stored, list(dict.fromkeys(names)), ROWS_PER_BLOCK)
+        yield from chain.from_iterable(in_threads(as_text, batches))
