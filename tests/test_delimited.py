@@ -244,6 +244,16 @@ def test_a_large_file_is_read_in_blocks_with_true_lines(tmp_path, monkeypatch):
     assert run.line[-1] == 406
 
 
+def test_large_shards_keep_their_order_and_lines(tmp_path, monkeypatch):
+    for user in range(5):
+        rows = [(user, n, [n], "a\nb") for n in range(50)]
+        write(tmp_path / f"{user}.csv", csv_text(rows) + f'{user},3,"[4, 3]","cut')
+    expected = everything_in(tmp_path)
+    monkeypatch.setattr(jobs, "BLOCK_SIZE", 100)
+    assert everything_in(tmp_path) == expected
+    assert [problem.line for problem in expected[3]] == [102] * 5
+
+
 def everything_in(folder):
     with contextlib.suppress(LlmmobError):
         run = open_run(folder).run

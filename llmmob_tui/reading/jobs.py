@@ -15,6 +15,8 @@ from llmmob_tui.reading.parts import Piece, make_pieces
 from llmmob_tui.support import progress
 
 _MOST_FILES_AT_ONCE = 1000
+_LARGEST_WHOLE_FILE = 128 * MIB
+"""A job cannot be cancelled, and reports no progress."""
 _SMALLEST_JOB, _LARGEST_JOB, _MOST_CELL_BYTES = 8 * MIB, 30 * MIB, 12 * MIB
 
 
@@ -87,7 +89,7 @@ class Pass:
         held, total = 0, sum(file.size for file in wanted) or 1
         left = total
         progress.report("Reading", 0)
-        for on_disk, weight, block in self._blocks(wanted):
+        for on_disk, weight, block in self._blocks(wanted, total):
             batch.append(block)
             held, left = held + weight, left - on_disk
             progress.report("Reading", 1 - left / total)
@@ -99,10 +101,11 @@ class Pass:
             yield batch
 
     def _blocks(
-        self, wanted: dict[File, Checkpoint | None]
+        self, wanted: dict[File, Checkpoint | None], total: int
     ) -> Iterator[tuple[int, int, Iterable[_Read]]]:
-        """Small files in groups and others in parts, each with its size on disk and its weight.
+        """Small files in groups and large ones in parts, each with its size on disk and its weight.
 
+        A file's parts are found in order, on one thread, so shards are better read whole.
         The weight is about what it would take up as plain CSV, of which a score reads an eighth.
         """
         small: list[File] = []
@@ -113,6 +116,8 @@ class Pass:
                 if (held := held + file.size) >= block_size or len(small) >= _MOST_FILES_AT_ONCE:
                     yield held, held, self._read_small(small)
                     small, held = [], 0
+            elif file.size <= min(total // 4, _LARGEST_WHOLE_FILE) and not file.is_packed:
+                yield file.size, file.size, self._read(file, resume)
             else:
                 for count, read in enumerate(self._read(file, resume)):
                     on_disk = min(max(file.size - count * block_size, 0), block_size)
