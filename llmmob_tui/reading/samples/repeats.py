@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from llmmob_tui.model import columnar
-from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.keys import codes_of, firsts_of
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.samples.keyed import keyed_repeats, without_row_numbers
@@ -100,10 +100,9 @@ def _retries(rows: Rows) -> Ints:
     return fitting if 2 * sizes[fitting].sum() > failures else fitting[:0]
 
 
-def _selections(rows: Rows, outcome: Mask) -> Ints:
-    """The files that have only this outcome, if they have it as often as all the others do."""
+def _selections(rows: Rows, counts: Ints) -> Ints:
+    """The files that have only the outcome counted, if they have it as often as all the others."""
     sizes = rows.file_sizes
-    counts = np.bincount(rows.file[outcome], minlength=len(sizes))
     files = np.flatnonzero((counts == sizes) & (sizes > 0))
     return files if 2 * sizes[files].sum() == counts.sum() else files[:0]
 
@@ -112,7 +111,7 @@ def _drawn_together(rows: Rows, search: Search) -> Ints | None:
     """What is drawn from one shard shows little. So all the shards' retries or misses are one."""
     if not len(rows.contested):
         return None
-    outcomes = () if rows.hit is None else (~rows.hit, rows.hit)
+    outcomes = () if rows.hit is None else (rows.file_sizes - rows.file_hits, rows.file_hits)
     drawn = _retries(rows), *(_selections(rows, outcome) for outcome in outcomes)
     if not (kinds := [files for files in drawn if len(files) > 1]):
         return None

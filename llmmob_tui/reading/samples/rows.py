@@ -153,6 +153,14 @@ class Rows:
         files = np.arange(self.file[-1] + 2, dtype=self.file.dtype)
         return np.diff(self.file.searchsorted(files))
 
+    def by_file(self, mask: Mask) -> Ints:
+        """In how many of each file's rows it holds."""
+        return np.diff(np.flatnonzero(mask).searchsorted(columnar.offsets_of(self.file_sizes)))
+
+    @cached_property
+    def file_hits(self) -> Ints:
+        return np.zeros_like(self.file_sizes) if self.hit is None else self.by_file(self.hit)
+
     @property
     def visits(self) -> Ints:
         """One number for each user and truth."""
@@ -172,8 +180,7 @@ class Rows:
         sizes, one that is sorted by its truths comes later.
         """
         changes = (self.truth[1:] != self.truth[:-1]) & (self.file[1:] == self.file[:-1])
-        sizes = self.file_sizes
-        is_sorted = 4 * np.bincount(self.file[1:][changes], minlength=len(sizes)) < sizes
-        hits = 0 if self.hit is None else np.bincount(self.file[self.hit], minlength=len(sizes))
+        sizes, hits = self.file_sizes, self.file_hits
+        is_sorted = 4 * self.by_file(changes) < sizes
         is_selection = (sizes >= _FEWEST_SELECTED) & ((hits == 0) | (hits == sizes))
         return np.argsort(np.lexsort((is_sorted, -sizes, is_selection, self.abridged_files)))
