@@ -14,7 +14,7 @@ import random
 import shutil
 import tempfile
 from collections import Counter
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,7 +47,7 @@ def saved(rows, rng, name="results"):
     """In one file, a file for each user, or a few blocks."""
     count, form = rng.randint(2, 6), rng.randrange(3)
     edges = [len(rows) * n // count for n in range(count + 1)]
-    blocks = [rows[start:stop] for start, stop in zip(edges, edges[1:], strict=False)]
+    blocks = [rows[start:stop] for start, stop in pairwise(edges)]
     parts = [[rows], by_user(rows), blocks][form]
     return {f"{name}_{number}": part for number, part in enumerate(parts)}
 
@@ -68,6 +68,16 @@ def periods(a, b, rng):
         for number, row in enumerate(own):
             files.setdefault(f"week{number * count // len(own)}", []).append(row)
     return Case(files, [a])
+
+
+def small_part(a, b, rng):
+    """New samples of the same users: drawn at random, or each user's last."""
+    share, is_drawn, rest, part = rng.uniform(0.01, 0.3), rng.random() < 0.5, [], []
+    for own in by_user(a):
+        for number, row in enumerate(own):
+            is_part = rng.random() < share if is_drawn else number >= (1 - share) * len(own)
+            (part if is_part else rest).append(row)
+    return Case(saved(rest, rng) | ({"rest": part} if part else {}), [a])
 
 
 def beside(draw):
@@ -102,7 +112,7 @@ def retried(share, *, appended=False):
 
 def stepped_back(least, most, *, same):
     def make(a, b, rng):
-        back = min(rng.randint(least, most), len(a) // 2)
+        back = min(rng.randint(least, most), len(a) // 3)
         stop, later = rng.randint(back, len(a) - 1), a if same else b
         before, after = a[:stop], later[stop - back :]
         files = {"part1": before, "part2": after} if rng.random() < 0.5 else {"all": before + after}
@@ -111,11 +121,22 @@ def stepped_back(least, most, *, same):
     return make
 
 
-def other_answers(least, most):
+def other_answers(draw):
     def make(a, b, rng):
-        return Case(saved(a, rng) | {"second_try": some(least, most)(b, rng)}, [a], 1)
+        return Case(saved(a, rng) | {"second_try": draw(b, rng)}, [a], 1)
 
     return make
+
+
+def first_of_each(rows, rng):
+    count = rng.randint(2, 10)
+    return [row for own in by_user(rows) for row in own[: min(count, len(own) // 3)]] or rows[:1]
+
+
+def some_users(rows, rng):
+    users = [own for own in by_user(rows) if 3 * len(own) < len(rows)]
+    drawn = [row for own in some(0.05, 0.25)(users, rng) for row in own]
+    return drawn[: len(rows) // 3]
 
 
 def two_models(a, b, rng):
@@ -129,6 +150,7 @@ KINDS = {
     "Healthy: one file, blocks, or a file a user": lambda a, b, rng: Case(saved(a, rng), [a]),
     "Healthy: shards, dealt or shuffled": shards,
     "Healthy: a file a period": periods,
+    "Healthy: 1% to 30% in a further file": small_part,
     "A merge, sorted or not": beside(lambda a, rng: rng.choice([a, sorted(a)])),
     "A snapshot": beside(lambda a, rng: a[: rng.randint(10, len(a))]),
     "The misses again": beside(lambda a, rng: [row for row in a if not is_hit(row)]),
@@ -138,12 +160,14 @@ KINDS = {
     "The same, appended": retried(1, appended=True),
     "A retry of half of them": retried(0.5),
     "A step back of 16 to 400 rows": stepped_back(16, 400, same=True),
-    "The same, with other answers": stepped_back(16, 400, same=False),
+    "16 to 400 rows, with other answers": stepped_back(16, 400, same=False),
     "A step back of 4 to 15 rows": stepped_back(4, 15, same=True),
-    "The same, with other answers ": stepped_back(4, 15, same=False),
+    "4 to 15 rows, with other answers": stepped_back(4, 15, same=False),
     "A step back of 1 to 3 rows": stepped_back(1, 3, same=True),
-    "Other answers to 10% to 40%": other_answers(0.1, 0.4),
-    "Other answers to 1% to 10%": other_answers(0.01, 0.1),
+    "Other answers to a random 10% to 40%": other_answers(some(0.1, 0.4)),
+    "Other answers to a random 1% to 10%": other_answers(some(0.01, 0.1)),
+    "Other answers for some users": other_answers(some_users),
+    "Other answers to each user's first 2 to 10": other_answers(first_of_each),
     "Two models, each lacking up to 10%": two_models,
 }
 
@@ -174,9 +198,11 @@ def judge(case, folder):
 
 
 def users_of(folder):
-    """With plain lists, so that a hit is plain too."""
+    """With plain lists, so that a hit is plain too. None is empty, so none is retried."""
     files = (rows_of(path) for path in sorted(folder.glob("*.csv")))
-    return [[[*row[:2], str(ids_in(row[2])), row[3]] for row in rows] for rows in files]
+    return [
+        [[*row[:2], str(ids_in(row[2]) or [999_999]), row[3]] for row in rows] for rows in files
+    ]
 
 
 def measure(name, pairs, given, work):
@@ -204,6 +230,6 @@ if __name__ == "__main__":
     given = parser.parse_args()
     pairs = [[users_of(given.reference / "data" / run) for run in pair] for pair in PAIRS]
     with tempfile.TemporaryDirectory() as home:
-        names = (name for name in KINDS if given.only in name)
+        names = (name for name in KINDS if given.only.lower() in name.lower())
         rows = (measure(name, pairs, given, Path(home) / "run") for name in names)
         print_table("Folders", ["The folder holds", *OUTCOMES, "Largest error there"], rows)
