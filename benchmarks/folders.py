@@ -1,6 +1,6 @@
 """How often a folder without sample ids is misjudged, in trials drawn from the public runs.
 
-    python -m benchmarks.folders [--trials 100] [--seed 0] [--only WORD] [--keep FOLDER]
+    python -m benchmarks.folders
 
 A trial takes 5 to 100 users of one run, saves them as a row of `KINDS` says, and holds `eval`
 against the scores of the rows that should count. No dataset is at hand.
@@ -205,11 +205,29 @@ def users_of(folder):
     ]
 
 
+def commuters(rng):
+    """Two synthetic runs of people with a fixed round of 2 to 21 stays, and some exceptions."""
+    period, noise = rng.choice([2, 3, 4, 7, 14, 21]), rng.choice([0, 0.02, 0.1, 0.3])
+    places, guesses, size = rng.randint(2, 12), rng.choice([1, 1, 5]), rng.choice([12, 40, 150])
+    is_steady, pair = rng.random() < 0.5, ([], [])
+    for user in range(40):
+        own = range(100 * user, 100 * user + places)
+        routine = rng.choices(own, k=period)
+        truths = [
+            rng.choice(own) if rng.random() < noise else routine[n % period] for n in range(size)
+        ]
+        for run in pair:
+            usual = [rng.sample(own, min(guesses, places)) for _ in range(period)]
+            answers = (usual[n % period] if is_steady else rng.choice(usual) for n in range(size))
+            run.append([[str(user), str(truth), str(next(answers)), ""] for truth in truths])
+    return pair
+
+
 def measure(name, pairs, given, work):
     outcomes, worst = Counter(), 0
     for trial in range(given.trials):
         rng = random.Random(f"{given.seed} {name} {trial}")
-        pair = rng.choice(pairs)
+        pair = commuters(rng) if given.commuters else rng.choice(pairs)
         users = sorted(rng.sample(range(len(pair[0])), rng.randint(5, min(len(pair[0]), 100))))
         a, b = ([row for user in users for row in run[user]] for run in pair)
         outcome, error = judge(KINDS[name](a, b, rng), work)
@@ -226,6 +244,7 @@ if __name__ == "__main__":
     parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="the kinds with this word")
+    parser.add_argument("--commuters", action="store_true", help="synthetic runs instead")
     parser.add_argument("--keep", type=Path, help="gets the folders that were misjudged")
     given = parser.parse_args()
     pairs = [[users_of(given.reference / "data" / run) for run in pair] for pair in PAIRS]
