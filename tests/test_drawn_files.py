@@ -383,3 +383,18 @@ def test_a_second_round_of_retries_among_commuters(scored):
         0,
         [scores(COMMUTERS)],
     )
+
+
+@pytest.mark.parametrize("first", [0, 20])
+def test_other_answers_to_a_few_stays_of_each_user_are_left_out(scored, first):
+    rows, again = (answered(visiting(12, 100), seed) for seed in (1, 2))
+    pilot = [row for n, row in enumerate(again) if first <= n % 100 < first + 4]
+    assert scored(full=rows, pilot=pilot)[:2] == (1, [scores(rows)])
+
+
+def test_a_few_further_stays_of_each_user_count(scored):
+    rows = answered(visiting(12, 100), 1)
+    files = {"a": [], "b": []}
+    for n, row in enumerate(rows):
+        files["ab"[n % 100 >= 96]].append(row)
+    assert scored(**files)[:2] == (0, [scores(rows)])

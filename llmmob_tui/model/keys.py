@@ -64,14 +64,15 @@ def mixed(numbers: NDArray[Any]) -> NDArray[np.uint64]:
 
 
 def window_hashes(items: NDArray[Any], width: int) -> NDArray[np.uint64]:
-    """A hash of `items[i : i + width]` for each i. `width` is a power of two."""
+    """A hash of `items[i : i + width]` for each i."""
     found = np.empty(max(len(items) - width + 1, 0), np.uint64)
     # Stretches stay in the processor's cache.
     for start in range(0, len(found), _STRETCH):
         hashes, step = mixed(items[start : start + _STRETCH + width - 1]), 1
         while step < width:
             factor = np.uint64(pow(0xD6E8FEB86659FD95, step, 1 << 64))
-            hashes, step = hashes[:-step] * factor + hashes[step:], 2 * step
+            shift = min(step, width - step)
+            hashes, step = hashes[:-shift] * factor + hashes[shift:], step + shift
         found[start : start + _STRETCH] = hashes
     return found
 

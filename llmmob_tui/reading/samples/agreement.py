@@ -18,10 +18,10 @@ class Agreement(NamedTuple):
     held_elsewhere: Ints
     """The same, of any other file."""
 
-    @property
-    def background(self) -> float:
+    def background(self, sizes: Ints) -> float:
         """How well files agree that are plainly no copies. The days of a routine agree well."""
-        possible, held = self.possible, self.held
+        # Blocks that share only the user at their edge say nothing about that.
+        possible, held = (own[2 * self.possible >= sizes] for own in (self.possible, self.held))
         if 2 * (held < possible).sum() < max(np.count_nonzero(possible), 4):
             return 0
         return float(np.quantile(held[possible > 0] / possible[possible > 0], 0.5, method="lower"))

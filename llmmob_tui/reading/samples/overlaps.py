@@ -71,9 +71,9 @@ class _Comparison:
         from llmmob_tui.reading.samples.pool import Pool
 
         pool = Pool(rows, self._user, is_keyed=is_keyed)
-        if background := agreement.background:
+        if background := agreement.background(sizes := self._sizes[files]):
             answered = agreement_of(rows, self._user, files, pool.answers.token)
-            pool.visits.background, pool.answers.background = background, answered.background
+            pool.visits.background, pool.answers.background = background, answered.background(sizes)
         edges, has_all = columnar.offsets_of(rows.file_sizes), True
         for file, is_suspect in zip(files.tolist(), suspects.tolist(), strict=True):
             new = np.arange(edges[file], edges[file + 1])

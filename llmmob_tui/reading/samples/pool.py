@@ -127,8 +127,8 @@ class Pool:
         return int(self._conflicts_by_user(rows, held)[0].sum())
 
     def _rivals(self, rows: Ints) -> int:
-        """The most files that any of these users is in."""
-        return int(self._files_of_user[self._user[rows]].max())
+        """In how many files the user of a typical row is."""
+        return int(np.sort(self._files_of_user[self._user[rows]])[len(rows) // 2])
 
     def _needed(self, rows: Ints, bits: int) -> float:
         return max(bits + 2 * log2(self._rivals(rows)), _BITS_AGAINST_KEYS * self._is_keyed)
@@ -225,7 +225,7 @@ class Pool:
     def _is_copy(self, rows: Ints, other: int, are_equal: AreEqual) -> bool:
         if self.answers.equals(rows) or self._stands_in_a_file(rows) or self._is_selection(rows):
             return True
-        if self._keeps_order(rows, self.answers.token):
+        if self._keeps_order(rows, self.answers):
             return True
         if not self._has_few_rivals(rows):
             return False
@@ -235,13 +235,16 @@ class Pool:
         is_snapshot = is_telling and np.array_equal(head, token[rows])
         return is_snapshot or are_equal(int(file[rows[0]]), int(file[other]))
 
-    def _keeps_order(self, rows: Ints, token: Ints) -> bool:
+    def _keeps_order(self, rows: Ints, tally: _Tally) -> bool:
         users = distinct_of(self._user[rows])
-        # Far fewer rows fit anyway, and a year of daily files is spared the search.
-        if _MOST_POOLED * len(rows) < self.visits.sizes(users).sum():
+        is_small = _MOST_POOLED * len(rows) < self.visits.sizes(users).sum()
+        # A year of daily files is spared the search.
+        if is_small and not self._has_few_rivals(rows):
             return False
-        pooled = self._of_users(users)
-        return bits_of_order(self._user, token, rows, pooled) >= self._needed(rows, _BITS_OF_ORDER)
+        kinds = rows[columnar.occurrence(tally.token[rows]) == 0]
+        held, pooled = -np.log2(tally.chance(kinds)).sum(), self._of_users(users)
+        bits = bits_of_order(self._user, tally.token, rows, pooled, held)
+        return bits >= self._needed(rows, _BITS_OF_ORDER)
 
     def _is_selection(self, rows: Ints) -> bool:
         """Whether the rows are only hits, misses or failures, and too many to be so by chance."""
@@ -301,7 +304,7 @@ class Pool:
         if is_whole and (
             self.visits.equals(rows)
             or self._has_the_sequence(rows, pooled)
-            or self._keeps_order(rows, self.visits.token)
+            or self._keeps_order(rows, self.visits)
         ):
             return self._in_order(rows, pooled)
         needed = self._needed(rows, _BITS_FOR_OTHER_ANSWERS if is_whole else _BITS_FOR_A_PART)
