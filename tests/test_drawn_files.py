@@ -398,3 +398,35 @@ def test_a_few_further_stays_of_each_user_count(scored):
     for n, row in enumerate(rows):
         files["ab"[n % 100 >= 96]].append(row)
     assert scored(**files)[:2] == (0, [scores(rows)])
+
+
+def weekly_rounds(weeks, seed):
+    """Each of 30 people has a round of 21 stays among a few places, and breaks it now and then."""
+    rng = random.Random(seed)
+    rounds = [[(rng.randrange(5), rng.randrange(5)) for _ in range(21)] for _ in range(30)]
+    return [
+        [
+            (
+                user,
+                100 * user + (rng.randrange(5) if rng.random() < 0.1 else place),
+                [100 * user + guess],
+            )
+            for user, own in enumerate(rounds)
+            for place, guess in own * count
+        ]
+        for count in weeks
+    ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_months_of_a_weekly_round_are_one_run(scored, seed):
+    months = weekly_rounds([4, 4, 4], seed)
+    found = scored(**{f"month{n}": rows for n, rows in enumerate(months)})
+    assert found[:2] == (0, [scores([row for rows in months for row in rows])])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_weeks_of_a_weekly_round_are_scored_whole_and_asked_about(scored, seed):
+    weeks = weekly_rounds([1] * 6, seed)
+    found = scored(**{f"week{n}": rows for n, rows in enumerate(weeks)})
+    assert found[:2] == (1, [scores([row for rows in weeks for row in rows])])

@@ -19,6 +19,8 @@ from llmmob_tui.reading.files import user_in_name
 NO_ANSWER = NO_KEY = 0
 MOST_CONFLICTS = 0.08
 """Two runs that each lack some rows do not quite contain one another."""
+LONGEST_ROUTINE = 64
+"""In rows: a week of nine stays a day."""
 _FEWEST_SELECTED = 10
 """So many rows are all hits or all misses because they were selected for it."""
 _FEWEST_KINDS_A_USER, _LONGER = 10, 1.5
@@ -142,6 +144,13 @@ class Rows:
     def contested(self) -> Ints:
         is_one_file = self.file[0] == self.file[-1]
         return self.file[:0] if is_one_file else contested(self.user + 1, self.file)
+
+    @cached_property
+    def by_user(self) -> tuple[Ints, Ints]:
+        """The rows user by user, each in their order, and where each row stands among those."""
+        order, place = np.argsort(self.user, kind="stable"), np.empty(len(self), np.int64)
+        place[order] = np.arange(len(self))
+        return order, place
 
     @cached_property
     def agreements(self) -> dict[tuple[int, int], Any]:

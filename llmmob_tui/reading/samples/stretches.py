@@ -19,7 +19,7 @@ WIDTH = 16
 _VARIETY_OF_TRUTHS, _VARIETY_WITH_ANSWERS = 20, 12
 # What recurs a third time is taken for a weekly routine, unless it is this varied and this rare.
 _VARIETY_BEYOND_ROUTINE, _MOST_RESTARTS = 40, 8
-_BITS_TO_STAND_OUT = 28
+_BITS_TO_STAND_OUT, _BITS_IN_OTHERS = 28, 14
 _BITS_IN_A_ROUTINE, _BITS_A_ROW_OF_ROUTINE = 10, 0.3
 ROWS_JUDGED = 2000
 
@@ -99,21 +99,40 @@ def _variety(tokens: Ints, width: int = 4) -> int:
     return len(distinct_of(window_hashes(tokens[:ROWS_JUDGED], width)))
 
 
+def _bits_beside(rows: Rows, visits: Ints, stretch: Stretch, around: Ints, earlier: Ints) -> float:
+    """The stretch's weight, going by how well other rows agree with those as far before them."""
+    is_own = rows.user[around] == rows.user[earlier]
+    around, earlier = around[is_own], earlier[is_own]
+    agrees = visits[around] == visits[earlier]
+    if (rows.answer[stretch.rows] == rows.answer[stretch.earlier]).all():
+        agrees &= rows.answer[around] == rows.answer[earlier]
+    # Other stretches of its size are repeats too, and no part of the background.
+    size = min(stretch.stop - stretch.start, stretch.start - stretch.source, ROWS_JUDGED)
+    runs = np.diff(np.flatnonzero(np.r_[True, ~agrees, True])) - 1
+    agreeing = runs[runs < 0.9 * size].sum()
+    chance = (agreeing + 1) / (agreeing + len(runs) + 7)
+    return (stretch.stop - stretch.start) * -log2(chance)
+
+
 def _stands_out(rows: Rows, visits: Ints, stretch: Stretch) -> bool:
-    """From how well the rows around it agree at the same distance, as hour after hour does."""
+    """From the rows around it, which may agree as hour after hour does."""
     lag = stretch.start - stretch.source
     before = np.arange(max(stretch.start - ROWS_JUDGED, lag), stretch.start)
     around = np.r_[before, stretch.stop : min(stretch.stop + ROWS_JUDGED, len(rows))]
-    around = around[rows.user[around] == rows.user[around - lag]]
-    agrees = visits[around] == visits[around - lag]
-    if (rows.answer[stretch.rows] == rows.answer[stretch.earlier]).all():
-        agrees &= rows.answer[around] == rows.answer[around - lag]
-    # Other stretches of its size are repeats too, and no part of the background.
-    size = min(stretch.stop - stretch.start, ROWS_JUDGED)
-    runs = np.diff(np.flatnonzero(np.r_[True, ~agrees, True])) - 1
-    agreeing = runs[runs < 0.9 * min(size, lag)].sum()
-    chance = (agreeing + 1) / (agreeing + len(runs) + 7)
-    return bool((stretch.stop - stretch.start) * -log2(chance) >= _BITS_TO_STAND_OUT)
+    return _bits_beside(rows, visits, stretch, around, around - lag) >= _BITS_TO_STAND_OUT
+
+
+def _recurs_in_other_files(rows: Rows, visits: Ints, stretch: Stretch) -> bool:
+    """Whether users' rows agree at this distance anyway, as in a file for each week."""
+    if rows.file[stretch.start] == rows.file[stretch.source]:
+        return False
+    order, place = rows.by_user
+    half = (stretch.stop - stretch.start) // 2
+    middle = place[stretch.start + half]
+    lag = middle - place[stretch.source + half]
+    around = np.arange(max(middle - ROWS_JUDGED, lag), min(middle + ROWS_JUDGED, len(rows)))
+    around = around[(order[around] < stretch.start) | (order[around] >= stretch.stop)]
+    return _bits_beside(rows, visits, stretch, order[around], order[around - lag]) < _BITS_IN_OTHERS
 
 
 def core(rows: Rows, stretch: Stretch) -> tuple[Stretch, bool]:
@@ -143,9 +162,11 @@ def _is_routine(rows: Rows, visits: Ints, own: Stretch) -> bool:
 
 def is_beyond_chance(rows: Rows, visits: Ints, stretch: Stretch) -> bool:
     if _is_varied(rows, visits, stretch) and _stands_out(rows, visits, stretch):
-        return not _is_routine(rows, visits, core(rows, stretch)[0])
-    start, stop, source, times = core(rows, stretch)[0]
-    return times == 2 and is_surprising(rows, start, stop, start - source)
+        found = not _is_routine(rows, visits, core(rows, stretch)[0])
+    else:
+        start, stop, source, times = core(rows, stretch)[0]
+        found = times == 2 and is_surprising(rows, start, stop, start - source)
+    return found and not _recurs_in_other_files(rows, visits, stretch)
 
 
 def _starts_over(rows: Rows, visits: Ints, stretch: Stretch) -> bool:

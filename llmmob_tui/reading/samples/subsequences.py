@@ -11,9 +11,10 @@ import numpy as np
 
 from llmmob_tui.model.columnar import Ints
 from llmmob_tui.model.keys import window_hashes
+from llmmob_tui.reading.samples.rows import LONGEST_ROUTINE
 
 _ROTATIONS, _ROWS_JUDGED = 16, 20_000
-_MOST_STAYING, _REGULAR, _LONGEST_ROUTINE = 0.6, 0.9, 64
+_MOST_STAYING, _REGULAR = 0.6, 0.9
 
 
 def is_subsequence(part: list[int], whole: list[int]) -> bool:
@@ -22,7 +23,7 @@ def is_subsequence(part: list[int], whole: list[int]) -> bool:
 
 
 def _continues_a_routine(part: list[int], whole: list[int]) -> bool:
-    both, lags = np.array(whole + part), range(1, min(len(whole), _LONGEST_ROUTINE))
+    both, lags = np.array(whole + part), range(1, min(len(whole), LONGEST_ROUTINE))
     return any((both[lag:] == both[:-lag]).mean() >= _REGULAR for lag in lags)
 
 

@@ -4,14 +4,16 @@ This needs no order and no rare place. Two parts of one run differ in those coun
 two runs differ only by the rows that they lack.
 """
 
+from collections.abc import Iterator
 from enum import IntEnum
 from math import log
 
 import numpy as np
 
-from llmmob_tui.model.columnar import Ints, Mask
+from llmmob_tui.model.columnar import Floats, Ints, Mask
 from llmmob_tui.model.keys import codes_of, firsts_of
 from llmmob_tui.reading.samples.glance import share_rare_stays
+from llmmob_tui.reading.samples.rows import LONGEST_ROUTINE
 
 
 class Verdict(IntEnum):
@@ -23,6 +25,16 @@ class Verdict(IntEnum):
 _LIMITS = {Verdict.RUNS: (0.35, 10, 6), Verdict.UNCLEAR: (0.5, 6, 3)}
 """The most dispersion, and the bits of evidence that counts need if they differ or are equal."""
 _LOOSE, _BITS_IF_LOOSE, _RARE, _IRREGULAR = 0.8, 10, 8, 0.88
+_ROWS_JUDGED, _FEWEST_MISSES = 5000, 20
+
+
+def _misses_by_lag(user: Ints, visit: Ints, at_random: Floats) -> Iterator[float]:
+    """For each lag that enough rows have, their misses as a share of those in random order."""
+    for lag in range(2, LONGEST_ROUTINE):
+        rows = np.flatnonzero(user[lag:] == user[:-lag]) + lag
+        if (expected := at_random[rows - 1].sum()) >= _FEWEST_MISSES:
+            # The best of many lags is lucky, so each is taken two deviations worse.
+            yield np.count_nonzero(visit[rows] != visit[rows - lag]) / expected + 2 / expected**0.5
 
 
 def _irregularity(user: Ints, visit: Ints) -> float:
@@ -33,11 +45,13 @@ def _irregularity(user: Ints, visit: Ints) -> float:
     at_random = (1 - (counts[visit] - 1) / np.maximum(np.bincount(user)[user] - 1, 1))[1:]
     goes_on = user[1:] == user[:-1]
     here, there = visit[:-1][goes_on], visit[1:][goes_on]
-    # What follows a place is guessed to be the same place, or what followed it the last time.
+    # What follows a place is guessed to be the same place, or what followed it the last time,
+    # or what came a week or so before.
     order = np.argsort(here, kind="stable")
     as_before = (np.diff(here[order]) == 0) & (np.diff(there[order]) == 0)
     misses = len(here) - max(int((here == there).sum()), int(as_before.sum()))
-    return min(misses / max(float(at_random[goes_on].sum()), 1), 1)
+    by_place = misses / max(float(at_random[goes_on].sum()), 1)
+    return min(by_place, *_misses_by_lag(user[:_ROWS_JUDGED], visit, at_random), 1)
 
 
 def _bits(dispersion: float, freedom: int, most: float) -> float:
@@ -50,6 +64,13 @@ def _is_stratified(a: Ints, b: Ints) -> bool:
     most = np.zeros((a + b).max() + 1, np.int64)
     np.maximum.at(most, a + b, a)
     return bool((most[a + b] - a <= 1).all())
+
+
+def _went_elsewhere(visitor: Ints, a: Ints, b: Ints) -> bool:
+    """Whether users have other places in as many rows. Lost rows would vary their number too."""
+    only_a, only_b = (np.bincount(codes_of(visitor), np.maximum(d, 0)) for d in (a - b, b - a))
+    gaps = np.sort(only_a - only_b)
+    return bool(np.count_nonzero(only_a * only_b) > 2 * abs(gaps - gaps[len(gaps) // 2]).sum() + 1)
 
 
 def verdict(user: Ints, truth: Ints, is_second: Mask) -> Verdict:
@@ -78,7 +99,7 @@ def verdict(user: Ints, truth: Ints, is_second: Mask) -> Verdict:
     for found, (most, if_different, if_equal) in _LIMITS.items():
         needed = if_different if (a - b).any() else if_equal
         if _bits(dispersion / at_random, freedom, most) >= needed:
-            return found
+            return Verdict.UNCLEAR if _went_elsewhere(visitor[used], a, b) else found
     # Looser agreement counts if rare places show it, among people with hardly any routine.
     is_rare = (a + b > 1) & (a + b <= _RARE)
     rare = float(squares[is_rare].sum()) / max(int(is_rare.sum()), 1) / at_random
