@@ -100,6 +100,14 @@ class Key(NamedTuple):
     metavar: str = ""
     """Empty for a key that only the project file has."""
 
+    def refuses(self, value: Any) -> str:
+        """The cause, if it does."""
+        try:
+            self.convert(value)
+        except ValueError as error:
+            return str(error)
+        return ""
+
 
 KEYS = {
     "k": Key(_cutoffs, "cut-offs (default: 1,5,10)", "K,..."),

@@ -3,13 +3,13 @@
 import codecs
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from llmmob_tui.model.problems import LlmmobError, Problem, describe
-from llmmob_tui.settings.keys import KEYS
+from llmmob_tui.settings.keys import KEYS, MAPPABLE_COLUMNS
 from llmmob_tui.settings.options import MAX_PROMPT_STAYS, Options
 from llmmob_tui.support.paths import absolute_text
 from llmmob_tui.support.wording import suggestion
@@ -35,9 +35,27 @@ def _text_of(path: Path) -> str:
         raise LlmmobError(f"{path}: cannot be read: {describe(error)}") from error
 
 
-def _line_of(key: str, text: str) -> int | None:
-    found = re.search(rf"""^[ \t]*\[*[ \t]*["']?{re.escape(key)}["']?[ \t]*[=.\]]""", text, re.M)
-    return text.count("\n", 0, found.start()) + 1 if found else None
+def _line_of(keys: Sequence[str], text: str) -> int | None:
+    """Of the last key that is found, each after the one before: a table, and an entry of it."""
+    line, start = None, 0
+    for key in keys:
+        before = r"^[^#\n]*?[{,.]|^" if line else r"^[ \t]*\[*"
+        name = rf"""(?:{before})[ \t]*["']?{re.escape(key)}["']?[ \t]*[=.\]]"""
+        if found := re.compile(name, re.M).search(text, start):
+            start = found.start()
+            line = text.count("\n", 0, start) + 1
+    return line
+
+
+def _mistake(key: str, given: Any, error: ValueError) -> tuple[list[str], str]:
+    """The keys that lead to it, and its cause. In a table, that is the first entry to fail."""
+    if key in KEYS and isinstance(given, dict) and not KEYS[key].refuses({}):
+        for name, value in given.items():
+            if cause := KEYS[key].refuses({name: value}):
+                misplaced = f"{name} is a setting; move it above the first [table]"
+                is_misplaced = name in KEYS and name not in MAPPABLE_COLUMNS
+                return [key, name], misplaced if is_misplaced else cause
+    return [key], str(error)
 
 
 @lru_cache(maxsize=64)
@@ -55,7 +73,8 @@ def _parse(path: Path, text: str) -> dict[str, Any]:
                 raise ValueError(f"no such key; {suggestion(key, list(KEYS))}")
             value = KEYS[key].convert(given)
         except ValueError as error:
-            problem = Problem(str(path), _line_of(key, text), f"{key}: {error}")
+            keys, cause = _mistake(key, given, error)
+            problem = Problem(str(path), _line_of(keys, text), f"{key}: {cause}")
             raise LlmmobError(str(problem)) from None
         values[key] = path.parent / value if isinstance(value, Path) else value
     return values
