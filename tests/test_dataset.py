@@ -9,7 +9,7 @@ from llmmob_tui.analysis.kinds import ceiling
 from llmmob_tui.analysis.prompts import prompts_of
 from llmmob_tui.model.dataset import TEST
 from llmmob_tui.workspace.core import Workspace
-from tests.support import DATASET, RUNS, csv_text, open_run, write, write_run
+from tests.support import DATASET, RUNS, csv_text, let_clock_tick, open_run, write, write_run
 
 STAY_HEADER = "user_id,location_id,start_day,start_min,weekday\n"
 # (place, day, minute). The test days before 27 are too early to be samples.
@@ -122,6 +122,22 @@ def test_another_dataset_is_not_attached(tiny, llmmob):
     result = llmmob("misses", tiny, "--data", DATASET, "--format", "json")
     assert ({row["kind"] for row in result.json}, result.status) == ({"not-listed"}, 1)
     assert "differ from this dataset's" in result.err
+
+
+@pytest.mark.parametrize("options", [(), ("--where", "user:1"), ("--by", "user")])
+def test_eval_says_that_the_named_dataset_is_another(tiny, llmmob, options):
+    write(tiny / "llmmob.toml", f"data = '{DATASET}'")
+    let_clock_tick()
+    for _ in ("read", "cached"):
+        result = llmmob("eval", tiny, *options)
+        assert (result.status, result.err.count("differ from this dataset's")) == (1, 1)
+
+
+def test_eval_says_that_the_named_dataset_cannot_be_read(tiny, llmmob):
+    data = write(tiny.parents[2] / "data" / "tiny" / "x_test.csv", "a,b\n1,2\n").parent
+    assert llmmob("eval", tiny)[::2] == (0, "")
+    result = llmmob("eval", tiny, "--data", data)
+    assert (result.status, "x_test.csv" in result.err) == (1, True)
 
 
 def test_a_bad_stay_is_named_and_the_run_still_opens(tiny, llmmob):

@@ -116,15 +116,19 @@ class Study:
         return error
 
     @property
-    def problems(self) -> list[Problem]:
-        """Those of the files and, once they were looked for, of the dataset and the notes."""
+    def unused_dataset(self) -> Problem | None:
         cause = f"the dataset is not used: {self.dataset_error}"
         unused = Problem(self.name, None, cause, left_out=self.options.data is not None)
+        return unused if self.dataset_error else None
+
+    @property
+    def problems(self) -> list[Problem]:
+        """Those of the files and, once they were looked for, of the dataset and the notes."""
         remarks = self.review.remarks if "review" in self._known else []
         on_notes = [Caveat(self.name, None, remark, left_out=False) for remark in remarks]
         extra = self.surplus if "attachment" in self._known else None
         twice = [extra] if extra and extra.left_out and self._is_held_against_dataset else []
-        return [*self.run.problems, *twice, *on_notes, *[unused] * bool(self.dataset_error)]
+        return [*self.run.problems, *twice, *on_notes, *filter(None, [self.unused_dataset])]
 
     @property
     def context(self) -> Context | None:

@@ -53,7 +53,7 @@ def evaluate_runs(
     runs = SlicedRuns(workspace, sources, where, by, intervals=intervals)
     wholes, slices = runs.score(ranked=ranked and not by)
     outcome = joined(slices, lambda parts: board_outcome(workspace, Leaderboard(parts, [])).table)
-    # Samples that count twice do so in any slice of their run too.
-    surplus = [item.surplus for item in wholes.standings if item.surplus]
-    outcome = outcome.after([own for own in surplus if own not in outcome.problems])
+    # What the dataset says of a run holds for any slice of it too.
+    of_wholes = [own for item in wholes.standings for own in item.dataset_problems]
+    outcome = outcome.after([own for own in of_wholes if own not in outcome.problems])
     return replace(outcome, failures=[*wholes.failures, *outcome.failures]).filtered(where)

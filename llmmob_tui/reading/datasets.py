@@ -42,12 +42,15 @@ def may_differ(
     *,
     are_given: bool,
 ) -> bool:
-    """Whether the run can be short of one of the datasets, or exceed it."""
+    """Whether the run can be short of one of the datasets, exceed it, or not fit a given one."""
     named = named_in(run, datasets)
     if any(size_of(own) == samples for own in named or datasets):
         return False
     return any(
-        0 < (size := size_of(own)) != samples
-        and (are_given or own in named or samples < _SLIGHTLY_MORE * size)
+        are_given
+        or (
+            0 < (size := size_of(own)) != samples
+            and (own in named or samples < _SLIGHTLY_MORE * size)
+        )
         for own in datasets
     )

@@ -44,6 +44,12 @@ class Standing:
     """The places file that it was given."""
     surplus: Problem | None = None
     """That the whole run has rows which its dataset has no samples for."""
+    misfit: Problem | None = None
+    """That the dataset which the user named is not the run's, or cannot be read."""
+
+    @property
+    def dataset_problems(self) -> list[Problem]:
+        return [problem for problem in (self.surplus, self.misfit) if problem]
 
     @property
     def is_ranked(self) -> bool:
@@ -113,8 +119,9 @@ class _Scorer:
             self._datasets[key] = {f: Listing(str(f), list_dataset(f) or ()) for f in folders}
         return self._datasets[key]
 
-    def _against_dataset(self, source: Source, samples: int) -> tuple[int | None, Problem | None]:
-        """The size of a dataset whose end the run has yet to reach, and the run's surplus."""
+    def _hold_against_dataset(self, item: Standing) -> None:
+        """Notes what the run lacks of its dataset, what it has beyond it, or that it is another."""
+        source, samples = item.source, item.summary.tally.samples
         datasets = {} if source.baseline else self._datasets_of(source)
 
         def size_of(folder: Path) -> int:
@@ -126,25 +133,32 @@ class _Scorer:
         # Reading a whole dataset takes longer than the run.
         are_given = self._workspace.options_at(source.path).data is not None
         if not may_differ(source.path, samples, [*datasets], size_of, are_given=are_given):
-            return None, None
+            return
 
-        def compute() -> tuple[int | None, Problem | None]:
+        def compute() -> tuple[int | None, Problem | None, Problem | None]:
             study = self._workspace.open(source, details=False)
-            return study.expected_samples, study.surplus
+            return (
+                study.expected_samples,
+                study.surplus,
+                study.unused_dataset if are_given else None,
+            )
 
         listings = [self._listing(source), *datasets.values()]
-        size, surplus = self._workspace.cached("fit", listings, compute)
-        return size, surplus and Problem._make(surplus)
+        # A misfit has the run's name in it.
+        size, *problems = self._workspace.cached(
+            f"fit {source.name * are_given}", listings, compute
+        )
+        item.surplus, item.misfit = (own and Problem._make(own) for own in problems)
+        if size:
+            item.measure_against(size)
+        for problem in item.dataset_problems:
+            item.add_problem(problem)
 
     def standing(self, source: Source, *, intervals: bool) -> Standing:
         workspace = self._workspace
         item = Standing(source, workspace.summary(source, self._listing(source)))
         item.places = workspace.options_at(source.path).places
-        size, item.surplus = self._against_dataset(source, item.summary.tally.samples)
-        if size:
-            item.measure_against(size)
-        if item.surplus:
-            item.add_problem(item.surplus)
+        self._hold_against_dataset(item)
         if intervals:
             metrics = all_metrics(
                 workspace.options.k, item.summary.depth, item.summary.tally.measured
