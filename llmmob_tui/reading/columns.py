@@ -49,6 +49,8 @@ class Schema:
     lists_guesses: bool = False
     options: Options = field(default_factory=Options)
     spelling: Spelling = field(default_factory=Spelling)
+    run_columns: tuple[str, ...] = ()
+    """Those that the rows have shown to tell runs apart."""
 
     @classmethod
     def of(
@@ -182,6 +184,7 @@ def _find_roles(header: Header, schema: Schema) -> tuple[dict[str, int], dict[st
             usual = header.candidates(words.split(), nested=False)
             found = [index for index in usual if index not in roles.values()] + found
         if role == "run":
+            found += header.candidates(schema.run_columns, nested=False)
             consulted |= {RUN_PREFIX + header.names[index]: index for index in found}
         elif found:
             consulted[role] = found[0]
