@@ -358,6 +358,17 @@ def test_a_commuters_short_history_is_no_name(scored, tmp_path):
     assert scored()[:2] == (0, [scores(COMMUTERS)])
 
 
+@pytest.mark.parametrize("length", [4, 10])
+@pytest.mark.parametrize("copied", [0, 200, len(A)])
+def test_a_history_of_places_that_recurs_is_no_repeat(scored, tmp_path, length, copied):
+    rows = [
+        (*row, [truth for _, truth, _ in A[max(n - length, n - n % 70) : n]])
+        for n, row in enumerate(A)
+    ]
+    save(tmp_path, HEADER[:-1] + ",history\n", all=rows, **({"b": rows[:copied]} if copied else {}))
+    assert scored()[:2] == (0, [scores(A)])
+
+
 def test_check_finds_a_long_replay(tmp_path):
     save(tmp_path, a=A[:450] + B[5:365] + A[810:])
     found = llmmob_tui.check(tmp_path).set_index("check")

@@ -7,13 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask
-from llmmob_tui.model.keys import codes_of, distinct_of, firsts_of, match_keys, sample_keys
+from llmmob_tui.model.keys import (
+    codes_of,
+    distinct_of,
+    firsts_of,
+    match_keys,
+    sample_keys,
+    window_hashes,
+)
 from llmmob_tui.reading.samples.rows import NO_KEY, Rows
 
 _MOST_CONFLICTS = 0.1
 _MOST_TIMES_ASKED = 3
 """A user who has the same question more often than this in one file follows a routine."""
+_SHORTEST_HISTORY, _LONGEST_HISTORY, _REPEATS_JUDGED = 3, 100, 5000
 
 
 def _has_several_users(user: Ints, file: Ints, starts: Ints) -> Mask:
@@ -68,6 +77,34 @@ def strays(a: Named, b: Named) -> int:
     return count if count and (a.runs_across_users or b.runs_across_users) else 0
 
 
+def _recur_by_routine(rows: Rows, asked: Ints, sample: Ints) -> bool:
+    """Whether a file has the same question with other truths, or more often than a job asks."""
+    times = np.bincount(codes_of(sample, rows.file), rows.answered)
+    questions = len(firsts_of(codes_of(asked, rows.file)))
+    doubtful = max(len(times) - questions, times[times > _MOST_TIMES_ASKED].sum())
+    return bool(doubtful > _MOST_CONFLICTS * (len(rows) - questions))
+
+
+def _are_only_places(rows: Rows, asked: Ints) -> bool:
+    """Whether a question is just the user's last few truths, which a routine repeats."""
+    block = codes_of(rows.file, rows.user)
+    order = np.argsort(block, kind="stable")
+    asked, visit = codes_of(asked[order]), rows.visits[order]
+    room = columnar.occurrence(block[order])
+    first = firsts_of(asked)[asked]
+    # Where questions begin to agree, a history has as many equal truths before it as it is long.
+    again = np.flatnonzero((first < np.arange(len(rows))) & (asked[first - 1] != np.roll(asked, 1)))
+    again, back = again[:_REPEATS_JUDGED, None], np.arange(1, _LONGEST_HISTORY + 1)
+    agrees = visit.take(again - back, mode="clip") == visit.take(first[again] - back, mode="clip")
+    lengths = (agrees & (back <= np.minimum(room[again], room[first[again]]))).cumprod(1).sum(1)
+    if (length := int(lengths.max(initial=0))) < _SHORTEST_HISTORY:
+        return False
+    at = np.flatnonzero(room >= length)
+    history = codes_of(window_hashes(visit, length)[at - length].view(np.int64))
+    unexplained = codes_of(history, asked[at]).max() - history.max()
+    return bool(unexplained < np.count_nonzero(lengths == length))
+
+
 def keyed_repeats(rows: Rows, key: Ints, *, is_name: bool = False) -> Ints | None:
     """For each row, the one that stands for its user, key and truth. None if keys tell nothing.
 
@@ -86,10 +123,8 @@ def keyed_repeats(rows: Rows, key: Ints, *, is_name: bool = False) -> Ints | Non
     sample = codes_of(asked, own.truth)
     if sample.max() - asked.max() > _MOST_CONFLICTS * repeats:
         return None
-    if not is_name:
-        times = np.bincount(codes_of(sample, own.file), own.answered)
-        if times[times > _MOST_TIMES_ASKED].sum() > _MOST_CONFLICTS * repeats:
-            return None
+    if not is_name and (_recur_by_routine(own, asked, sample) or _are_only_places(own, asked)):
+        return None
     from llmmob_tui.reading.samples.turns import standing_rows
 
     original[keyed] = keyed[standing_rows(own, sample)[sample]]
