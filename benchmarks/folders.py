@@ -80,6 +80,22 @@ def small_part(a, b, rng):
     return Case(saved(rest, rng) | ({"rest": part} if part else {}), [a])
 
 
+def workers(back):
+    """Several take turns at one file, each with its own users. One steps back."""
+
+    def make(a, b, rng):
+        count, size, users = rng.randint(2, 8), rng.choice([1, 10, 50]), by_user(a)
+        queues, rows = [[row for own in users[n::count] for row in own] for n in range(count)], []
+        stop = rng.randint(0, len(queues[0]))
+        queues[0][stop:stop] = queues[0][max(stop - back, 0) : stop]
+        while queues := [own for own in queues if own]:
+            rows += (own := rng.choice(queues))[:size]
+            del own[:size]
+        return Case({"all": rows}, [a])
+
+    return make
+
+
 def beside(draw):
     def make(a, b, rng):
         return Case(saved(a, rng) | {rng.choice(["all", "subset"]): draw(a, rng)}, [a])
@@ -151,6 +167,7 @@ KINDS = {
     "Healthy: shards, dealt or shuffled": shards,
     "Healthy: a file a period": periods,
     "Healthy: 1% to 30% in a further file": small_part,
+    "Healthy: workers share a file": workers(0),
     "A merge, sorted or not": beside(lambda a, rng: rng.choice([a, sorted(a)])),
     "A snapshot": beside(lambda a, rng: a[: rng.randint(10, len(a))]),
     "The misses again": beside(lambda a, rng: [row for row in a if not is_hit(row)]),
@@ -164,6 +181,7 @@ KINDS = {
     "A step back of 4 to 15 rows": stepped_back(4, 15, same=True),
     "4 to 15 rows, with other answers": stepped_back(4, 15, same=False),
     "A step back of 1 to 3 rows": stepped_back(1, 3, same=True),
+    "One of the workers steps back 100 rows": workers(100),
     "Other answers to a random 10% to 40%": other_answers(some(0.1, 0.4)),
     "Other answers to a random 1% to 10%": other_answers(some(0.01, 0.1)),
     "Other answers for some users": other_answers(some_users),

@@ -369,6 +369,22 @@ def test_a_history_of_places_that_recurs_is_no_repeat(scored, tmp_path, length, 
     assert scored()[:2] == (0, [scores(A)])
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("back", [0, 50])
+def test_one_of_the_workers_that_share_a_file_steps_back(scored, seed, back):
+    rng, rows = random.Random(seed), []
+    queues = [[row for row in A if row[0] % 3 == worker] for worker in range(3)]
+    queues[0][130:130] = queues[0][130 - back : 130]
+    while queues := [own for own in queues if own]:
+        rows.append(rng.choice(queues).pop(0))
+    assert scored(a=rows)[:2] == (0, [scores(A)])
+
+
+def test_a_replay_of_other_users_costs_the_user_around_it_no_rows(scored):
+    rows = A[:730] + A[50:90] + A[735:]
+    assert scored(a=rows)[:2] == (0, [scores(rows)])
+
+
 def test_check_finds_a_long_replay(tmp_path):
     save(tmp_path, a=A[:450] + B[5:365] + A[810:])
     found = llmmob_tui.check(tmp_path).set_index("check")

@@ -8,7 +8,7 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints
-from llmmob_tui.model.keys import codes_of, firsts_of
+from llmmob_tui.model.keys import codes_of, distinct_of, firsts_of, sample_keys
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.samples.keyed import keyed_repeats, without_row_numbers
 from llmmob_tui.reading.samples.overlaps import Overlap, Search, overlapping
@@ -18,6 +18,7 @@ from llmmob_tui.reading.samples.rows import AreEqual, Rows, never_equal
 from llmmob_tui.reading.samples.step_backs import stepped_back
 
 _MOST_PASSES, _SHORTEST_USUAL_BLOCK, _MOST_FILES_A_USER = 8, 3, 3
+_ROWS_GLANCED_AT, _MOST_USERS_AT_ONCE, _FEWEST_RETURNS = 500, 100, 3
 
 
 def _passes(rows: Rows) -> Ints:
@@ -40,11 +41,13 @@ def _passes(rows: Rows) -> Ints:
 
 
 def _is_replay(rows: Rows, row: int) -> bool:
-    """Whether the file goes on to new users before it has caught up with where it was."""
+    """Whether the file leaps on, to new users or to where it was, before it has caught up."""
     start, end = rows.file.searchsorted([rows.file[row], rows.file[row] + 1])
     reached = rows.user[start:row].max()
-    ahead = rows.user[row:end][rows.user[row:end] >= reached]
-    return bool(len(ahead) and ahead[0] > reached)
+    if not len(ahead := np.flatnonzero(rows.user[row:end] >= reached) + row):
+        return False
+    last, goes_on = rows.user[ahead[0] - 1], rows.user[ahead[0]]
+    return bool(goes_on > reached or 2 * (reached - last) > max(reached - rows.user[row], 2))
 
 
 class _Steps:
@@ -122,6 +125,27 @@ def _drawn_together(rows: Rows, search: Search) -> Ints | None:
     return _regrouped(rows, table[rows.file], partial(overlapping, search=alone))
 
 
+def _untangled(rows: Rows) -> Ints | None:
+    """Workers that share a file break up each other's step backs. User by user they are whole."""
+    middle = slice(len(rows) // 2, len(rows) // 2 + _ROWS_GLANCED_AT)
+    member = sample_keys(rows.file[middle], rows.user[middle])
+    users = len(distinct_of(member))
+    returns = np.count_nonzero(np.diff(member)) + 1 - users
+    if returns < _FEWEST_RETURNS or users > _MOST_USERS_AT_ONCE:
+        return None
+    apart = replace(rows, user=codes_of(rows.file, rows.user))
+    steps = _Steps(apart.take(order := np.argsort(apart.user, kind="stable")))
+    steps.step(stepped_back)
+    steps.step(resumed)
+    if steps.original is None:
+        return None
+    # A file that goes by time has the whole stretch as it stands, with its users of few rows.
+    whole = stepped_back(rows)
+    if whole is not None and len(distinct_of(whole)) <= len(steps.rows):
+        return whole
+    return order[steps.original][np.argsort(order)]
+
+
 def _find(rows: Rows, are_equal: AreEqual) -> Ints | None:
     steps = _Steps(rows)
     is_named = steps.by_key("name")
@@ -133,6 +157,7 @@ def _find(rows: Rows, are_equal: AreEqual) -> Ints | None:
         steps.step(partial(find, search=copies))
     # Where files overlap in order, a stretch tells better than counts which rows they share.
     if not is_named:
+        steps.step(_untangled)
         steps.step(stepped_back)
         steps.step(resumed)
     steps.step(partial(overlapping, search=copies._replace(overlap=Overlap.PART)))
