@@ -26,7 +26,10 @@ def samples_of(run: Run, user: Ints, truth: Ints, *, by_user: bool) -> Samples:
 
 
 def samples_of_both(a: Run, b: Run) -> tuple[Samples, Samples]:
-    by_user, names = a.has_users and b.has_users, list[Ints | None]([None, None])
+    # Without a user column, `1.csv` and `2.csv` are one user each, but may be two seeds.
+    are_numbered = len(a.users) == len(b.users) == 1 and a.users[0] != b.users[0]
+    by_user = a.has_users and b.has_users and not are_numbered
+    names = list[Ints | None]([None, None])
     first = samples_of(a, a.user, a.truth, by_user=by_user)
     user, truth = shared_codes(a.users, b.users), shared_codes(a.places, b.places)
     second = samples_of(b, user[b.user], truth[b.truth], by_user=by_user)

@@ -11,6 +11,7 @@ from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.run import Details, Lists, Run
 from llmmob_tui.model.vocabulary import Vocabulary, recode
 from llmmob_tui.reading.answers.cell import Form
+from llmmob_tui.reading.numbered_files import ask_the_same
 from llmmob_tui.reading.parts import Part, Piece
 
 
@@ -135,11 +136,14 @@ def assemble(pieces: Sequence[Piece], problems: Sequence[Problem]) -> Run:
         rows_by_file[piece.path] = rows_by_file.get(piece.path, 0) + piece.stop - piece.start
     has_questions = any("question" in part.numbers for part in parts)
     users, user = _as_they_appear(users, column("user", user_codes))
+    truth = column("truth", place_codes)
+    if not any(part.has_user_column for part in parts) and ask_the_same(user, truth):
+        users, user = Vocabulary(columnar.strings([NO_USER])), np.zeros_like(user)
     return Run(
         users=users,
         places=places,
         user=user,
-        truth=column("truth", place_codes),
+        truth=truth,
         first=column("first", place_codes),
         rank=column("rank"),
         length=length,

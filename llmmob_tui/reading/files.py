@@ -14,11 +14,14 @@ from llmmob_tui.support.patterns import lazy_pattern
 _SUFFIX = re.compile(r"\.(?<=..)(?![0-9])[^._ -]+(?:\.[gG][zZ])?$")
 _COPY_WORDS = "backup|bak|old|orig|copy|checkpoint|ckpt|tmp|partial"
 _COPY_MARK = lazy_pattern(
-    rf"[ ._-]+\(?(?:{_COPY_WORDS})\)?[\d ._()-]*$| \(\d+\)$|^(?:backup|copy of|checkpoint)[ ._-]",
+    rf"[ ._-]+\(?(?:{_COPY_WORDS})\)?[\d ._()-]*$| \(\d+\)$|^copy of[ ._-]",
     re.IGNORECASE,
 )
+# A number alone, or one after a word for a user. `user_0_99` is a range.
 _USER_IN_NAME = lazy_pattern(
-    r"(?:(?:user|uid|person|subject)[ _-]?(?:id[ _-]?)?)?(\d+)", re.IGNORECASE
+    r"^(\d+)$|(?<![a-z])(?:user|uid|u|person|subject|agent|participant)[ _-]?(?:id[ _-]?)?(\d+)"
+    r"(?![a-z\d]|[ ._-]+(?:to[ _-]*)?\d)",
+    re.IGNORECASE,
 )
 _SPLIT_MODE = r"(?:^|_)(user|trajectory)_split_(.*)"
 _WORDS_FOR_A_SAMPLE = frozenset({"sample", "trajectory", "traj", "question"})
@@ -102,8 +105,8 @@ def user_in_path(path: str) -> str:
 
 def user_in_name(name: str) -> str:
     """LLM-Mob pads the user's number: `03.csv` is user 3. `rank0.csv` names no user."""
-    found = _USER_IN_NAME.fullmatch(original_stem(split_name(name)[0]))
-    return (found[1].lstrip("0") or "0") if found else ""
+    found = _USER_IN_NAME.search(original_stem(split_name(name)[0]))
+    return ((found[1] or found[2]).lstrip("0") or "0") if found else ""
 
 
 def partitions_in(path: str) -> dict[str, str]:

@@ -64,6 +64,7 @@ class Part:
     run_labels: Mapping[str, Strings]
     """The columns that may tell runs apart, such as `model`."""
     evidence: Evidence
+    has_user_column: bool
 
 
 class Piece(NamedTuple):
@@ -236,6 +237,7 @@ def make_pieces(cells: Cells, details: bool, schema: Schema) -> list[Piece | Pro
         cells.metadata,
         run_labels,
         seen,
+        "user" in cells.roles,
     )
     spans = zip(cells.paths, edges[:-1].tolist(), edges[1:].tolist(), strict=True)
     return found + [Piece(path, part, a, b, cells.checkpoint) for path, a, b in spans]

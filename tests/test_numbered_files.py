@@ -1,0 +1,34 @@
+"""Without a user column, the number in a file's name may be a user, a seed or a checkpoint."""
+
+import pytest
+
+from tests import test_samples
+from tests.support import open_run
+from tests.test_samples import A, B, of_user, save, scores
+
+scored = test_samples.scored
+
+
+def save_without_users(folder, files):
+    save(folder, "ground_truth,prediction\n", **{k: [r[1:] for r in v] for k, v in files.items()})
+
+
+@pytest.mark.parametrize("name", ["{:02d}", "user_{}_results", "pred_user{}", "agent_{}", "u{}"])
+def test_twins_are_told_apart_by_their_files_names(scored, tmp_path, name):
+    rows = A + [(13, *row[1:]) for row in of_user(B, 1)]
+    save_without_users(tmp_path, {name.format(user): of_user(rows, user) for user in range(1, 14)})
+    assert scored()[:2] == (0, [scores(rows)])
+    assert open_run(tmp_path).run.users.array.to_pylist() == [str(n) for n in range(1, 14)]
+
+
+@pytest.mark.parametrize("name", ["checkpoint-{}00", "{}", "agent_{}", "user_0_99_seed{}"])
+def test_numbered_files_that_ask_the_same_are_runs(scored, tmp_path, llmmob, name):
+    save_without_users(tmp_path, {name.format(1): A, name.format(2): B})
+    assert scored()[:2] == (0, [scores(A), scores(B)])
+    compared = llmmob("compare", *sorted(tmp_path.glob("*.csv")))
+    assert (compared.status, str(len(A)) in compared.out) == (0, True)
+
+
+def test_checkpoints_are_snapshots_and_no_users(scored, tmp_path):
+    save_without_users(tmp_path, {"checkpoint_200": A[:200], "checkpoint_400": A[:400], "final": A})
+    assert scored()[:2] == (0, [scores(A)])
