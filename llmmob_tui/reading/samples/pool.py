@@ -1,8 +1,4 @@
-"""Judges whether a file's rows are samples of the files before it, user by user.
-
-A fresh row is in the pool by chance about as often as the pool's own rows repeat (Good and
-Turing's estimate), so a commuter's agreement weighs nothing and a wanderer's much.
-"""
+"""Judges whether a file's rows are samples of the files before it, user by user."""
 
 from functools import cached_property
 from math import log2
@@ -10,7 +6,7 @@ from math import log2
 import numpy as np
 
 from llmmob_tui.model import columnar
-from llmmob_tui.model.columnar import Floats, Ints, Mask
+from llmmob_tui.model.columnar import Ints, Mask
 from llmmob_tui.model.keys import (
     codes_of,
     distinct_of,
@@ -22,18 +18,13 @@ from llmmob_tui.model.keys import (
 from llmmob_tui.model.vocabulary import NOTHING, recode
 from llmmob_tui.reading.samples.matching import Samples, match
 from llmmob_tui.reading.samples.retries import orders
-from llmmob_tui.reading.samples.rows import (
-    MOST_CONFLICTS,
-    AreEqual,
-    Rows,
-    is_varied,
-)
+from llmmob_tui.reading.samples.rows import MOST_CONFLICTS, AreEqual, Rows
 from llmmob_tui.reading.samples.subsequences import bits_of_order
+from llmmob_tui.reading.samples.tally import Tally
 
 # The evidence that is needed, in bits. More is needed the more files share the same users.
 _BITS_FOR_A_COPY, _BITS_FOR_OTHER_ANSWERS, _BITS_FOR_A_PART, _BITS_AGAINST_KEYS = 3, 10, 24, 40
 _BITS_OF_ORDER, _MOST_POOLED = 8, 12
-_LEAST_CHANCE = 0.1
 _SMALLEST_SHARE_OF_OTHER_ANSWERS = 0.25
 _FEW_FILES, _MOST_SELECTIONS = 3, 4
 _BITS_FOR_A_COUNT = 1.5
@@ -42,59 +33,12 @@ _VARIETY_OF_A_MERGED_FILE, _MOST_MERGED_FILES = 20, 16
 _SHORTEST_SEQUENCE, _FEWEST_PLACES = 5, 3
 
 
-class _Tally:
-    """How often each token is in the pool."""
-
-    def __init__(self, token: Ints, user: Ints) -> None:
-        self.token, self._user = token, user
-        self.counts = np.zeros(token.max() + 1, np.int32)
-        self.example = np.full(len(self.counts), NOTHING)
-        """A row of the pool with each token."""
-        self._sizes, self._singles = np.zeros((2, user.max() + 1), np.int64)
-        self.background = 0.0
-        self._rows = self._repeats = self._users = 0
-
-    def add(self, rows: Ints) -> None:
-        tokens, first, added = np.unique(self.token[rows], return_index=True, return_counts=True)
-        before = self.counts[tokens]
-        singles = (before + added == 1).astype(np.int64) - (before == 1)
-        self._users += int((self._sizes[distinct_of(self._user[rows])] == 0).sum())
-        self._rows += len(rows)
-        self._repeats += len(rows) - int(singles.sum())
-        self.counts[tokens] += added
-        self.example[tokens[before == 0]] = rows[first[before == 0]]
-        np.add.at(self._singles, self._user[rows[first]], singles)
-        np.add.at(self._sizes, self._user[rows], 1)
-
-    def sizes(self, users: Ints) -> Ints:
-        found: Ints = self._sizes[users]
-        return found
-
-    def holds(self, rows: Ints) -> Mask:
-        found: Mask = columnar.occurrence(self.token[rows]) < self.counts[self.token[rows]]
-        return found
-
-    def equals(self, rows: Ints) -> bool:
-        """Whether the rows have each of many tokens exactly as often as the pool."""
-        tokens, counts = np.unique(self.token[rows], return_counts=True)
-        is_equal = bool((counts == self.counts[tokens]).all())
-        return is_equal and is_varied(tokens, self._user[rows])
-
-    def chance(self, rows: Ints) -> Floats:
-        """That a fresh row of each row's user is in the pool. Few rows lean on all users' rate."""
-        usual = min((self._repeats + 1) / (self._rows - self._users + 2), 1)
-        sizes, singles = self._sizes[self._user[rows]], self._singles[self._user[rows]]
-        least = max(self.background, _LEAST_CHANCE)
-        found: Floats = np.maximum((sizes - singles + 2 * usual) / (sizes + 2), least)
-        return found
-
-
 class Pool:
     def __init__(self, rows: Rows, user: Ints, *, is_keyed: bool) -> None:
         self._rows, self._user, self._is_keyed = rows, user, is_keyed
         visit = codes_of(user, rows.truth)
-        self.visits = _Tally(visit, user)
-        self.answers = _Tally(codes_of(visit, rows.answer), user)
+        self.visits = Tally(visit, user)
+        self.answers = Tally(codes_of(visit, rows.answer), user)
         self._failures = np.zeros(visit.max() + 1, np.int32)
         self._kept, self._open = np.zeros(len(rows), np.bool_), np.zeros(0, np.int64)
         """Which rows are in the pool, and those of them that still have no answer."""
@@ -235,7 +179,7 @@ class Pool:
         is_snapshot = is_telling and np.array_equal(head, token[rows])
         return is_snapshot or are_equal(int(file[rows[0]]), int(file[other]))
 
-    def _keeps_order(self, rows: Ints, tally: _Tally) -> bool:
+    def _keeps_order(self, rows: Ints, tally: Tally) -> bool:
         users = distinct_of(self._user[rows])
         is_small = _MOST_POOLED * len(rows) < self.visits.sizes(users).sum()
         # A year of daily files is spared the search.
