@@ -11,8 +11,10 @@ from llmmob_tui.model.problems import LlmmobError, Problem, describe
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.folder import Folder
+from llmmob_tui.reading.formats import FORMAT_OF_SUFFIX
 from llmmob_tui.support import progress
 from llmmob_tui.support.paths import absolute
+from llmmob_tui.support.wording import counted
 
 SPLITS = ("train", "valid", "test")
 _SPLIT_FILE = re.compile(rf"(.+)_({'|'.join(SPLITS)})\.csv", re.IGNORECASE)
@@ -44,6 +46,17 @@ def dataset_files(names: Sequence[str]) -> dict[str, str] | None:
     return found if len(found) == len(SPLITS) else None
 
 
+def _skipped(folder: Folder) -> Iterator[Problem]:
+    """One remark for all the files that need the same done."""
+    paths: dict[str, list[str]] = {}
+    for path, advice in folder.skipped():
+        paths.setdefault(advice, []).append(path)
+    for advice, (first, *others) in paths.items():
+        more = f" (like {counted(len(others), 'more file')})" * bool(others)
+        cause = f"looks like results, but is skipped{more}; {advice}, or ignore it in llmmob.toml"
+        yield Problem(first, None, cause, left_out=False)
+
+
 def walk(root: Path, schema: Schema, scan: Scan = Folder) -> Iterator[Discovered | Problem]:
     """Runs and datasets at and below a folder, nearest first, each once despite any links."""
     folders, links, seen = deque([str(root)]), deque[str](), set()
@@ -59,6 +72,8 @@ def walk(root: Path, schema: Schema, scan: Scan = Folder) -> Iterator[Discovered
             yield from (Discovered("run", Path(path, name)) for name in folder.whole_runs)
             holds_run = folder.is_run()
             below = list(folder.others_below()) if holds_run else folder.below
+            # Those of a run are in its listing.
+            yield from () if holds_run else _skipped(folder)
         except OSError as error:
             yield Problem(path, None, f"cannot be read: {describe(error)}")
             continue
@@ -96,10 +111,17 @@ def list_run(path: Path, schema: Schema, scan: Scan = Folder) -> Listing:
     if not path.is_dir():
         if path.exists() and not path.is_file():
             raise LlmmobError(f"{path}: is not a regular file; save it to one first")
-        return Listing(str(path), (File.at(str(path)),))
+        file = File.at(str(path))
+        if file.suffix not in FORMAT_OF_SUFFIX:
+            from llmmob_tui.reading.strays import Stray, kind_of
+
+            if (kind := kind_of(file, schema)) in (Stray.PACKED, Stray.FOREIGN, Stray.PARQUET):
+                raise LlmmobError(f"{path}: is not read as it is; {kind.value}")
+        return Listing(str(path), (file,))
     try:
         folder = scan(str(path), schema)
-        return Listing(folder.path, tuple(folder.files()), tuple(_aside(folder, schema)))
+        remarks = *_skipped(folder), *_aside(folder, schema)
+        return Listing(folder.path, tuple(folder.files()), remarks)
     except OSError as error:
         raise LlmmobError(f"{error.filename or path}: cannot be read: {describe(error)}") from error
 

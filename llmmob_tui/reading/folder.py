@@ -9,7 +9,7 @@ from pathlib import Path
 from llmmob_tui.model.ids import natural_key
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.files import File, split_name
-from llmmob_tui.reading.formats import FORMAT_OF_SUFFIX
+from llmmob_tui.reading.formats import FORMAT_OF_SUFFIX, NEVER_TABLES
 from llmmob_tui.reading.names import names_of, simplify
 from llmmob_tui.reading.sniffing import holds_results, runs_by_themselves
 
@@ -20,7 +20,7 @@ Entry = os.DirEntry[str]
 
 def _may_be_read(entry: Entry, suffix: str) -> bool:
     """A pipe would block for ever. A broken link counts, so that it is reported."""
-    if suffix not in FORMAT_OF_SUFFIX or entry.name.startswith("~$"):
+    if suffix in NEVER_TABLES or entry.name.startswith("~$"):
         return False
     if not entry.is_symlink():
         return entry.is_file()
@@ -51,6 +51,8 @@ class Folder:
         self.path, self._schema, options = path, schema, schema.options
         self._prefix = os.path.join(path, "") * (path != ".")
         self._suffixes: dict[str, str] = {}
+        self._others: dict[str, set[str]] = {}
+        """By suffix, the files whose suffix does not tell what they hold."""
         self.below: list[Entry] = []
         with os.scandir(path) as entries:
             for entry in entries:
@@ -60,18 +62,35 @@ class Folder:
                 if _is_folder(entry):
                     self.below += [entry] * (name.lower() not in _NEVER_RESULTS)
                 elif _may_be_read(entry, suffix := split_name(name)[1]):
-                    self._suffixes[name] = suffix
+                    if suffix in FORMAT_OF_SUFFIX:
+                        self._suffixes[name] = suffix
+                    if not suffix or suffix not in FORMAT_OF_SUFFIX:
+                        # A scheduler numbers the suffix of each log, as in `job.o4711`.
+                        self._others.setdefault(suffix.rstrip("0123456789"), set()).add(name)
         self.below.sort(key=lambda entry: natural_key(entry.name))
         for side in options.side_files:
             if os.path.realpath(side) == os.path.realpath(self._prefix + side.name):
                 self._suffixes.pop(side.name, None)
+                for names in self._others.values():
+                    names.discard(side.name)
 
     def _file(self, name: str) -> File:
-        return File.at(self._prefix + name, self._suffixes[name])
+        return File.at(self._prefix + name, self._suffixes.get(name, ""))
+
+    @cached_property
+    def _strays(self) -> dict[str, str]:
+        """The other files that hold results. Each has what to do with it, unless it is read."""
+        if not self._others:
+            return {}
+        from llmmob_tui.reading.strays import strays_among
+
+        found = (strays_among(self._prefix, own, self._schema) for own in self._others.values())
+        return {name: kind.value for own in found for name, kind in own.items()}
 
     @cached_property
     def tables(self) -> list[str]:
-        return [name for name, own in self._suffixes.items() if FORMAT_OF_SUFFIX[own] != "json"]
+        known = [name for name, own in self._suffixes.items() if FORMAT_OF_SUFFIX[own] != "json"]
+        return known + [name for name, advice in self._strays.items() if not advice]
 
     @cached_property
     def _documents(self) -> dict[str, File]:
@@ -105,6 +124,13 @@ class Folder:
         names = sorted([*self.tables, *names], key=natural_key) if self.tables else names
         own = [self._documents.get(name) or self._file(name) for name in names]
         return own + [file for partition in self._partitions for file in partition.files()]
+
+    def skipped(self) -> Iterator[tuple[str, str]]:
+        """The files that look like results and are not read, each with what to do with it."""
+        names = sorted((name for name, advice in self._strays.items() if advice), key=natural_key)
+        yield from ((self._prefix + name, self._strays[name]) for name in names)
+        for partition in self._partitions:
+            yield from partition.skipped()
 
     def _any_results(self, names: Collection[str]) -> bool:
         spread = sorted(names)[:: -(-len(names) // _MOST_FILES_SNIFFED) or 1]

@@ -28,7 +28,7 @@ FORMATS = {
     ),
     "parquet": Format((".parquet",), read="arrow.parquet:read_parquet", peek="arrow.parquet:peek"),
     "jsonl": Format(
-        (".jsonl", ".ndjson", ".jsonl.gz"),
+        (".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz"),
         read="json.lines:read_json_lines",
         peek="json.peeking:peek",
     ),
@@ -41,6 +41,11 @@ FORMATS = {
     ),
 }
 FORMAT_OF_SUFFIX = {suffix: name for name, own in FORMATS.items() for suffix in own.suffixes}
+_CODE_AND_NOTES = ".py .pyc .ipynb .sh .sbatch .slurm .r .js .md .rst .tex .html .yaml .yml .toml"
+_PICTURES = ".pdf .png .jpg .jpeg .gif .svg .mp4"
+_WEIGHTS = ".pt .pth .ckpt .safetensors .bin .gguf .onnx .npy"
+NEVER_TABLES = frozenset(f"{_CODE_AND_NOTES} {_PICTURES} {_WEIGHTS}".split())
+"""These are not even opened."""
 
 
 def function(reference: str) -> Callable[..., Any]:

@@ -90,7 +90,10 @@ def find_sources(
     for path in paths:
         scan = cache(Folder)
         found = list(sources_under(path, schema_at, baselines=baselines, scan=scan))
-        found = found or [_explain_nothing(path, schema_at)]
+        if all(isinstance(item, Problem) and not item.left_out for item in found):
+            nothing = _explain_nothing(path, schema_at)
+            # A folder that is read after all has its remarks in its listing.
+            found = [nothing] if isinstance(nothing, Source) else [*found, nothing]
         problems += [item for item in found if isinstance(item, Problem)]
         found = expand([item for item in found if isinstance(item, Source)], scan)
         problems += [item for item in found if isinstance(item, Problem)]
