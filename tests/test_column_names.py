@@ -30,7 +30,7 @@ def test_a_name_put_together_from_words(tmp_path, truth, prediction):
 
 @pytest.mark.parametrize("names", ["pred_2,pred_1,pred_3", "Top 1,Top 0,Top 2"])
 def test_one_guess_to_a_column(tmp_path, names):
-    rows = [(1, "2.0", 1, 3), (1, 'The "Bar", East', "Zoo", ""), (1, "", 1, 3), (1, "", "", "")]
+    rows = [(1, "2.0", 1, 3), ("Zoo", 'The "Bar", East', "Zoo", ""), (1, "", 1, 3), (1, "", "", "")]
     found = guesses(tmp_path, f"label,{names}", *rows)
     assert found == [["1", "2", "3"], ["Zoo", 'The "Bar", East'], ["1", None, "3"], []]
 

@@ -55,11 +55,11 @@ def test_a_value_is_spelled_alike_on_either_way(tmp_path):
 
 
 def test_only_an_unusual_line_is_parsed_alone(tmp_path):
-    odd = [17, "[17]", ["Caffè", None], [[1, 2]], None, [{"id": 3}]]
+    odd = [17, "[17]", ["Caffè", None, 4], [[1, 2]], None, [{"id": 3}]]
     text = "".join(json.dumps(USUAL | {"pred": own}) + "\n" for own in odd)
     with patch.object(records, "parse_json", wraps=records.parse_json) as parse:
         run = open_run(write(tmp_path / "a.jsonl", text)).run
-    assert (run.length.tolist(), parse.call_count) == ([1, 1, 2, 2, 0, 1], 1)
+    assert (run.length.tolist(), parse.call_count) == ([1, 1, 3, 2, 0, 1], 1)
 
 
 def test_a_score_takes_the_reply_where_a_list_of_numbers_is_no_answer(tmp_path):

@@ -2,7 +2,7 @@
 
 import json
 import random
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import pandas as pd
 import pytest
@@ -217,9 +217,53 @@ def test_a_guess_of_two_words_is_not_split_because_the_truths_have_one(tmp_path)
     assert open_run(write(tmp_path / "a.csv", csv_text(rows))).run.depth == 1
 
 
-def test_a_refusal_is_no_answer_where_places_are_ids(tmp_path):
-    rows = [(1, 17, "I cannot tell.", ""), (1, "Zoo", "The Old Zoo", ""), (1, 17, "NA", "")]
-    assert open_run(write(tmp_path / "a.csv", csv_text(rows))).run.length.tolist() == [0, 1, 0]
+FAILURES = ["-1", "[-1, -1.0, None]", "HTTP_429", "TIMEOUT", "['n', 'NA']", "I cannot tell 2 apart"]
+
+
+@pytest.mark.parametrize("is_split", [False, True])
+@pytest.mark.parametrize(
+    ("other_truth", "answered"),
+    [
+        (3, []),
+        (-1, FAILURES[:2]),
+        ("4b0586", ["HTTP_429"]),
+        ("Zoo", FAILURES[2:]),
+    ],
+)
+def test_a_guess_unlike_all_true_places_is_no_answer(tmp_path, is_split, other_truth, answered):
+    rows = [(1, 17, cell, "") for cell in (*FAILURES, "[-1, 'FAILED', 17]")]
+    rows.append((2, other_truth, 99, ""))
+    for n, own in enumerate([rows[:-1], rows[-1:]] if is_split else [rows]):
+        write(tmp_path / f"part{n}.csv", csv_text(own).rstrip("\n"))
+    run = open_run(tmp_path).run
+    assert list(compress(FAILURES, run.length)) == answered
+    assert (run.rank[-2], run.length[-1]) == (3, 1)
+
+
+def test_a_noise_cluster_is_a_place_though_only_a_distant_row_has_it(tmp_path, llmmob):
+    write(tmp_path / "a.csv", csv_text([(1, 17, -1, ""), (1, 17, "FAILED", "")]))
+    write(tmp_path / "b.jsonl", json.dumps({"user": 2, "true": -1, "pred": 17}))
+    assert llmmob("eval", tmp_path, "--format", "json").json[0]["unanswered"] == 1
+
+
+def test_a_retry_or_a_stored_reply_answers_for_a_failure_code(tmp_path):
+    header = "sample_id,true,pred,reply\n"
+    write(tmp_path / "a.csv", f"{header}a,1,-1,Answer: 1\nb,2,-1,Answer: -1\nc,3,FAILED,\nd,4,4,\n")
+    write(tmp_path / "b.csv", f"{header}c,3,3,\n")
+    run = open_run(tmp_path).run
+    assert (sorted(row[2] for row in answers(run)), run.complete) == (
+        [[], ["1"], ["3"], ["4"]],
+        True,
+    )
+
+
+@pytest.mark.parametrize("line", ['places = "p.csv"', 'aliases = {"old zoo" = "17"}'])
+def test_a_name_that_the_user_gives_a_place_is_an_answer_among_ids(tmp_path, line):
+    write(tmp_path / "p.csv", "id,name\n17,Old Zoo\n3,Arena\n")
+    write(tmp_path / "llmmob.toml", line)
+    rows = [(1, 17, "Old Zoo", ""), (1, 3, "FAILED", ""), (1, 3, 3, "")]
+    path = write(tmp_path / "run" / "a.csv", csv_text(rows))
+    assert open_run(path).run.length.tolist() == [1, 0, 1]
 
 
 def test_a_rounded_guess_is_reported_where_it_may_be_the_truth(tmp_path):

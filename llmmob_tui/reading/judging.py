@@ -12,6 +12,7 @@ from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.answers import kernels
+from llmmob_tui.reading.answers.answer import AnswerReader
 from llmmob_tui.reading.answers.evidence import (
     COORDINATE_COUNTS,
     THOUSANDS_MARKS,
@@ -19,7 +20,7 @@ from llmmob_tui.reading.answers.evidence import (
     Counts,
     Evidence,
 )
-from llmmob_tui.reading.answers.spelling import Spelling
+from llmmob_tui.reading.answers.spelling import SHAPES, Spelling
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.names import VAGUE_TRUTH_NAMES, simplify
@@ -105,6 +106,10 @@ def judged_schema(schema: Schema, pieces: Iterable[Piece]) -> Schema:
         from llmmob_tui.reading.joined_lists import with_lists
 
         spelling = with_lists(spelling, evidence, paths)
+    shapes = sum(shape for shape in SHAPES if truths["shape", shape])
+    # A part's own truths mostly tell as much, and save a second reading.
+    if shapes & evidence.foreign or schema.spelling.shapes or spelling != Spelling():
+        spelling = replace(spelling, shapes=shapes)
     return schema if spelling == schema.spelling else replace(schema, spelling=spelling)
 
 
@@ -128,6 +133,7 @@ def refuse_false_zero(run: Run) -> None:
     guess = next(filter(None, run.predictions(np.array([row]))[0]), "")
     texts = run.details.texts
     written = texts["written"][row] or (texts["reply"][row] if "reply" in texts else "")
+    guess = guess or next(filter(None, AnswerReader().guesses(written).places), "")
     as_read = f"a guess as {excerpt(guess, 60)}" if guess else f"no place in {excerpt(written, 60)}"
     path, line = run.location(row)
     raise UnknownColumnsError(

@@ -26,6 +26,7 @@ from llmmob_tui.reading.answers.ranking import (
     read_answers,
     read_reasons,
     with_lists,
+    without_answers,
 )
 from llmmob_tui.reading.cells import Cells, Checkpoint
 from llmmob_tui.reading.columns import RUN_PREFIX, TRUTH_PREFIX, Schema
@@ -96,7 +97,12 @@ def _with_chosen_truth(cells: Cells, schema: Schema, details: bool) -> Cells:
 
 
 def _evidence(
-    cells: Cells, truth_index: Ints, parsed: ParsedColumn, loose: Loose, reader: AnswerReader
+    cells: Cells,
+    truth_index: Ints,
+    shapes: int,
+    parsed: ParsedColumn,
+    loose: Loose,
+    reader: AnswerReader,
 ) -> Evidence:
     found = evidence.of_guesses(cells.roles["prediction"], parsed, loose)
     if rivals := _with_prefix(cells, TRUTH_PREFIX):
@@ -104,7 +110,7 @@ def _evidence(
         found.truths = evidence.of_rivals(rivals, places, parsed)
     else:
         spellings = columnar.take(cells.roles["truth"], firsts_of(truth_index))
-        found.truths[""] = evidence.of_truths(spellings, truth_index)
+        found.truths[""] = evidence.of_truths(spellings, truth_index, shapes)
     return found
 
 
@@ -167,11 +173,21 @@ def make_pieces(cells: Cells, details: bool, schema: Schema) -> list[Piece | Pro
     reader = AnswerReader(schema.spelling, schema.pattern)
     cells = cells._replace(roles=with_whole_answers(cells.roles, reader))
     truths, truth_index = true_places(cells.roles["truth"], reader)
-    parsed, from_reply = read_answers(cells.roles, columnar.take(truths, truth_index), reader)
+    by_row, shapes = columnar.take(truths, truth_index), evidence.shapes_of(truths)
+    parsed, from_reply = read_answers(cells.roles, by_row, reader)
     loose = loose_answers(parsed, cells.roles["prediction"])
-    seen = _evidence(cells, truth_index, parsed, loose, reader)
+    seen = _evidence(cells, truth_index, shapes, parsed, loose, reader)
     if schema.spelling.separators or schema.spelling.marked_lines:
         parsed = with_lists(parsed, loose, schema.spelling)
+    if not (columnar.is_decimal(parsed.labels) | (kernels.lengths(parsed.labels) == 0)).all():
+        from llmmob_tui.reading.answers.shapes import without_a_place
+
+        # A stored reply stands in for such a prediction, and may in turn have no place.
+        for roles in [cells.roles, {}] if "reply" in cells.roles else [{}]:
+            rows, foreign = without_a_place(parsed, shapes | schema.spelling.shapes, schema.options)
+            if len(rows):
+                parsed, consulted = without_answers(parsed, rows, roles, by_row, reader)
+                from_reply[consulted], seen.foreign = True, seen.foreign | foreign
     places, (truth_codes, label_codes) = Vocabulary.merge([truths, parsed.labels])
     truth = truth_codes[truth_index]
     lists = Lists(label_codes.take(parsed.lists.items), parsed.lists.offsets)

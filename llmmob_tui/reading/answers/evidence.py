@@ -12,7 +12,7 @@ from llmmob_tui.reading.answers import kernels
 from llmmob_tui.reading.answers.cell import Form
 from llmmob_tui.reading.answers.column import ParsedColumn
 from llmmob_tui.reading.answers.ranking import Loose
-from llmmob_tui.reading.answers.spelling import PROSE, coordinates_pattern, grouped_pattern
+from llmmob_tui.reading.answers.spelling import PROSE, SHAPES, coordinates_pattern, grouped_pattern
 
 THOUSANDS_MARKS = (",", ".", " ", "\u00a0", "\u202f", "'")
 COORDINATE_COUNTS = (2, 3)
@@ -33,6 +33,8 @@ class Evidence:
         """The distinct answers that may be lists though not read as such, and their rows."""
         self.lined: list[Strings] = []
         """For each part with replies in prose, those that may be one place a line instead."""
+        self.foreign = 0
+        """The shapes of the guesses that were taken for no places."""
 
     def add(self, other: "Evidence") -> None:
         for name, counts in other.truths.items():
@@ -40,6 +42,7 @@ class Evidence:
         self.guesses.update(other.guesses)
         self.loose += other.loose
         self.lined += other.lined
+        self.foreign |= other.foreign
 
 
 def _count(
@@ -91,11 +94,20 @@ def _distinct(cells: Strings) -> tuple[Strings, Ints]:
     return texts, np.bincount(index, minlength=len(texts))
 
 
-def of_truths(spellings: Strings, index: Ints) -> Counts:
+def shapes_of(truths: Strings) -> int:
+    if columnar.is_decimal(truths).all():
+        return 0
+    from llmmob_tui.reading.answers.shapes import shapes_beside
+
+    return shapes_beside(truths)
+
+
+def of_truths(spellings: Strings, index: Ints, shapes: int) -> Counts:
     """Of a column, given as its distinct cells and each row's index among them."""
-    return _count(
-        spellings, np.bincount(index, minlength=len(spellings)), _TRUTH_FORMS, _AS_NUMBERS_START
-    )
+    rows = np.bincount(index, minlength=len(spellings))
+    counts = _count(spellings, rows, _TRUTH_FORMS, _AS_NUMBERS_START)
+    counts.update(("shape", shape) for shape in SHAPES if shapes & shape)
+    return counts
 
 
 def of_rivals(
@@ -116,7 +128,8 @@ def of_rivals(
             "differs from the first": own != codes[0],
         }
         counts = Counter({key: int(mask.sum()) for key, mask in marked.items()})
-        found[name] = of_truths(*columnar.distinct(cells)) + counts
+        shapes = shapes_of(columnar.distinct(places[name])[0])
+        found[name] = of_truths(*columnar.distinct(cells), shapes) + counts
     return found
 
 

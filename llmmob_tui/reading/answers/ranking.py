@@ -11,7 +11,7 @@ from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask, Strings
 from llmmob_tui.reading.answers import kernels
 from llmmob_tui.reading.answers.answer import AnswerReader
-from llmmob_tui.reading.answers.cell import NO_ANSWER, Form, of_places
+from llmmob_tui.reading.answers.cell import Form, of_places
 from llmmob_tui.reading.answers.column import ParsedColumn, parse_column
 from llmmob_tui.reading.answers.keyed import PLAIN_REASON
 from llmmob_tui.reading.answers.reply import reason_in
@@ -20,7 +20,6 @@ from llmmob_tui.reading.answers.spelling import Spelling
 _STOPPED_EARLY = (
     "^(length|max_.*|.*_exceeded|content_filter|refusal|safety|pause_turn|abort|steered)$"
 )
-_WORDS = r"\pL.* .* "
 _ROUNDED = r"^[1-9](\.[0-9]+)?e\+[0-9]{1,2}$"
 _WITH_EXPONENT = r"\b([1-9]\.([0-9]{1,10})e\+[0-9]{2})\b"
 _SHORTEST_ROUNDED, _LONGEST_EXACT = 6, 11
@@ -68,18 +67,6 @@ def with_lists(parsed: ParsedColumn, loose: Loose, spelling: Spelling) -> Parsed
     return whole._replace(form=np.maximum(whole.form, parsed.form))
 
 
-def _without_refusals(parsed: ParsedColumn, cells: Strings, truths: Strings) -> ParsedColumn:
-    """Where the true place is an id, three words or R's `NA` are no answer, not a wrong place."""
-    if (is_number := columnar.is_decimal(parsed.labels)).all():
-        return parsed
-    rows = np.flatnonzero((parsed.lists.lengths == 1) & (parsed.form == Form.PLAIN))
-    rows = rows[~is_number[parsed.lists.items[parsed.lists.offsets[rows]]]]
-    if len(rows):
-        rows = rows[columnar.matches(columnar.take(truths, rows), "^([0-9]+|[0-9a-f]{24})$")]
-        rows = rows[columnar.matches(columnar.take(cells, rows), rf"^[^\[]*{_WORDS}|^NA$")]
-    return parsed.reread(rows, cells, lambda _: NO_ANSWER)
-
-
 def _rounds_the_truth(cell: str, truth: str) -> bool:
     """Whether a guess is the truth with fewer digits, as `1.2346e+05` is `123456`."""
     return any(
@@ -120,7 +107,6 @@ def read_answers(
         # Beside a stored reply, the prediction is what a script made of it.
         rows = np.flatnonzero(cut & (replies is None))
         parsed = parsed.reread(rows, cells, partial(reader.guesses, cut=True))
-    parsed = _without_refusals(parsed, cells, truths)
     from_reply = np.zeros(len(cells), np.bool_)
     if replies is not None:
         is_empty = (parsed.lists.lengths == 0) & (parsed.form == Form.PLAIN)
@@ -129,6 +115,20 @@ def read_answers(
             rows = np.flatnonzero(from_reply & (cut == was_cut))
             parsed = parsed.reread(rows, replies, partial(reader.guesses_in_reply, cut=was_cut))
     return _marking_rounded(parsed, cells, truths), from_reply
+
+
+def without_answers(
+    parsed: ParsedColumn,
+    rows: Ints,
+    roles: Mapping[str, Strings],
+    truths: Strings,
+    reader: AnswerReader,
+) -> tuple[ParsedColumn, Ints]:
+    """As if the predictions at `rows` were empty. Also those rows whose reply was consulted."""
+    own = {role: columnar.take(roles[role], rows) for role in roles.keys() & {"reply", "finish"}}
+    own["prediction"] = columnar.blanks(len(rows))
+    others, from_reply = read_answers(own, columnar.take(truths, rows), reader)
+    return parsed.with_rows(rows, others, np.arange(len(rows))), rows[from_reply]
 
 
 def _reasons_in(replies: Strings) -> Strings:

@@ -18,6 +18,8 @@ _END_OF_A_SENTENCE = lazy_pattern(r"\w [a-z]+ [a-z]+[.!?]\Z")
 _MOST_PIECES_A_NAME = 12
 CONJUNCTIONS = (" and ", " or ")
 SCORE = lazy_pattern(r"(?: ?\(|[:=] ?)(?:-?[0-9]*+\.[0-9]++%?|[0-9]++%)\)?(?![\w.])")
+SHAPES = NEGATIVE, CODE, WORDS = 1, 2, 4
+"""Bits, as in `-1`, `POI_17` and `Pier 39`. A plain number has none, and can always be a place."""
 PROSE = (
     r"(?m)^[^\n]{100}|: |[:?]\r?$| [a-z]+[.!]\r?$|[<`{|*]{2}|</|^\s*[-*•{\[]"
     r"|^ *1[.)] [^\n]*\n+ *2[.)] "
@@ -93,6 +95,8 @@ class Spelling:
     """Whether `1. Arena`, `1. Arena 2. Zoo`, `[Arena]` and `Arena (0.5)` are lists."""
     whole_names: frozenset[str] = frozenset()
     """The case-folded true places that those two, or the rules for replies, would change."""
+    shapes: int = 0
+    """The `SHAPES` that places may have, besides those of the truths that are read with them."""
 
     @property
     def changes_guesses(self) -> bool:

@@ -66,6 +66,9 @@ class PlacesFile:
                 found[heading] = Ids(places, codes[index])
         return found
 
+    def labels(self) -> list[Strings]:
+        return [ids.places.array for ids in self._ids.values()]
+
     def gazetteer(self, truths: Vocabulary) -> tuple[Gazetteer, list[Problem]]:
         """For a run with these true places, with remarks on what could not be used."""
         key = find_key(self._ids, truths, self.path)
