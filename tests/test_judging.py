@@ -278,6 +278,36 @@ def test_a_rounded_guess_is_reported_where_it_may_be_the_truth(tmp_path):
     assert "rounded" in left_out(run)[0][1]
 
 
+def with_long_ids(tmp_path, base, failed, spell):
+    rows = [
+        (n // 10, base + 1001 * truth, "" if n < failed else spell(base + 1001 * own[0]), n)
+        for n, (_, truth, own) in enumerate(SAMPLES * 2)
+    ]
+    return write(tmp_path / "a.csv", csv_text(rows))
+
+
+@pytest.mark.parametrize("command", ["eval", "check"])
+@pytest.mark.parametrize("failed", [0, 3, 25, 60])
+def test_a_run_whose_guesses_were_all_rounded_says_so(tmp_path, llmmob, command, failed):
+    result = llmmob(command, with_long_ids(tmp_path, 617733151020810239, failed, float))
+    assert (result.status, result.out) == (2, "")
+    assert f"a.csv:{failed + 2}: a guess in '6.177" in result.err
+    assert "was rounded" in result.err
+
+
+@pytest.mark.parametrize("spell", [lambda n: f"{n:.1f}", lambda n: int(float(n))])
+def test_a_rounded_guess_is_reported_though_it_has_all_its_digits(tmp_path, spell):
+    run = open_run(with_long_ids(tmp_path, 2**53, 0, spell)).run
+    assert run.rank.tolist() == [int(t == own[0]) for _, t, own in SAMPLES * 2 if t % 2 == 0]
+    assert all("rounded" in cause for _, cause in left_out(run))
+
+
+def test_long_ids_that_a_float_would_confuse_are_places_like_any(tmp_path):
+    rows = [(user, 10**17 + t, 10**17 + own[0], "") for user, t, own in SAMPLES]
+    run = open_run(write(tmp_path / "a.csv", csv_text(rows))).run
+    assert run.rank.tolist() == [int(rank == 1) for rank in RANKS]
+
+
 @pytest.mark.parametrize(
     ("spell", "shown"),
     [
@@ -288,7 +318,8 @@ def test_a_rounded_guess_is_reported_where_it_may_be_the_truth(tmp_path):
 @pytest.mark.parametrize("command", ["eval", "misses"])
 def test_no_guess_that_is_any_truth_gives_no_score(tmp_path, llmmob, spell, shown, command):
     rows = [(user, truth, spell(guesses), n) for n, (user, truth, guesses) in enumerate(SAMPLES)]
-    result = llmmob(command, write(tmp_path / "a.csv", csv_text(rows)))
+    failed = [(0, 50, "", ""), (0, 51, "[]", "")]
+    result = llmmob(command, write(tmp_path / "a.csv", csv_text(failed + rows)))
     assert (result.status, result.out) == (2, "")
     assert f"the truth was read as '{SAMPLES[0][1]}'" in result.err
     assert shown in result.err

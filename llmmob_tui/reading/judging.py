@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from llmmob_tui.model import columnar
 from llmmob_tui.model.column_listing import UnknownColumnsError
 from llmmob_tui.model.columnar import Ints
-from llmmob_tui.model.problems import LlmmobError
+from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.answers import kernels
@@ -119,25 +120,49 @@ def _is_any_true(guesses: Ints, run: Run) -> bool:
     return bool(is_true[guesses[guesses != NOTHING]].any())
 
 
+def _lost_samples(run: Run) -> list[Problem]:
+    return [problem for problem in run.problems if problem.left_out and problem.is_sample]
+
+
 def may_be_false_zero(run: Run) -> bool:
     """Cheap, and needs no details. `refuse_false_zero` decides."""
-    is_large = len(run) >= FEWEST_SAMPLES_TO_REFUSE
-    return is_large and not run.rank.any() and not _is_any_true(run.first, run)
+    if run.rank.any() or len(run) + len(_lost_samples(run)) < FEWEST_SAMPLES_TO_REFUSE:
+        return False
+    return not _is_any_true(run.first, run)
+
+
+def _example(run: Run) -> tuple[int, str] | None:
+    """A row with a guess, or else with any text in its stead, and how that was read."""
+    if run.length.any():
+        row = int((run.length > 0).argmax())
+        guess = next(filter(None, run.predictions(np.array([row]))[0]), "")
+        return row, f"a guess as {excerpt(guess, 60)}"
+    for name in ("written", "reply"):
+        if column := run.details.texts.get(name):
+            texts, index = column.distinct()
+            if (has_text := columnar.matches(texts, r"[^\s\[\]]")[index]).any():
+                written = column[row := int(has_text.argmax())]
+                if guess := next(filter(None, AnswerReader().guesses(written).places), ""):
+                    return row, f"a guess as {excerpt(guess, 60)}"
+                return row, f"no place in {excerpt(written, 60)}"
+    return None
 
 
 def refuse_false_zero(run: Run) -> None:
     """A run in which no guess is any sample's truth was misread, or has ids of two kinds."""
     if not may_be_false_zero(run) or _is_any_true(run.details.lists.items, run):
         return
-    row = int((run.length > 0).argmax())
-    guess = next(filter(None, run.predictions(np.array([row]))[0]), "")
-    texts = run.details.texts
-    written = texts["written"][row] or (texts["reply"][row] if "reply" in texts else "")
-    guess = guess or next(filter(None, AnswerReader().guesses(written).places), "")
-    as_read = f"a guess as {excerpt(guess, 60)}" if guess else f"no place in {excerpt(written, 60)}"
+    samples, example, lost = counted(len(run), "sample"), _example(run), _lost_samples(run)
+    # Where the rows with guesses were left out, as rounded ones are, the cause is theirs.
+    if len(lost) > (len(run) if example else 0):
+        raise LlmmobError(
+            f"{lost[0]}. Such rows are left out. There is no score, since no guess in the "
+            f"remaining {samples} is any sample's true place"
+        )
+    row, as_read = example or (0, "every prediction is empty")
     path, line = run.location(row)
     raise UnknownColumnsError(
-        f"{path}:{line}: no score, since no guess in {counted(len(run), 'sample')} is any sample's "
+        f"{path}:{line}: no score, since no guess in {samples} is any sample's "
         f"true place. Here the truth was read as {excerpt(run.places[run.truth[row]], 60)}, and "
         f"{as_read}. --columns names other columns, --extract finds places in a reply, and "
         "[aliases] in llmmob.toml gives other spellings of places"

@@ -40,7 +40,6 @@ _NAME_OF_TOTALS = "^(totals?|grand total|sum|mean|average)$"
 _REFUSALS = {
     Form.TOO_LONG: f"the prediction has more than the limit of {MAX_LIST_ITEMS:,} items",
     Form.TOO_DEEP: f"the prediction is nested deeper than the limit of {MAX_NESTING} levels",
-    Form.ROUNDED: "a guess was rounded by a spreadsheet or a float, so its id is lost",
 }
 _QUESTION = ("prompt", "history", "current")
 _NAMES = ("sample", "id")
@@ -116,6 +115,10 @@ def _evidence(
 
 def _why_left_out(cells: Cells, row: int, form: int, schema: Schema) -> str:
     truth = cells.roles["truth"][row].as_py()
+    if form == Form.ROUNDED:
+        answer = cells.roles["prediction"][row].as_py()
+        shown = f" in {excerpt(answer)}" if answer else ""
+        return f"a guess{shown} was rounded by a spreadsheet or a float, so its id is lost"
     if form in _REFUSALS:
         return _REFUSALS[Form(form)]
     if is_rounded_number(clean_id(truth)):

@@ -24,6 +24,7 @@ _ROUNDED = r"^[1-9](\.[0-9]+)?e\+[0-9]{1,2}$"
 _WITH_EXPONENT = r"\b([1-9]\.([0-9]{1,10})e\+[0-9]{2})\b"
 _SHORTEST_ROUNDED, _LONGEST_EXACT = 6, 11
 """In digits. A longer id with an exponent is taken for rounded whatever the truth."""
+_FLOAT_DIGITS = 15
 _SEVERAL_WORDS = r"[^0-9A-Za-z\x{80}-\x{10FFFF}]|[→、，；•]"
 _SETTLED = r"(?is)^(?:[a-z]+_)*error(?::|$)|^-?[0-9]+(?:\.0*)?$|^\[\]$"
 _LONGEST_LOOSE = 5000
@@ -75,6 +76,27 @@ def _rounds_the_truth(cell: str, truth: str) -> bool:
     )
 
 
+def _lost_in_floats(parsed: ParsedColumn, truths: Strings) -> list[int]:
+    """The rows whose truth no float holds, if the guesses went through floats and show all digits.
+
+    Then each long guess is the value of a float, and some are true places rounded.
+    """
+    is_long = columnar.is_decimal(parsed.labels) & (kernels.lengths(parsed.labels) > _FLOAT_DIGITS)
+    guesses = set()
+    for label in kernels.subset(parsed.labels, np.flatnonzero(is_long)):
+        guesses.add(text := label.as_py())
+        if text != f"{float(text):.0f}":
+            return []
+    rows = np.flatnonzero(
+        columnar.is_decimal(truths) & parsed.lists.any(is_long[parsed.lists.items])
+    )
+    written = columnar.take(truths, rows).to_pylist()
+    rounded = [f"{float(text):.0f}" for text in written]
+    if (guesses - set(written)).isdisjoint(rounded):
+        return []
+    return [row for row, a, b in zip(rows.tolist(), written, rounded, strict=True) if a != b]
+
+
 def _marking_rounded(parsed: ParsedColumn, cells: Strings, truths: Strings) -> ParsedColumn:
     """A rounded guess may have been the true place, if that is a long number too."""
     lengths = kernels.lengths(truths)
@@ -89,6 +111,8 @@ def _marking_rounded(parsed: ParsedColumn, cells: Strings, truths: Strings) -> P
     if len(rows) and (is_rounded := columnar.matches(parsed.labels, _ROUNDED)).any():
         rows = rows[columnar.is_decimal(truths)[rows]]
         parsed.form[rows[parsed.lists.any(is_rounded[parsed.lists.items])[rows]]] = Form.ROUNDED
+    if lengths.max() > _FLOAT_DIGITS:
+        parsed.form[_lost_in_floats(parsed, truths)] = Form.ROUNDED
     return parsed
 
 
