@@ -348,11 +348,47 @@ def with_rival(tmp_path, names, rival):
         ("true,target", lambda n, truth, own: int(truth == own[0])),
         ("ground_truth,label", lambda n, truth, own: ""),
         ("Ground_Truth,ground_truth", lambda n, truth, own: own[0]),
+        ("ground_truth,ground_truth_id", lambda n, truth, own: NAMES[truth]),
+        ("target,target_idx", lambda n, truth, own: NAMES[truth]),
+        ("true_poi_id,ground_truth", lambda n, truth, own: truth if n % 2 else ""),
     ],
 )
 def test_of_two_truths_the_one_that_holds_places_counts(tmp_path, names, rival):
     run = open_run(with_rival(tmp_path, names, rival)).run
     assert (run.rank.tolist(), len(run.details.extras)) == (RANKS, 1)
+
+
+def with_classes(accuracy):
+    """Small ids are guessed often, so a class from 0 to 3 equals the guess in one row of ten."""
+    rng = random.Random(0)
+    places = [rng.randrange(4, 500) for _ in range(6000)]
+    return pd.DataFrame(
+        {
+            "ground_truth": [rng.randrange(4) for _ in places],
+            "true_poi_id": places,
+            "pred": [p if rng.random() < accuracy else rng.randrange(9) for p in places],
+        }
+    )
+
+
+@pytest.mark.parametrize("files", [1, 7])
+def test_a_column_that_equals_the_guess_by_chance_is_not_the_truth(tmp_path, files):
+    frame = with_classes(accuracy=0.3).assign(target=lambda own: own["true_poi_id"])
+    for n, own in frame.groupby(frame.index * files // len(frame)):
+        write(tmp_path / f"part{n}.csv", own.to_csv(index=False).rstrip())
+    assert open_run(tmp_path).run.rank.tolist() == (frame["pred"] == frame["target"]).tolist()
+
+
+def test_a_weak_run_is_not_scored_against_a_class_that_it_meets_more_often():
+    frame = with_classes(accuracy=0.04)
+    hits = (frame["pred"] == frame["true_poi_id"]).mean()
+    assert llmmob_tui.evaluate(frame)["acc@1"].tolist() == [hits]
+
+
+def test_a_copy_of_the_guess_is_not_taken_for_the_truth_of_a_weak_run():
+    frame = with_classes(accuracy=0.02).assign(ground_truth=lambda own: own["pred"])
+    with pytest.raises(llmmob_tui.LlmmobError, match="several columns could be the true place"):
+        llmmob_tui.evaluate(frame)
 
 
 def test_where_both_hold_places_the_user_is_asked(tmp_path, llmmob):

@@ -1,7 +1,7 @@
 """Judges a run's columns as a whole: how they are spelled, and whether they can be scored."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -24,28 +24,11 @@ from llmmob_tui.reading.answers.evidence import (
 from llmmob_tui.reading.answers.spelling import SHAPES, Spelling
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.files import File
-from llmmob_tui.reading.names import VAGUE_TRUTH_NAMES, simplify
+from llmmob_tui.reading.names import simplify
 from llmmob_tui.reading.parts import Part, Piece
 from llmmob_tui.support.wording import counted, excerpt
 
 FEWEST_SAMPLES_TO_REFUSE = 20
-# A column of something else, such as hours, equals the first guess only by chance.
-_CLEAR_LEAD, _LEAD_OF_A_CLEAR_NAME = 20, 2
-
-
-def _holders_of_places(columns: Mapping[str, Counts]) -> list[str]:
-    """Of several columns that could be the truth, those that the rows do not rule out."""
-    names = [name for name in columns if columns[name]["not a flag"]] or list(columns)
-    if not any(columns[name]["differs from the first"] for name in names):
-        return names[:1]
-    hits = {name: columns[name]["first guess"] for name in names}
-    if not any(hits.values()):
-        hits = {name: columns[name]["like the first guess"] for name in names}
-    is_clear = simplify(names[0].rpartition(".")[2]) not in VAGUE_TRUTH_NAMES
-    rival = max((hits[name] for name in names[1:]), default=0)
-    if is_clear and hits[names[0]] >= _LEAD_OF_A_CLEAR_NAME * rival:
-        return names[:1]
-    return [name for name in names if hits[name] * _CLEAR_LEAD >= max(hits.values())]
 
 
 def _thousands_mark(counts: Counts) -> str:
@@ -77,7 +60,11 @@ def judged_schema(schema: Schema, pieces: Iterable[Piece]) -> Schema:
     for part in paths:
         evidence.add(part.evidence)
     rivals = {name: counts for name, counts in evidence.truths.items() if name}
-    chosen = _holders_of_places(rivals) if rivals else [""]
+    chosen = [""]
+    if rivals:
+        from llmmob_tui.reading.answers.rivals import holders_of_places
+
+        chosen = holders_of_places(evidence)
     if chosen[1:]:
         from llmmob_tui.reading.field_listing import two_truths
 

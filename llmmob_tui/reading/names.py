@@ -34,6 +34,9 @@ COMPOSED_NAMES = {
         rf"(?:{_PLACE})?(?:id|list)?s?|top(?:k|\d+)(?:{_PLACE}(?:id)?|id)s"
     ),
 }
+_TRUE = ("groundtruth", "true", "truth", "gt", "gold", "actual", "target", "label", "ytrue")
+_RIVAL_NAME = lazy_pattern(rf"(?:{'|'.join(_TRUE)})(?:{_PLACE}|item)?(?:id|idx|index|name)?s?")
+"""Beside another truth, these may be the one that holds places."""
 SLOT_NAME = re.compile(rf"((?:top|pred|prediction|predicted|guess)(?:top|{_PLACE})?)(\d+)")
 """One guess to a column: `pred_1`, `pred_2`."""
 RANKING_NAME = re.compile(rf"top(?:k|\d+)|{COMPOSED_NAMES['prediction'].pattern}")
@@ -134,8 +137,22 @@ class Header:
                 return [columns[number] for number in sorted(columns)]
         return []
 
+    def _rivals(self, truths: Sequence[int]) -> list[int]:
+        """The other columns that could be the truth, at the depth of these."""
+        taken, depth = {self.simple[i] for i in truths}, self.names[truths[0]].count(".")
+        return [
+            index
+            for index, own in enumerate(self.leaves)
+            if own.startswith(_TRUE)
+            and self.simple[index] not in taken
+            and self.names[index].count(".") == depth
+            and _RIVAL_NAME.fullmatch(own)
+        ]
+
     def of_role(self, role: str, names: Sequence[str]) -> list[int]:
         found = self.candidates(names, nested=True)
         if role in COMPOSED_NAMES and all(self.simple[i] in VAGUE_TRUTH_NAMES for i in found):
             found = [*self.matching(COMPOSED_NAMES[role]), *found]
+        if role == "truth" and found:
+            found += self._rivals(found)
         return found or (self.slots()[:1] if role == "prediction" else [])

@@ -105,8 +105,10 @@ def _evidence(
 ) -> Evidence:
     found = evidence.of_guesses(cells.roles["prediction"], parsed, loose)
     if rivals := _with_prefix(cells, TRUTH_PREFIX):
+        from llmmob_tui.reading.answers.rivals import add_rivals
+
         places = {name: columnar.take(*true_places(own, reader)) for name, own in rivals.items()}
-        found.truths = evidence.of_rivals(rivals, places, parsed)
+        add_rivals(found, rivals, places, parsed)
     else:
         spellings = columnar.take(cells.roles["truth"], firsts_of(truth_index))
         found.truths[""] = evidence.of_truths(spellings, truth_index, shapes)

@@ -6,8 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from llmmob_tui.model import columnar
-from llmmob_tui.model.columnar import Ints, Mask, Strings
-from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, recode
+from llmmob_tui.model.columnar import Ints, Strings
 from llmmob_tui.reading.answers import kernels
 from llmmob_tui.reading.answers.cell import Form
 from llmmob_tui.reading.answers.column import ParsedColumn
@@ -21,15 +20,19 @@ _NUMPY = r"(?:np\.\w+\()?"
 
 Counts = Counter[str | tuple[str, str | int]]
 """Rows for each form, such as `("grouped", ",")`."""
+Tally = tuple[Strings, Ints]
+"""Distinct texts, and the rows of each."""
 
 
 class Evidence:
     def __init__(self) -> None:
         self.truths: dict[str, Counts] = {}
         """For each column that could be the truth. The only one has no name."""
+        self.tallies: list[tuple[str, Tally, Tally]] = []
+        """Where there are several: a column's name, its places, and the first guesses beside."""
         self.guesses: Counts = Counter()
         """Of those that are neither a list in brackets nor a reply."""
-        self.loose: list[tuple[Strings, Ints]] = []
+        self.loose: list[Tally] = []
         """The distinct answers that may be lists though not read as such, and their rows."""
         self.lined: list[Strings] = []
         """For each part with replies in prose, those that may be one place a line instead."""
@@ -40,6 +43,7 @@ class Evidence:
         for name, counts in other.truths.items():
             self.truths.setdefault(name, Counter()).update(counts)
         self.guesses.update(other.guesses)
+        self.tallies += other.tallies
         self.loose += other.loose
         self.lined += other.lined
         self.foreign |= other.foreign
@@ -89,7 +93,7 @@ _TRUTH_FORMS = (
 )
 
 
-def _distinct(cells: Strings) -> tuple[Strings, Ints]:
+def _distinct(cells: Strings) -> Tally:
     texts, index = columnar.distinct(cells)
     return texts, np.bincount(index, minlength=len(texts))
 
@@ -108,29 +112,6 @@ def of_truths(spellings: Strings, index: Ints, shapes: int) -> Counts:
     counts = _count(spellings, rows, _TRUTH_FORMS, _AS_NUMBERS_START)
     counts.update(("shape", shape) for shape in SHAPES if shapes & shape)
     return counts
-
-
-def of_rivals(
-    columns: Mapping[str, Strings], places: Mapping[str, Strings], answers: ParsedColumn
-) -> dict[str, Counts]:
-    """Of several columns that could be the truth. `places` are their cells as they were read."""
-    vocabulary, (labels, *codes) = Vocabulary.merge([answers.labels, *places.values()])
-    first = recode(answers.lists.first(), labels)
-    is_number = np.append(columnar.is_decimal(vocabulary.array), False)
-    is_flag = np.append(columnar.matches(vocabulary.array, "^(0|1|true|false|yes|no)$"), True)
-    found = {}
-    for (name, cells), own in zip(columns.items(), codes, strict=True):
-        both = (own != NOTHING) & (first != NOTHING)
-        marked: dict[str | tuple[str, str | int], Mask] = {
-            "first guess": both & (own == first),
-            "like the first guess": both & (is_number[own] == is_number[first]),
-            "not a flag": ~is_flag[own],
-            "differs from the first": own != codes[0],
-        }
-        counts = Counter({key: int(mask.sum()) for key, mask in marked.items()})
-        shapes = shapes_of(columnar.distinct(places[name])[0])
-        found[name] = of_truths(*columnar.distinct(cells), shapes) + counts
-    return found
 
 
 def of_guesses(cells: Strings, answers: ParsedColumn, loose: Loose) -> Evidence:
