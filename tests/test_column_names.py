@@ -1,6 +1,7 @@
 """Columns as other scripts name and divide them. All data here is synthetic."""
 
 import json
+import random
 
 import pytest
 
@@ -40,6 +41,43 @@ def test_a_list_beside_its_first_guess_is_the_answer(tmp_path):
     header = "label,pred,top5_predictions,top1"
     assert guesses(tmp_path, header, *rows) == [["17", "3"], ["4"], []]
     assert guesses(tmp_path, header, *rows, columns={"prediction": "pred"})[0] == ["17"]
+
+
+def paired(tmp_path, llmmob, name, arrange):
+    """Two runs of 3 users, of which the first lacks sample 10 and the second sample 70."""
+    rng = random.Random(0)
+    samples = [(n, n // 30, rng.randrange(5), n % 5) for n in range(90)]
+    for lacking in (10, 70):
+        rows = arrange([row for row in samples if row[0] != lacking], rng)
+        write(tmp_path / f"{lacking}.csv", csv_text(rows, f"{name},user,true,pred\n"))
+    result = llmmob("compare", tmp_path / "10.csv", tmp_path / "70.csv", "--format", "json")
+    return result.status or (result.json[0]["paired"], result.json[0]["metrics"]["acc@1"])
+
+
+def shuffled(rows, rng):
+    return rng.sample(rows, len(rows))
+
+
+def renumbered(rows, rng):
+    return [(n, *row[1:]) for n, row in enumerate(rows)]
+
+
+@pytest.mark.parametrize("name", ["idx", "Index", "sample_idx", "example_idx", "qid", "Sample No"])
+def test_a_samples_number_pairs_runs_unless_it_counts_rows(tmp_path, llmmob, name):
+    count, scores = paired(tmp_path, llmmob, name, shuffled)
+    assert (count, scores["difference"]) == (88, 0)
+    assert paired(tmp_path, llmmob, name, renumbered) == paired(tmp_path, llmmob, "x", renumbered)
+
+
+@pytest.mark.parametrize("name", ["", "Unnamed: 0"])
+def test_the_unnamed_index_of_pandas_is_no_samples_number(tmp_path, llmmob, name):
+    assert paired(tmp_path, llmmob, name, shuffled) == paired(tmp_path, llmmob, "x", shuffled)
+
+
+def test_a_table_of_truths_is_not_joined_by_a_number_of_another_name(tmp_path, llmmob):
+    table = write(tmp_path / "truths.csv", "id,true\n1,5\n2,6\n")
+    result = llmmob("eval", write(tmp_path / "a.csv", "idx,pred\n0,5\n1,6\n"), "--truth", table)
+    assert (result.status, "--columns sample=NAME" in result.err) == (2, True)
 
 
 def test_a_reply_that_repeats_its_prompt(tmp_path):

@@ -188,6 +188,11 @@ def _find_roles(header: Header, schema: Schema) -> tuple[dict[str, int], dict[st
             consulted |= {RUN_PREFIX + header.names[index]: index for index in found}
         elif found:
             consulted[role] = found[0]
+    # A table of truths is joined by no guess at a name: its own numbers may start elsewhere.
+    if "id" not in consulted and not schema.options.truth:
+        taken = {*roles.values(), *consulted.values(), *own.values()}
+        if numbers := [index for index in header.numbering() if index not in taken]:
+            consulted["id"] = numbers[0]
     if "prediction" in roles and "prediction" not in mapped:
         consulted |= _further_guesses(header, roles)
     if schema.is_results and "reply" in roles and "prediction" not in {*roles, *mapped}:

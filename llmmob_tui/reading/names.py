@@ -75,6 +75,10 @@ CONSULTED_NAMES = {
     "finish": "finish_reason stop_reason",
     **dict.fromkeys(ORDER_ROLES, ""),
 }
+_NUMBER_WORDS = ("id", "idx", "index", "no", "nr", "num", "number")
+_SAMPLE_WORDS = ("sample", "example", "instance", "question", "query", "q", "test", "case", "row")
+_NUMBER_NAMES = [*(noun + word for noun in _SAMPLE_WORDS for word in _NUMBER_WORDS), "idx", "index"]
+"""Simplified names that stand in for `id`. Like it, they may only count the rows."""
 RUN_NAMES = (
     "dataset model model_name model_id llm llm_name engine method experiment variant strategy "
     "condition setting prompt_type prompt_name prompt_version template temperature filter "
@@ -136,6 +140,10 @@ class Header:
             if min(columns) <= 1 <= max(columns) - min(columns) < len(columns):
                 return [columns[number] for number in sorted(columns)]
         return []
+
+    def numbering(self) -> list[int]:
+        present = set(self.simple)
+        return [self.simple.index(name) for name in _NUMBER_NAMES if name in present]
 
     def _rivals(self, truths: Sequence[int]) -> list[int]:
         """The other columns that could be the truth, at the depth of these."""
