@@ -21,7 +21,7 @@ FORMATS = {"table": "txt", "json": "json", "csv": "csv", "markdown": "md", "late
 
 @pytest.fixture
 def hostile(tmp_path):
-    rows = [("[b]\x1b[2J", "<i>{x}_", "*y", HOSTILE), ("北京", "=1+1", "-5", "@SUM(A1)")]
+    rows = [("[b]\x1b[2J", "<i>{x}_", "*y", HOSTILE), ("北京", "=1+1", "[-5, 7]", "@SUM(A1)")]
     return write(tmp_path / "<run>_[red]\x1b[0m" / "[x]\x1b.csv", csv_text(rows)).parent
 
 
