@@ -67,8 +67,8 @@ def _in_records(text: str, schema: Schema) -> bool:
 def _has_rows(lines: Sequence[str], mark: str, width: int) -> bool:
     """A table that is drawn for people has a rule below its header, and the last row may be cut."""
     rows = islice(csv.reader(lines, delimiter=mark, skipinitialspace=True), 2 * _LINES)
-    fit = [len(row) >= width and any(map(str.isalnum, "".join(row))) for row in rows]
-    return fit[:1] == [True] and 2 * sum(fit) >= len(fit)
+    fit = [len(row) >= width for row in rows]
+    return 0 < len(fit) <= 2 * sum(fit) and not re.match(r"\W*(--|──)\W*$", lines[0])
 
 
 def _in_text(data: bytes, schema: Schema) -> Stray | None:
@@ -79,7 +79,7 @@ def _in_text(data: bytes, schema: Schema) -> Stray | None:
     def text(size: int) -> str:
         return data[:size].decode(encoding, "replace").removeprefix("\ufeff")
 
-    if "\0" in (top := text(_TOP)):
+    if "\0" in (top := text(_TOP))[:20]:
         return None
     if start := re.match(r"""\s*(?:\[\s*)?\{\s*(["'])""", top):
         kind = Stray.READABLE if start[1] == '"' else Stray.FOREIGN
