@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
 
 from llmmob_tui.model.ids import natural_key
@@ -42,6 +43,10 @@ def _is_parquet(folders: Sequence[Entry]) -> bool:
     formats = (FORMAT_OF_SUFFIX.get(split_name(name)[1], "json") for name in names)
     tables = (own for own in formats if own != "json")
     return next(tables, None) == "parquet" and all(own == "parquet" for own in tables)
+
+
+def _spread(names: Sequence[str]) -> Sequence[str]:
+    return names[:: -(-len(names) // _MOST_FILES_SNIFFED) or 1]
 
 
 class Folder:
@@ -106,8 +111,25 @@ class Folder:
         return [file.name for file in runs_by_themselves(files, self._schema)] if files else []
 
     @cached_property
+    def _user_folders(self) -> list["Folder"]:
+        """Those that are named after the one user whom each holds, and otherwise alike."""
+        if len(self.below) < 2:
+            return []
+        from llmmob_tui.reading.user_folders import are_one_table, ids_in_names
+
+        ids = ids_in_names(entry.name for entry in self.below if not entry.is_symlink())
+        scan = cache(lambda name: _Partition(self._prefix + name, self._schema))
+        # The last comes first: of the seeds `1/` and `2/`, the first may well start with user 1.
+        tried = {name: ids[name] for name in _spread(list(ids)[::-1])}
+        # A folder that cannot be read is reported when the walk comes to it.
+        with suppress(OSError):
+            if are_one_table(tried, lambda name: scan(name).files(), self._schema):
+                return list(map(scan, ids))
+        return []
+
+    @cached_property
     def _partitions(self) -> list["Folder"]:
-        """The folders such as `fold=3` that hold parts of one table.
+        """The folders such as `fold=3` or `user_7` that hold parts of one table.
 
         Around other formats than Parquet they are as often runs, unless they name users.
         """
@@ -116,7 +138,8 @@ class Folder:
         are_parts = users != pairs and (
             any(map(_is_users_partition, Path(self.path).parts[-3:])) or _is_parquet(pairs)
         )
-        return [_Partition(entry.path, self._schema) for entry in (pairs if are_parts else users)]
+        parts = pairs if are_parts else users
+        return [_Partition(entry.path, self._schema) for entry in parts] or self._user_folders
 
     def files(self) -> list[File]:
         whole = set(self.whole_runs)
@@ -133,14 +156,16 @@ class Folder:
             yield from partition.skipped()
 
     def _any_results(self, names: Collection[str]) -> bool:
-        spread = sorted(names)[:: -(-len(names) // _MOST_FILES_SNIFFED) or 1]
-        return any(holds_results(self._file(name), self._schema.for_folder) for name in spread)
+        files = map(self._file, _spread(sorted(names)))
+        return any(holds_results(file, self._schema.for_folder) for file in files)
 
     def is_run(self) -> bool:
         return (
             self._any_results(self.tables)
             or self._any_results(self._documents.keys() - self.whole_runs)
-            or any(own.is_run() for own in self._partitions[:_PARTITIONS_SNIFFED])
+            or any(
+                own.is_run() for own in self._user_folders or self._partitions[:_PARTITIONS_SNIFFED]
+            )
         )
 
     def others_below(self) -> Iterator[Entry]:

@@ -1,16 +1,16 @@
 """What `llmmob check` found."""
 
 from collections.abc import Sequence
-from os.path import basename
 
 from llmmob_tui.model.check_result import CheckResult
 from llmmob_tui.output.table import Cell, Column, Row, Table, text_column
+from llmmob_tui.reading.user_folders import short_name
 
 _FIELDS = ("run", "severity", "check", "count", "message", "file", "line", "filter")
 
 
 def short_location(file: str | None, line: int | None) -> str:
-    return basename(file or "") + (f":{line}" if line else "")
+    return short_name(file or "") + (f":{line}" if line else "")
 
 
 def _row(run: str, result: CheckResult) -> Row:

@@ -23,7 +23,7 @@ from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.settings.options import Options
 from llmmob_tui.settings.project_file import options_at
 from llmmob_tui.support import progress
-from llmmob_tui.workspace.sources import find_sources, parts_of
+from llmmob_tui.workspace.sources import find_sources, parts_of, users_apart
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -85,7 +85,8 @@ class Workspace:
             for done, source in enumerate(sources):
                 with progress.step(done, len(sources)):
                     found += self._runs_in(source, details, scan)
-            return found
+            scored = list(filter(None, (self._scored_ahead.get(own.path) for own in sources)))
+            return [*found, *users_apart(scored, self.schema_at)]
 
         return find_sources(paths, self.schema_at, expand, baselines=baselines)
 

@@ -9,8 +9,9 @@ from llmmob_tui.model.baselines import BASELINES, baselines_of
 from llmmob_tui.model.ids import natural_key
 from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.source import Source
+from llmmob_tui.model.summary import Summary
 from llmmob_tui.reading.columns import Schema
-from llmmob_tui.reading.discovery import Scan, is_run, list_dataset, list_run, walk
+from llmmob_tui.reading.discovery import Listing, Scan, is_run, list_dataset, list_run, walk
 from llmmob_tui.reading.folder import Folder
 from llmmob_tui.support.paths import absolute, absolute_text
 
@@ -19,6 +20,7 @@ WHAT_IS_A_RUN = (
     "with ground_truth and prediction columns"
 )
 NO_SUCH_PATH = "no such file or folder"
+_FEWEST_USERS_APART = 3
 Expand = Callable[[list[Source], Scan], list[Source | Problem]]
 SchemaAt = Callable[[Path], Schema]
 
@@ -65,6 +67,27 @@ def _explain_nothing(path: Path, schema_at: SchemaAt) -> Source | Problem:
     if any(file.has_extension for file in list_run(path, schema_at(path)).files):
         return Source(path, path.name)
     return Problem(str(path), None, f"no runs here; {WHAT_IS_A_RUN}")
+
+
+def users_apart(runs: Sequence[tuple[Listing, Summary]], schema_at: SchemaAt) -> Iterator[Problem]:
+    """Folders of one user each may be a sweep, or one run whose total nothing would show."""
+    folders = [own for own, summary in runs if summary.users <= 1 and os.path.isdir(own.path)]
+    if len(folders) < _FEWEST_USERS_APART:
+        return
+    from llmmob_tui.reading.user_folders import id_in, starts_of
+
+    users: list[str] = []
+    for path, files, *_ in folders:
+        starts, name = starts_of(files, schema_at(Path(path))), os.path.basename(path)
+        user = min(starts[0].users) if starts else "" if name.isdecimal() else id_in(name)
+        users += [user] * bool(user)
+    if len(set(users)) >= _FEWEST_USERS_APART:
+        cause = (
+            f"{len(users):,} runs have one user each; for a total, "
+            "put the files of one run into one folder, named as in user_7.csv"
+        )
+        above = os.path.commonpath([own.path for own in folders]) or "."
+        yield Problem(above, None, cause, left_out=False)
 
 
 def in_order(sources: Sequence[Source]) -> list[Source]:

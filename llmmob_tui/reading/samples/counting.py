@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from os.path import basename
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.run import Run
 from llmmob_tui.reading.samples.rows import Rows
 from llmmob_tui.reading.samples.share import partition_values
+from llmmob_tui.reading.user_folders import short_name
 from llmmob_tui.support.wording import counted, listed
 
 
@@ -33,7 +33,7 @@ def _remarks(run: Run, rows: Rows, counting: Ints) -> Iterator[Problem]:
 
     partitions = partition_values(run.files)
     labels = [
-        "".join(f"{key}={own[file]}/" for key, own in partitions.items()) + basename(path)
+        "".join(f"{key}={own[file]}/" for key, own in partitions.items()) + short_name(path)
         for file, path in enumerate(run.files)
     ]
 

@@ -1,0 +1,81 @@
+"""A run that is saved as a folder for each user."""
+
+import pandas as pd
+import pytest
+
+from tests import test_samples
+from tests.support import write
+from tests.test_samples import A, B, scores
+
+scored = test_samples.scored
+USERS = sorted({row[0] for row in A})
+
+
+def save(root, name, rows=A, change=lambda frame: frame):
+    table = pd.DataFrame(rows, columns=["user_id", "truth", "prediction"])
+    for user, own in table.groupby("user_id"):
+        frame, path = change(own), root / name.format(int(user))
+        is_json = path.suffix == ".jsonl"
+        write(path, frame.to_json(orient="records", lines=True) if is_json else frame.to_csv())
+
+
+@pytest.mark.parametrize(
+    "name", ["user_{}/predictions.csv", "{:03}/out.jsonl", "gpt_u{}_top1/out.csv"]
+)
+def test_a_folder_for_each_user_is_one_run(scored, tmp_path, name):
+    save(tmp_path / "gpt", name, change=lambda frame: frame.assign(model="gpt"))
+    save(tmp_path / "llama", name, B)
+    assert scored() == (0, [scores(A), scores(B)], ["gpt", "llama"], "")
+
+
+def test_one_of_the_folders_can_be_named(scored, tmp_path):
+    save(tmp_path, "user_{}/out.csv")
+    own = [row for row in A if row[0] == USERS[1]]
+    assert scored(path=tmp_path / f"user_{USERS[1]}")[1] == [scores(own)]
+
+
+def test_two_models_in_each_folder_are_two_runs(scored, tmp_path):
+    save(tmp_path, "user_{}/gpt.csv")
+    save(tmp_path, "user_{}/llama.csv", B)
+    assert scored()[:3] == (0, [scores(A), scores(B)], ["gpt", "llama"])
+
+
+def test_a_folder_whose_job_wrote_nothing_is_reported(scored, tmp_path):
+    save(tmp_path, "user_{}/out.csv")
+    write(tmp_path / "user_99" / "out.csv", "")
+    status, found, _, said = scored()
+    assert (status, found) == (1, [scores(A)])
+    assert "user_99/out.csv: is empty" in said
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("seed_{}/out.csv", lambda frame: frame),
+        ("user_{}/gpt/out.csv", lambda frame: frame),
+        ("model{0}_user{0}/out.csv", lambda frame: frame),
+        ("user_{}/out.csv", lambda frame: frame.assign(model=f"m{frame.index[0]}")),
+        ("user_{}/out.csv", lambda frame: frame.drop(columns="user_id")),
+    ],
+)
+def test_other_folders_of_one_user_stay_runs_with_one_remark(scored, tmp_path, name, change):
+    save(tmp_path, name, change=change)
+    status, found, _, said = scored()
+    assert (status, len(found), said.count("\n")) == (0, len(USERS), 1)
+    assert f"{len(USERS)} runs have one user each; for a total" in said
+
+
+@pytest.mark.parametrize("rows", [A, [row for row in A if row[0] == USERS[1]]])
+def test_a_sweep_over_the_same_users_raises_nothing(scored, tmp_path, rows):
+    for seed in USERS[:3]:
+        test_samples.save(tmp_path / str(seed), out=rows)
+    status, found, _, said = scored()
+    assert (status, found, said) == (0, [scores(rows)] * 3, "")
+
+
+def test_remarks_say_whose_file_they_mean(llmmob, tmp_path):
+    save(tmp_path, "user_{}/out.csv")
+    write(tmp_path / f"user_{USERS[1]}" / "notes.csv", "a,b\n1,2\n")
+    test_samples.save(tmp_path, everyone=A)
+    assert f"user_{USERS[1]}/notes.csv" in llmmob("check", tmp_path).out
+    assert f"user_{USERS[1]}/out.csv, " in llmmob("eval", tmp_path).err
