@@ -3,6 +3,9 @@
 import pandas as pd
 import pytest
 
+from llmmob_tui.workspace import rewrites
+from llmmob_tui.workspace.core import Workspace
+from llmmob_tui.workspace.survey import Survey
 from tests import test_samples
 from tests.support import write
 from tests.test_samples import A, B, scores
@@ -79,3 +82,12 @@ def test_remarks_say_whose_file_they_mean(llmmob, tmp_path):
     test_samples.save(tmp_path, everyone=A)
     assert f"user_{USERS[1]}/notes.csv" in llmmob("check", tmp_path).out
     assert f"user_{USERS[1]}/out.csv, " in llmmob("eval", tmp_path).err
+
+
+def test_the_first_folder_leaves_the_tree_once_it_is_part_of_a_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(rewrites, "QUIET_SECONDS", 0)
+    survey = Survey(Workspace(tmp_path), tmp_path)
+    for rows, name in (([row for row in A if row[0] == USERS[0]], "run/user_"), (A, "run")):
+        save(tmp_path / "run", "user_{}/out.csv", rows)
+        *_, last = survey.walk()
+        assert [source.name.rstrip("0123456789") for source in last.sources] == [name]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from llmmob_tui.model.problems import LlmmobError, SeveralRunsError
 from llmmob_tui.model.source import Source
 from llmmob_tui.model.summary import Summary
+from llmmob_tui.reading.discovery import is_run
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.rewrites import Rest, Wait, WholeScores
 from llmmob_tui.workspace.settings_state import SettingsState
@@ -72,8 +73,9 @@ class Survey:
             self._for_runs[source].end()
         paths = {path for source in found for path in source.path.parents}
         for source in self._for_runs.keys() - found:
-            # A folder that now has runs below it was not emptied.
+            # A folder that now has runs below it, or is a part of one, was not emptied.
             exists = os.path.exists(source.path) and source.path not in paths
+            exists = exists and not is_run(source.path, self._workspace.schema_at(self._root))
             if not self._for_runs[source].goes_on(
                 None, Rest.NOTHING if exists else Rest.WHOLE_ROWS
             ):
