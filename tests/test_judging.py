@@ -391,6 +391,38 @@ def test_a_copy_of_the_guess_is_not_taken_for_the_truth_of_a_weak_run():
         llmmob_tui.evaluate(frame)
 
 
+def with_other_columns(tmp_path, header):
+    """The columns: a class, the true place, a guess, the last place, and a guess at random."""
+    rng, rows = random.Random(0), []
+    for _ in range(400):
+        kind, truth, last, any_place = rng.randrange(24), *rng.sample(range(100), 3)
+        guess = truth if rng.random() < 0.3 else last
+        rows.append((kind, truth, guess, truth if rng.random() < 0.3 else last, any_place))
+    return write(tmp_path / "a.csv", csv_text(rows, header + "\n"))
+
+
+@pytest.mark.parametrize(
+    ("header", "role", "usual", "other"),
+    [
+        ("label,next_stop,pred,a,b", "truth", "label", "next_stop"),
+        ("prediction,true,predicted_poi_id,a,b", "prediction", "prediction", "predicted_poi_id"),
+    ],
+)
+def test_a_score_of_chance_is_doubted_if_another_column_fits(
+    tmp_path, llmmob, header, role, usual, other
+):
+    path = with_other_columns(tmp_path, header)
+    result = llmmob("eval", path)
+    assert (result.status, result.out, f"--columns {role}=" in result.err) == (2, "", True)
+    shares = [(open_run(path, columns={role: own}).run.rank == 1).mean() for own in (usual, other)]
+    assert shares[0] < 0.03 < 0.25 < shares[1]
+
+
+def test_a_random_baseline_keeps_its_score_beside_the_last_place(tmp_path, llmmob):
+    path = with_other_columns(tmp_path, "hour,true,usual_place,last_place,pred")
+    assert llmmob("eval", path).status == 0
+
+
 def test_where_both_hold_places_the_user_is_asked(tmp_path, llmmob):
     path = with_rival(tmp_path, "target,label", lambda n, truth, own: own[0])
     result = llmmob("eval", path)

@@ -96,7 +96,7 @@ def _fields(listing: ColumnListing, names: Sequence[str]) -> str:
     return listed(shown, _COLUMNS_SHOWN)
 
 
-def _option(columns: Mapping[str, str]) -> str:
+def option_for(columns: Mapping[str, str]) -> str:
     return "--columns " + shlex.quote(",".join(f"{role}={name}" for role, name in columns.items()))
 
 
@@ -105,7 +105,7 @@ def two_truths(file: File, names: Sequence[str], schema: Schema) -> LlmmobError:
     found = _fields(listing, names) if listing else listed(names)
     return UnknownColumnsError(
         f"{file.path}: several columns could be the true place, and they differ ({found}). Choose "
-        f'one with {_option({"truth": names[0]})}, or with the line truth = "{names[0]}" under '
+        f'one with {option_for({"truth": names[0]})}, or with the line truth = "{names[0]}" under '
         "[columns] in llmmob.toml",
         listing,
     )
@@ -115,7 +115,7 @@ def _lacking_columns(listing: ColumnListing, schema: Schema) -> LlmmobError | No
     if not (lack := lack_in(list(listing.examples), schema)):
         return None
     wanted = {role: listing.likeliest.get(role, "NAME") for role in lack.roles}
-    remedies = [_option({**dict(schema.mapped), **wanted})]
+    remedies = [option_for({**dict(schema.mapped), **wanted})]
     if lack.other_option:
         remedies.insert(
             "NAME" not in wanted.values() and not schema.options.truth, lack.other_option

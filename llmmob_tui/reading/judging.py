@@ -1,7 +1,7 @@
 """Judges a run's columns as a whole: how they are spelled, and whether they can be scored."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -107,12 +107,27 @@ def _is_any_true(guesses: Ints, run: Run) -> bool:
     return bool(is_true[guesses[guesses != NOTHING]].any())
 
 
+def agreement(ours: Ints, theirs: Ints) -> tuple[int, float]:
+    """The rows with one place in both columns, and how many there would be after a shuffle."""
+    size = int(max(ours.max(), theirs.max())) + 2
+    counts = [np.bincount(own - NOTHING, minlength=size)[1:] for own in (ours, theirs)]
+    hits = np.count_nonzero((ours == theirs) & (ours != NOTHING))
+    return int(hits), float(counts[0] @ counts[1]) / len(ours)
+
+
+def _may_be_chance(run: Run) -> bool:
+    """Whether the first guess is seldom right, and hardly more often than another sample's."""
+    if len(run) < FEWEST_SAMPLES_TO_REFUSE or 5 * np.count_nonzero(run.rank == 1) > len(run):
+        return False
+    hits, by_chance = agreement(run.truth, run.first)
+    return hits < 3 * by_chance + 5
+
+
 def _lost_samples(run: Run) -> list[Problem]:
     return [problem for problem in run.problems if problem.left_out and problem.is_sample]
 
 
-def may_be_false_zero(run: Run) -> bool:
-    """Cheap, and needs no details. `refuse_false_zero` decides."""
+def _may_be_false_zero(run: Run) -> bool:
     if run.rank.any() or len(run) + len(_lost_samples(run)) < FEWEST_SAMPLES_TO_REFUSE:
         return False
     return not _is_any_true(run.first, run)
@@ -135,9 +150,9 @@ def _example(run: Run) -> tuple[int, str] | None:
     return None
 
 
-def refuse_false_zero(run: Run) -> None:
+def _refuse_false_zero(run: Run) -> None:
     """A run in which no guess is any sample's truth was misread, or has ids of two kinds."""
-    if not may_be_false_zero(run) or _is_any_true(run.details.lists.items, run):
+    if not _may_be_false_zero(run) or _is_any_true(run.details.lists.items, run):
         return
     samples, example, lost = counted(len(run), "sample"), _example(run), _lost_samples(run)
     # Where the rows with guesses were left out, as rounded ones are, the cause is theirs.
@@ -154,3 +169,17 @@ def refuse_false_zero(run: Run) -> None:
         f"{as_read}. --columns names other columns, --extract finds places in a reply, and "
         "[aliases] in llmmob.toml gives other spellings of places"
     )
+
+
+def may_be_misread(run: Run) -> bool:
+    """Cheap, and needs no details. `refuse_misread` decides."""
+    return _may_be_false_zero(run) or _may_be_chance(run)
+
+
+def refuse_misread(run: Run, named: Mapping[str, str]) -> None:
+    """`named` are the columns that the user chose, which are not doubted."""
+    if run.details.extras and _may_be_chance(run):
+        from llmmob_tui.reading.other_columns import refuse_other_columns
+
+        refuse_other_columns(run, named)
+    _refuse_false_zero(run)

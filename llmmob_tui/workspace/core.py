@@ -173,9 +173,9 @@ class Workspace:
             from llmmob_tui.reading.places.applying import with_places
 
             run = with_places(run, options, str(source.path))
-        if judging.may_be_false_zero(run):
+        if judging.may_be_misread(run):
             detailed = run if run.loaded_details else self.load(source, details=True)
-            judging.refuse_false_zero(detailed)
+            judging.refuse_misread(detailed, options.columns)
         return run
 
     def _read(self, listing: Listing, schema: Schema, details: bool) -> "Run":
