@@ -14,7 +14,8 @@ RESULT_NAMES = {
     "predicted_poi ranked_loc_ids top_k_pois recommendation recommendations predict "
     "filtered_resps",
     "user": "user_id card_id user uid person_id agent_id user_idx user_index user_name subject "
-    "subject_id participant participant_id individual_id person",
+    "subject_id participant participant_id individual_id person user_ids user_no traveler_id "
+    "traveller_id visitor_id tourist_id passenger_id customer_id driver_id taxi_id vehicle_id",
     "reason": "reason reasoning reasons explanation explanations rationale reasoning_path",
     "sample": "custom_id sample_id doc_id sample_idx sample_index trajectory_id traj_id trajectory "
     "question_id qid query_id example_id instance_id",
