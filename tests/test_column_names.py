@@ -43,6 +43,24 @@ def test_a_list_beside_its_first_guess_is_the_answer(tmp_path):
     assert guesses(tmp_path, header, *rows, columns={"prediction": "pred"})[0] == ["17"]
 
 
+@pytest.mark.parametrize(
+    ("names", "row"),
+    [
+        ("prediction,recommendations", (17, [17, 3])),
+        ("prediction,pred_1,pred_2", (17, 17, 3)),
+        ("top1,top2", (17, [17, 3])),
+    ],
+)
+def test_the_whole_list_counts_wherever_it_stands_beside_its_first_guess(tmp_path, names, row):
+    assert guesses(tmp_path, f"label,{names}", (3, *row)) == [["17", "3"]]
+
+
+@pytest.mark.parametrize("name", ["traveler_id", "Taxi ID", "user_ids"])
+def test_further_words_for_a_user(tmp_path, name):
+    run = open_run(write(tmp_path / "a.csv", f"{name},true,pred\n7,1,1\n8,1,2\n")).run
+    assert run.users.array.to_pylist() == ["7", "8"]
+
+
 def paired(tmp_path, llmmob, name, arrange):
     """Two runs of 3 users, of which the first lacks sample 10 and the second sample 70."""
     rng = random.Random(0)

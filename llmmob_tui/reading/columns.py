@@ -23,6 +23,7 @@ from llmmob_tui.reading.names import (
     RUN_NAMES,
     STAY_NAMES,
     Header,
+    names_of,
     simplify,
 )
 from llmmob_tui.settings.options import Options
@@ -152,8 +153,10 @@ def _further_guesses(header: Header, roles: Mapping[str, int]) -> dict[str, int]
     """The columns that may hold the rest of the prediction."""
     if (slots := header.slots())[:1] == [roles["prediction"]]:
         return {f"{SLOT_PREFIX}{n}": index for n, index in enumerate(slots[1:], 2)}
-    others = [i for i in header.matching(RANKING_NAME) if i not in (*roles.values(), *slots)]
-    return {RANKING_PREFIX + header.names[index]: index for index in others}
+    known = (i for i, name in enumerate(header.simple) if name in names_of("prediction"))
+    others = [i for i in (*header.matching(RANKING_NAME), *known) if i not in roles.values()]
+    found = {RANKING_PREFIX + header.names[i]: i for i in others if i not in slots}
+    return found | {f"{SLOT_PREFIX}{n}": index for n, index in enumerate(slots, 1)}
 
 
 def _find_roles(header: Header, schema: Schema) -> tuple[dict[str, int], dict[str, int]]:

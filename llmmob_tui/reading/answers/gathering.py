@@ -36,23 +36,32 @@ def _as_list(slots: list[Strings]) -> Strings:
     return kernels.between("[", kernels.replaced(joined, '(?:, "")+$', ""), "]")
 
 
-def _with_ranking(cells: Strings, rankings: Strings, reader: AnswerReader) -> Strings:
-    """Beside one guess, a list that starts with it is the same answer in full."""
+def _with_ranking(
+    cells: Strings, rankings: Strings, reader: AnswerReader, rest: Strings
+) -> Strings:
+    """Beside one guess, a list that starts with it is the same answer in full. Else `rest` is."""
     own, longer = parse_column(cells, reader), parse_column(rankings, reader)
     _, codes = Vocabulary.merge([own.labels, longer.labels])
     first, other = recode(own.lists.first(), codes[0]), recode(longer.lists.first(), codes[1])
     is_longer = longer.lists.lengths > own.lists.lengths
     rows = np.flatnonzero(is_longer & (first == other) & (first != NOTHING))
-    return kernels.merged(cells, rows, columnar.take(rankings, rows))
+    return kernels.merged(rest, rows, columnar.take(rankings, rows))
 
 
 def with_whole_answers(roles: Mapping[str, Strings], reader: AnswerReader) -> dict[str, Strings]:
     found = dict(roles)
     for role in found.keys() & {"prediction", "reply"} if "prompt" in found else ():
         found[role] = _without_echo(found[role], found["prompt"])
-    if slots := [cells for role, cells in roles.items() if role.startswith(SLOT_PREFIX)]:
-        found["prediction"] = _as_list([found["prediction"], *slots])
-    for role, rankings in roles.items():
-        if role.startswith(RANKING_PREFIX):
-            found["prediction"] = _with_ranking(found["prediction"], rankings, reader)
+    slots = [cells for role, cells in roles.items() if role.startswith(SLOT_PREFIX)]
+    rankings = [cells for role, cells in roles.items() if role.startswith(RANKING_PREFIX)]
+    if f"{SLOT_PREFIX}1" in roles:
+        rankings.append(_as_list(slots))
+    elif slots:
+        first = found["prediction"]
+        found["prediction"] = _as_list([first, *slots])
+        # In `top1`, `top2`, …, each column may hold the whole list so far.
+        if ord("[") in kernels.initials(slots[-1]):
+            found["prediction"] = _with_ranking(first, slots[-1], reader, found["prediction"])
+    for own in rankings:
+        found["prediction"] = _with_ranking(found["prediction"], own, reader, found["prediction"])
     return found
