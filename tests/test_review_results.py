@@ -182,7 +182,7 @@ def test_a_wrong_call_is_explained(run, llmmob, monkeypatch, words, message):
 
 def test_a_codebook_with_a_wrong_tag_is_refused_with_its_line(run, llmmob):
     write(run / "llmmob.toml", '\n[codebook]\n"two words" = "x"')
-    assert "llmmob.toml:2: codebook: 'two words' is no tag" in llmmob("eval", run).err
+    assert "llmmob.toml:3: codebook: 'two words' is no tag" in llmmob("eval", run).err
 
 
 @pytest.mark.parametrize(
