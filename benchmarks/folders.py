@@ -56,6 +56,10 @@ def is_hit(row):
     return ids_in(row[2])[:1] == ids_in(row[1])
 
 
+def healthy(a, b, rng):
+    return Case(saved(a, rng), [a])
+
+
 def shards(a, b, rng):
     count = rng.randint(2, 8)
     rows = rng.sample(a, len(a)) if rng.random() < 0.5 else a
@@ -163,7 +167,8 @@ def two_models(a, b, rng):
 
 
 KINDS = {
-    "Healthy: one file, blocks, or a file a user": lambda a, b, rng: Case(saved(a, rng), [a]),
+    "Healthy: one file, blocks, or a file a user": healthy,
+    "Healthy: the same, less up to 10%": lambda a, b, rng: healthy(some(0.9, 1)(a, rng), b, rng),
     "Healthy: shards, dealt or shuffled": shards,
     "Healthy: a file a period": periods,
     "Healthy: 1% to 30% in a further file": small_part,
