@@ -46,10 +46,13 @@ class Search(NamedTuple):
 
 
 class _Comparison:
-    """The rows of users who are in several files. `sizes` are those of the whole files."""
+    """The rows at `index`, which are those of users who are in several files."""
 
-    def __init__(self, rows: Rows, user: Ints, sizes: Ints, judged: Mask, search: Search) -> None:
-        self._rows, self._user, self._sizes = rows, user, sizes
+    def __init__(self, rows: Rows, user: Ints, index: Ints, judged: Mask, search: Search) -> None:
+        self._rows = rows if len(index) == len(rows) else rows.take(index)
+        self._user, self._index, self._sizes = user[index], index, rows.file_sizes
+        files = np.flatnonzero(self._rows.file_sizes)
+        self.files = files[np.lexsort((rows.precedence[files], judged[files]))]
         self._judged, self._search = judged, search
 
     def agreement(self, files: Ints) -> Agreement:
@@ -61,6 +64,13 @@ class _Comparison:
         allowed = MOST_CONFLICTS * self._rows.file_sizes[files] * (overlap is Overlap.OTHER_ANSWERS)
         found: Mask = (possible > 0) & (possible - held <= allowed) & self._judged[files]
         return found & (possible < self._sizes[files]) if overlap is Overlap.PART else found
+
+    def _is_cut(self, rows: Ints) -> bool:
+        """Whether they are of one user, who ends one file and starts the next."""
+        if (self._user[rows] != self._user[rows[0]]).any():
+            return False
+        own = self._index[self._user == self._user[rows[0]]]
+        return bool(own[-1] - own[0] < len(own))
 
     def _in_turn(self, files: Ints, agreement: Agreement) -> Ints:
         """For each row, the one of an earlier file that it repeats, or else itself."""
@@ -80,11 +90,13 @@ class _Comparison:
             is_judged = is_suspect or (self._judged[file] and not has_all)
             if is_judged and len(asked := pool.comparable(new)):
                 is_whole = len(asked) == self._sizes[file]
-                partner = (
-                    pool.other_answers(asked, is_whole=is_whole)
-                    if overlap is Overlap.OTHER_ANSWERS
-                    else pool.same_answers(asked, is_whole, overlap is Overlap.PART, are_equal)
-                )
+                if not is_whole and self._is_cut(asked):
+                    # An overlap there is in order, and the search for step backs has seen it.
+                    partner = None
+                elif overlap is Overlap.OTHER_ANSWERS:
+                    partner = pool.other_answers(asked, is_whole=is_whole)
+                else:
+                    partner = pool.same_answers(asked, is_whole, overlap is Overlap.PART, are_equal)
                 if partner is not None:
                     original[asked[partner >= 0]], has_all = partner[partner >= 0], False
             pool.add(new[original[new] == new])
@@ -120,10 +132,8 @@ def overlapping(rows: Rows, search: Search) -> Ints | None:
             continue
         original = np.arange(len(rows)) if original is None else original
         index = index[original[index] == index]
-        own = rows if len(index) == len(rows) else rows.take(index)
-        comparison = _Comparison(own, user[index], rows.file_sizes, judged, search)
-        files = np.flatnonzero(own.file_sizes)
-        files = files[np.lexsort((rows.precedence[files], judged[files]))]
+        comparison = _Comparison(rows, user, index, judged, search)
+        files = comparison.files
         if (key := (grouping, len(index))) not in rows.agreements:
             rows.agreements[key] = comparison.agreement(files)
         original[index] = index[comparison.originals(files, rows.agreements[key])]
