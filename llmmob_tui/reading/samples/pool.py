@@ -167,7 +167,9 @@ class Pool:
         return original
 
     def _is_copy(self, rows: Ints, other: int, are_equal: AreEqual) -> bool:
-        if self.answers.equals(rows) or self._stands_in_a_file(rows) or self._is_selection(rows):
+        if self.answers.equals(rows, however_dull=self._has_few_rivals(rows)):
+            return True
+        if self._stands_in_a_file(rows) or self._is_selection(rows):
             return True
         if self._keeps_order(rows, self.answers):
             return True

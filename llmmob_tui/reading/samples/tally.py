@@ -12,7 +12,7 @@ from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.samples.rows import is_varied
 
-_LEAST_CHANCE = 0.1
+_LEAST_CHANCE, _FEWEST_DULL = 0.1, 20
 
 
 class Tally:
@@ -47,11 +47,12 @@ class Tally:
         found: Mask = columnar.occurrence(self.token[rows]) < self.counts[self.token[rows]]
         return found
 
-    def equals(self, rows: Ints) -> bool:
+    def equals(self, rows: Ints, *, however_dull: bool = False) -> bool:
         """Whether the rows have each of many tokens exactly as often as the pool."""
         tokens, counts = np.unique(self.token[rows], return_counts=True)
         is_equal = bool((counts == self.counts[tokens]).all())
-        return is_equal and is_varied(tokens, self._user[rows])
+        is_all = len(rows) == self.sizes(distinct_of(self._user[rows])).sum() >= _FEWEST_DULL
+        return is_equal and ((however_dull and is_all) or is_varied(tokens, self._user[rows]))
 
     def chance(self, rows: Ints) -> Floats:
         """That a fresh row of each row's user is in the pool. Few rows lean on all users' rate."""
