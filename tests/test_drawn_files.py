@@ -430,3 +430,24 @@ def test_weeks_of_a_weekly_round_are_scored_whole_and_asked_about(scored, seed):
     weeks = weekly_rounds([1] * 6, seed)
     found = scored(**{f"week{n}": rows for n, rows in enumerate(weeks)})
     assert found[:2] == (1, [scores([row for rows in weeks for row in rows])])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_weekly_round_that_lacks_rows_loses_no_more(scored, seed):
+    rng = random.Random(seed)
+    rows = [row for row in weekly_rounds([5], seed)[0] if rng.random() > 0.05]
+    assert scored(a=rows)[:2] == (0, [scores(rows)])
+
+
+TO_AND_FRO = [(user, n % 2, [n // 2 % 2]) for user in range(12) for n in range(30)]
+
+
+@pytest.mark.parametrize(("stop", "back"), [(121, 2), (130, 15), (200, 100)])
+def test_a_return_to_an_earlier_user_counts_once_however_dull(scored, stop, back):
+    found = scored(a=TO_AND_FRO[:stop] + TO_AND_FRO[stop - back :])
+    assert found[:2] == (0, [scores(TO_AND_FRO)])
+
+
+def test_a_sorted_copy_of_a_routine_counts_once(scored):
+    rows = [(user, truth, [*guess, 5]) for user, truth, guess in TO_AND_FRO]
+    assert scored(a=rows, b=sorted(rows))[:2] == (0, [scores(rows)])

@@ -86,7 +86,7 @@ def asked_again(asked, stop, count):
 def test_rows_that_a_job_repeated_do_not_enlarge_the_test_set(tmp_path, llmmob, in_turns):
     asked = questions(0)
     asked = [row for n in range(10) for row in asked[n::10]] if in_turns else asked
-    runs = {"a": asked_again(asked, 104, 7), "b": asked_again(asked, 55, 4), "c": asked[:-20]}
+    runs = {"a": asked_again(asked, 108, 7), "b": asked_again(asked, 55, 4), "c": asked[:-20]}
     for _ in ("computed", "cached"):
         board, said = board_of(llmmob, tmp_path, **runs, d=asked)
         assert board == {"a": False, "b": False, "c (unfinished)": False, "d": True}

@@ -12,7 +12,7 @@ from llmmob_tui.model.keys import codes_of
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.samples.drawn_files import drawn_together
 from llmmob_tui.reading.samples.overlaps import Overlap, Search, overlapping
-from llmmob_tui.reading.samples.passes import pass_starts
+from llmmob_tui.reading.samples.passes import pass_starts, to_earlier_users
 from llmmob_tui.reading.samples.resumes import resumed
 from llmmob_tui.reading.samples.retries import retried_within
 from llmmob_tui.reading.samples.rows import AreEqual, Rows, never_equal
@@ -30,6 +30,17 @@ def _other_answers(rows: Rows, *, is_keyed: bool, by_question: bool) -> Ints | N
     return overlapping(rows, Search(Overlap.OTHER_ANSWERS, is_keyed))
 
 
+def _step_backs(rows: Rows) -> Ints | None:
+    steps = Steps(rows)
+    for find in (to_earlier_users, untangled, stepped_back, resumed):
+        steps.step(find)
+    if steps.original is None:
+        return None
+    from llmmob_tui.reading.samples.routines import beyond_routines
+
+    return beyond_routines(rows, steps.original)
+
+
 def _find(rows: Rows, are_equal: AreEqual) -> Ints | None:
     steps = Steps(rows)
     is_named = steps.by_key("name")
@@ -41,9 +52,7 @@ def _find(rows: Rows, are_equal: AreEqual) -> Ints | None:
         steps.step(partial(find, search=copies))
     # Where files overlap in order, a stretch tells better than counts which rows they share.
     if not is_named:
-        steps.step(untangled)
-        steps.step(stepped_back)
-        steps.step(resumed)
+        steps.step(_step_backs)
     steps.step(partial(overlapping, search=copies._replace(overlap=Overlap.PART)))
     if not (is_named or has_questions):
         steps.step(retried_within)
