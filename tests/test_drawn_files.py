@@ -451,3 +451,13 @@ def test_a_return_to_an_earlier_user_counts_once_however_dull(scored, stop, back
 def test_a_sorted_copy_of_a_routine_counts_once(scored):
     rows = [(user, truth, [*guess, 5]) for user, truth, guess in TO_AND_FRO]
     assert scored(a=rows, b=sorted(rows))[:2] == (0, [scores(rows)])
+
+
+def test_a_few_further_stays_are_not_found_among_many_of_their_users(scored):
+    rng, files = random.Random(0), {"a": []}
+    for user in range(40):
+        own = answered([(user, 100 * user + rng.randrange(5)) for _ in range(22)], user)
+        files["a"] += own[:2]
+        files[f"u{user}"] = own[2:]
+    files["a"] += answered(questions(users=80, each=40)[2000:], 1)
+    assert scored(**files)[:2] == (0, [scores([row for own in files.values() for row in own])])

@@ -246,7 +246,11 @@ class Pool:
         if (is_small and not self._has_few_rivals(rows)) or went_elsewhere:
             return None
         pooled = self._of_users(users)
-        chance, is_whole = self.visits.chance(rows[held]), is_whole and bool(held.all())
+        # A few pooled truths are easily among many new ones.
+        user = self._user[rows]
+        tries = np.maximum(np.bincount(user)[user] / self.visits.sizes(user), 1)
+        chance = (1 - (1 - self.visits.chance(rows)) ** tries)[held]
+        is_whole &= bool(held.all())
         if is_whole and (
             self.visits.equals(rows)
             or self._has_the_sequence(rows, pooled)
