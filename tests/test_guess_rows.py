@@ -275,7 +275,9 @@ def test_a_sweep_is_offered_as_runs(tmp_path, llmmob, name):
     ]
     path = saved(pd.DataFrame(rows), tmp_path)
     result = llmmob("eval", path)
-    assert (result.status, f"--columns run={name}" in result.err) == (2, True)
+    # A `k` may be a rank, but a `system` is none.
+    expected = (2, True) if name == "k" else (0, False)
+    assert (result.status, f"--columns run={name}" in result.err) == expected
     found = llmmob_tui.evaluate(path, columns={"run": name})
     assert found["samples"].tolist() == [len(SKILLED)] * 3
 
@@ -404,7 +406,7 @@ def test_interleaved_runs_of_guesses_can_be_told_apart(tmp_path, llmmob, name):
     both = pd.concat([long(columns, APART).assign(tag="a"), long(columns, other).assign(tag="b")])
     path = saved(both.sort_values(["step", "rank"], kind="stable").drop(columns="step"), tmp_path)
     result = llmmob("eval", path, "--format", "json")
-    assert (result.status > 0, "--columns run=" in result.err) == (True, True)
+    assert (result.status, [own["run"] for own in result.json]) == (0, ["a", "b"])
     assert llmmob_tui.evaluate(path, columns={"run": "tag"})["samples"].tolist() == [300, 300]
 
 
@@ -439,7 +441,7 @@ def test_shuffled_lists_of_few_places_show_by_their_counts():
 def test_repeats_that_may_be_guesses_say_how_to_read_them(tmp_path, llmmob):
     frame = by_rank(long("sample_id rank prediction ground_truth", few_places(0, (2, 4))))
     result = llmmob("eval", saved(frame.rename(columns={"rank": "which"}), tmp_path))
-    assert (result.status, "--columns rank=NAME" in result.err) == (1, True)
+    assert (result.status, "--columns rank=which" in result.err) == (1, True)
 
 
 @pytest.mark.parametrize("stay", [0, 0.7])

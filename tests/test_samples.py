@@ -221,11 +221,9 @@ def test_shards_of_single_guesses_and_a_merge_of_most(scored, seed):
     assert scored(some=merged, again=rows[2::6], **shards)[:2] == (0, [scores(rows)])
 
 
-def test_samples_asked_twice_in_turn_need_their_column_named(scored, tmp_path):
-    rows = [(*row, side) for both in zip(A, B, strict=True) for side, row in enumerate(both)]
-    save(tmp_path, HEADER[:-1] + ",arm\n", a=rows)
-    assert "--columns run=NAME" in scored()[3]
-    assert scored("--columns", "run=arm")[1] == [scores(A), scores(B)]
+def test_samples_asked_twice_in_turn_need_a_column_that_says_so(scored):
+    rows = [row for both in zip(A, B, strict=True) for row in both]
+    assert "--columns run=NAME" in scored(a=rows)[3]
 
 
 def test_failed_rows_without_a_model_leave_every_run_incomplete(scored, tmp_path):

@@ -1,12 +1,13 @@
 """What each file held when it was read, and the run or runs that this adds up to."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 
 from llmmob_tui.model.ids import NO_USER
-from llmmob_tui.model.problems import Problem
+from llmmob_tui.model.problems import LlmmobError, Problem
 from llmmob_tui.model.run import Run
 from llmmob_tui.reading.answers import kernels
 from llmmob_tui.reading.assembly import assemble
@@ -40,6 +41,17 @@ class FileState:
         self, file: File, growing: bool, found: Iterable[ReadResult] = (), settled: bool = False
     ) -> None:
         self.file, self.growing, self.found, self.settled = file, growing, list(found), settled
+
+
+Reading = Callable[[Schema], Sequence[FileState]]
+"""Gives the rows with all their columns, or nothing if there are no further ones."""
+
+
+class RunColumnsFoundError(Exception):
+    """The files have to be read again, with these as the schema's `run_columns`."""
+
+    def __init__(self, names: tuple[str, ...]) -> None:
+        self.names = names
 
 
 def _name_shape(file: File) -> str:
@@ -129,42 +141,98 @@ def _build(all_contents: Sequence[FileState], listing: Listing, schema: Schema) 
     return Contents(listing.path, pieces, [*problems, *listing.remarks], schema)
 
 
-def _checked(run: Run, is_scattered: bool, schema: Schema) -> Run:
+def _checked(run: Run, is_scattered: bool, schema: Schema, question: str) -> Run:
     refuse_flags(run)
     if "sample" not in dict(schema.mapped):
-        refuse_several_rows_a_sample(run, is_scattered, are_repeats=False)
-    return run
+        with _asking(question):
+            refuse_several_rows_a_sample(run, is_scattered, are_repeats=False)
+    if not question:
+        return run
+    return replace(run, problems=(*run.problems, Problem(*run.location(0), question)))
+
+
+@contextmanager
+def _asking(question: str) -> Iterator[None]:
+    """Adds the question, which names a column, to a refusal, which cannot."""
+    try:
+        yield
+    except LlmmobError as error:
+        raise LlmmobError(f"{error}. Here {question}") if question else error from None
 
 
 def one_of(several: Contents, part: str, schema: Schema) -> Run:
     run = several.run(part)
-    return _checked(run, may_be_scattered(run), schema)
+    return _checked(run, may_be_scattered(run), schema, several.question(part))
+
+
+def _questions(
+    states: Sequence[FileState], listing: Listing, schema: Schema, is_flagged: bool | None = None
+) -> dict[int, str]:
+    """Judges the further columns of rows that were read in full."""
+    if not any(piece.stop > piece.start for piece in pieces_of(states)):
+        return {}
+    findings = dict(_build(states, listing, schema).findings(is_flagged))
+    if names := [name for own in findings.values() for name in own.names]:
+        found = tuple(dict.fromkeys([*schema.run_columns, *names]))
+        raise RunColumnsFoundError(found)
+    return {row: own.question for row, own in findings.items()}
+
+
+def _asked(contents: Contents, listing: Listing, schema: Schema, in_full: Reading) -> Contents:
+    if any(contents.suspects()):
+        contents.questions = _questions(in_full(schema), listing, schema)
+    return contents
+
+
+def _of_guesses(
+    states: Sequence[FileState], listing: Listing, schema: Schema, in_full: Reading
+) -> Contents:
+    """Two runs' guesses for one sample make no list, so the rows are judged as they stand."""
+    found = (own for state in states for own in state.found)
+    if is_flagged := any(isinstance(own, Problem) and own.left_out for own in found):
+        _questions(in_full(schema.for_guesses), listing, schema, is_flagged)
+    contents = _build(states, listing, schema)
+    if not is_flagged and (flags := [flag for _, flag in contents.suspects()]):
+        contents.questions = _questions(in_full(schema.for_guesses), listing, schema, any(flags))
+    return contents
 
 
 def runs_of(
     states: Sequence[FileState],
     listing: Listing,
     schema: Schema,
-    as_guesses: Callable[[str], Sequence[FileState]] | None = None,
+    in_full: Reading,
+    as_guesses: Callable[[str], Sequence[FileState]] | None,
 ) -> Run | Contents:
-    """The run, or the contents of several. Guesses that lie far apart show only in the whole."""
-    contents = _build(states, listing, schema)
+    """The run, or the contents of several. Guesses that lie far apart show only in the whole.
+
+    Without `as_guesses`, the states have been read as guesses already.
+    """
+    if as_guesses:
+        contents = _build(states, listing, schema)
+    else:
+        contents = _of_guesses(states, listing, schema, in_full)
     pieces = [piece for piece in pieces_of(states) if piece.stop > piece.start]
     if contents.is_several:
         are_single = pieces[0].part.numbers["length"].mean() <= 1
-        guesses = are_single and as_guesses and as_guesses(pieces[0].path)
-        return runs_of(guesses, listing, schema) if guesses else contents
+        if are_single and as_guesses and (guesses := as_guesses(pieces[0].path)):
+            return runs_of(guesses, listing, schema, in_full, None)
+        return _asked(contents, listing, schema, in_full) if as_guesses else contents
     run = contents.run()
     # The further guesses of a sample may have been taken for repeats of it.
     has_shrunk = run.depth == 1 and sum(p.stop - p.start for p in pieces) >= 1.5 * len(run)
     is_scattered = may_be_scattered(run)
     if (has_shrunk or is_scattered) and as_guesses and (guesses := as_guesses(pieces[0].path)):
-        return runs_of(guesses, listing, schema)
+        return runs_of(guesses, listing, schema, in_full, None)
+    if as_guesses:
+        _asked(contents, listing, schema, in_full)
     if listing.part:
         return contents
+    question = contents.question("")
     if has_shrunk:
-        refuse_several_rows_a_sample(assemble(pieces, []), True, are_repeats=True)
-        if len(run) >= FEWEST_SAMPLES_TO_REFUSE and not run.complete:
+        with _asking(question):
+            refuse_several_rows_a_sample(assemble(pieces, []), True, are_repeats=True)
+        if len(run) >= FEWEST_SAMPLES_TO_REFUSE and not (run.complete or question):
             hint = Problem(listing.path, None, f"many rows repeat a sample. {IF_GUESSES}", False)
             run = replace(run, problems=(*run.problems, hint))
-    return _checked(run, is_scattered, schema)
+    return _checked(run, is_scattered, schema, question)

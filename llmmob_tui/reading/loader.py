@@ -2,6 +2,7 @@
 
 import os
 import time
+from dataclasses import replace
 from functools import partial
 
 from llmmob_tui.model.problems import Problem
@@ -10,7 +11,14 @@ from llmmob_tui.reading.cells import Checkpoint, Request
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.content import BLOCK_SIZE, read_blocks
 from llmmob_tui.reading.discovery import Listing
-from llmmob_tui.reading.file_states import FileState, may_list_guesses, one_of, pieces_of, runs_of
+from llmmob_tui.reading.file_states import (
+    FileState,
+    RunColumnsFoundError,
+    may_list_guesses,
+    one_of,
+    pieces_of,
+    runs_of,
+)
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.jobs import (
     Pass,
@@ -21,7 +29,7 @@ from llmmob_tui.reading.judging import judged_schema
 from llmmob_tui.reading.limits import UnreadableError
 from llmmob_tui.reading.parts import Piece
 from llmmob_tui.reading.samples.contents import Contents
-from llmmob_tui.reading.sniffing import header_of_guesses
+from llmmob_tui.reading.sniffing import has_further_columns, header_of_guesses
 
 
 def _still_whole(old: FileState, file: File) -> list[ReadResult]:
@@ -53,16 +61,40 @@ class Loader:
         self._contents: dict[str, FileState] = {}
         self._judged: Schema | None = None
         self._several: Contents | None = None
+        self._apart: Loader | None = None
+        """Reads the same files by the columns that were last found to tell their runs apart."""
 
     def load(self, listing: Listing, growing: frozenset[str] = frozenset()) -> Run:
         schema = self._schema.for_folder if os.path.isdir(listing.path) else self._schema
         schema = self._judged or schema
-        before = self._contents
+        before, apart = self._contents, self._apart
         self._read(listing, growing, schema)
         is_unchanged = list(map(id, before.values())) == list(map(id, self._contents.values()))
         if self._several and is_unchanged:
             return one_of(self._several, listing.part, schema)
+        if not (apart and is_unchanged):
+            self._several = self._apart = None
+            try:
+                return self._run(listing, growing, schema)
+            except RunColumnsFoundError as found:
+                if not apart or apart._schema.run_columns != found.names:
+                    schema = replace(self._judged or schema, run_columns=found.names)
+                    apart = Loader(schema, details=self._details, resumes=self._resumes)
+        self._apart = apart
+        return apart.load(listing, growing)
 
+    def _in_full(
+        self, listing: Listing, growing: frozenset[str], schema: Schema
+    ) -> list[FileState]:
+        if not has_further_columns(listing.files, schema):
+            return []
+        if self._details and not schema.lists_guesses:
+            return list(self._contents.values())
+        full = Loader(schema, details=True)
+        full._read(listing, growing, schema)
+        return list(full._contents.values())
+
+    def _run(self, listing: Listing, growing: frozenset[str], schema: Schema) -> Run:
         def as_guesses(schema: Schema, path: str = "") -> list[FileState]:
             """Nothing, unless some likely file, or that at `path`, has the header for it."""
             states = list(self._contents.values())
@@ -84,8 +116,9 @@ class Loader:
             self._contents = {}
             self._read(listing, growing, judged)
             guesses = as_guesses(judged)
-        self._several, states = None, guesses or list(self._contents.values())
-        found = runs_of(states, listing, judged, None if guesses else partial(as_guesses, judged))
+        states = guesses or list(self._contents.values())
+        in_full, again = partial(self._in_full, listing, growing), partial(as_guesses, judged)
+        found = runs_of(states, listing, judged, in_full, None if guesses else again)
         if isinstance(found, Run):
             return found
         self._several = found if found.is_several else None

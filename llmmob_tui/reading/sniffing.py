@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from operator import attrgetter
 
@@ -56,6 +57,15 @@ def holds_results(file: File, schema: Schema) -> bool:
         is_run = is_near and not FORMATS[file.format].is_mostly_other_things
         return is_run or bool(header_of_guesses(file, schema))
     return True
+
+
+def has_further_columns(files: Sequence[File], schema: Schema) -> bool:
+    """Whether some files may have columns that a score does not read. JSON can gain keys late."""
+    for file in {*files[:: len(files) // _DOCUMENTS_TRIED + 1], *files[-1:]}:
+        with suppress(UnreadableError):
+            if file.format.startswith("json") or layout_of(_header(file, schema), schema).extras:
+                return True
+    return False
 
 
 def runs_by_themselves(files: Sequence[File], schema: Schema) -> list[File]:

@@ -1,6 +1,8 @@
 """Reads a DataFrame into a Run, as a file of its rows would be."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 from llmmob_tui.model.problems import Problem
@@ -9,7 +11,14 @@ from llmmob_tui.reading.arrow.typed import read_dataframe
 from llmmob_tui.reading.cells import Cells, Request
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.discovery import Listing
-from llmmob_tui.reading.file_states import FileState, may_list_guesses, one_of, pieces_of, runs_of
+from llmmob_tui.reading.file_states import (
+    FileState,
+    RunColumnsFoundError,
+    may_list_guesses,
+    one_of,
+    pieces_of,
+    runs_of,
+)
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.jobs import (
     Foreign,
@@ -38,16 +47,23 @@ def load_dataframe(frame: "pd.DataFrame", schema: Schema, part: str = "") -> Run
         found = read_table(cells(schema.for_guesses), schema, True)
         return [FileState(file, False, found)] if found else []
 
-    def read(schema: Schema) -> list[FileState]:
+    @cache
+    def in_full(schema: Schema) -> list[FileState]:
         state = FileState(file, growing=False)
         for item in cells(schema):
             state.found += make_pieces(item, True, schema) if isinstance(item, Cells) else [item]
-        return (may_list_guesses([state], schema) and as_guesses(schema)) or [state]
+        return [state]
+
+    def read(schema: Schema) -> list[FileState]:
+        states = in_full(schema)
+        return (may_list_guesses(states, schema) and as_guesses(schema)) or states
 
     states = read(schema)
     judged = judged_schema(schema, pieces_of(states))
     states = states if judged is schema else read(judged)
-    found = runs_of(
-        states, Listing(name, (), part=part), judged, lambda _: as_guesses(judged, True)
-    )
+    again = (lambda _: as_guesses(judged, True)) if states is in_full(judged) else None
+    try:
+        found = runs_of(states, Listing(name, (), part=part), judged, in_full, again)
+    except RunColumnsFoundError as columns_found:
+        return load_dataframe(frame, replace(schema, run_columns=columns_found.names), part)
     return found if isinstance(found, Run) else one_of(found, part, judged)

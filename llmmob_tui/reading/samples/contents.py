@@ -1,31 +1,42 @@
 """Makes runs of the rows that were read from one folder or file."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from llmmob_tui.model.columnar import Ints
-from llmmob_tui.model.ids import clean_id
 from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.model.problems import LlmmobError, Problem, SeveralRunsError
 from llmmob_tui.model.run import Run
-from llmmob_tui.model.vocabulary import Vocabulary, cleaned
 from llmmob_tui.reading.assembly import assemble, numbers_of, run_labels, shared_metadata
 from llmmob_tui.reading.columns import Schema
 from llmmob_tui.reading.names import simplify
 from llmmob_tui.reading.parts import Piece
-from llmmob_tui.reading.samples.by_labels import Label
+from llmmob_tui.reading.rows_a_sample import may_be_scattered, refuse_several_rows_a_sample
+from llmmob_tui.reading.samples.by_labels import Label, label_of, may_hold_runs
 from llmmob_tui.reading.samples.repeats import find_repeats
 from llmmob_tui.reading.samples.rows import Rows
 from llmmob_tui.reading.samples.share import Share, partition_values
 from llmmob_tui.reading.samples.splitting import shares_of
 from llmmob_tui.support.wording import counted, listed
 
+if TYPE_CHECKING:
+    from llmmob_tui.reading.samples.run_columns import Finding
+
 _FEWEST_ROWS_A_USER = 5
 """Users with fewer rows fall into one partition each by chance."""
+
+
+def _is_refused(run: Run) -> bool:
+    try:
+        refuse_several_rows_a_sample(run, may_be_scattered(run), are_repeats=False)
+    except LlmmobError:
+        return True
+    return False
 
 
 class Contents:
@@ -40,22 +51,64 @@ class Contents:
         self._shares, self._original = shares_of(
             self._rows, self._labels, self._all.files, self._are_equal, schema.options.alike_files
         )
+        self._originals: dict[int, Ints | None] = {}
+        self.questions: dict[int, str] = {}
+        """By a run's first row."""
 
     @property
     def is_several(self) -> bool:
         return len(self._shares) > 1
 
     def _read_labels(self) -> list[Label]:
-        labels, chosen = [], {"dataset", simplify(dict(self._schema.mapped).get("run", "dataset"))}
-        for name, column in run_labels(self._pieces).items():
-            spellings, index = column.distinct()
-            texts, of_spelling = cleaned(spellings, clean_id)
-            values, (codes,) = Vocabulary.merge([texts])
-            own = (codes + 1)[of_spelling][index]
-            labels.append(
-                Label(name, ["", *values.array.to_pylist()], own, simplify(name) in chosen)
+        named = dict(self._schema.mapped).get("run", "")
+        chosen = {simplify(name) for name in (named, *self._schema.run_columns) if name}
+        return [
+            label_of(name, column)._replace(
+                is_chosen=simplify(name) in {*chosen, "dataset"},
+                may_be_blank=simplify(name) in chosen,
             )
-        return labels
+            for name, column in run_labels(self._pieces).items()
+        ]
+
+    def _repeats(self, share: Share) -> tuple[Rows, Ints | None]:
+        if not self.is_several:
+            return self._rows, self._original
+        rows = self._rows.take(share.rows)
+        if (first := int(share.rows[0])) not in self._originals:
+            self._originals[first] = find_repeats(rows, self._are_equal)
+        return rows, self._originals[first]
+
+    def suspects(self) -> Iterator[tuple[Share, bool]]:
+        """The runs that may each be several, and whether their rows plainly repeat samples."""
+        for share in self._shares:
+            rows, original = self._repeats(share)
+            if original is not None:
+                rows = rows.with_answers_of(original)
+                if (rows.answered & (rows.answer != rows.answer[original])).any():
+                    yield share, True
+                    continue
+                rows = rows.take(np.flatnonzero(original == np.arange(len(rows))))
+            if "sample" not in dict(self._schema.mapped) and may_hold_runs(rows):
+                yield share, _is_refused(self._all.take(share.rows))
+
+    def findings(self, is_flagged: bool | None) -> Iterator[tuple[int, "Finding"]]:
+        """What the further columns say of each suspect, by its first row. It needs the details.
+
+        Rows of guesses show no symptoms of their own, so for them `is_flagged` is given.
+        """
+        from llmmob_tui.reading.samples.run_columns import run_columns
+
+        schema = self._schema if is_flagged is None else self._schema.for_guesses
+        suspects = (
+            self.suspects() if is_flagged is None else ((s, is_flagged) for s in self._shares)
+        )
+        for share, flag in suspects:
+            yield int(share.rows[0]), run_columns(self._all, self._rows, share.rows, schema, flag)
+
+    def question(self, part: str) -> str:
+        """What to ask about a column that may tell runs apart within this one."""
+        share = self._by_name[part] if part else self._shares[0]
+        return self.questions.get(int(share.rows[0]), "")
 
     def _are_equal(self, a: int, b: int) -> bool:
         import filecmp
@@ -98,14 +151,14 @@ class Contents:
         return self._finished(self._all, self._shares[0], self._rows, self._original)
 
     def _run_of(self, share: Share) -> Run:
-        run, rows = self._all.take(share.rows), self._rows.take(share.rows)
+        run = self._all.take(share.rows)
         files = set(run.files)
         run = replace(
             run,
             problems=tuple(problem for problem in run.problems if problem.file in files),
             metadata=shared_metadata([piece for piece in self._pieces if piece.path in files]),
         )
-        return self._finished(run, share, rows, find_repeats(rows, self._are_equal))
+        return self._finished(run, share, *self._repeats(share))
 
     def _finished(self, run: Run, share: Share, rows: Rows, original: Ints | None) -> Run:
         run = self._with_labels(run, share)
