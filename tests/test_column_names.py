@@ -121,3 +121,11 @@ def test_a_first_guess_is_not_suggested_as_the_truth(tmp_path, llmmob):
     rows = [(n, n + 1, [n + 1, n if n % 2 else 0]) for n in range(1, 9)]
     path = write(tmp_path / "a.csv", csv_text(rows, "real,first_guess,picks\n"))
     assert "--columns truth=real,prediction=picks" in llmmob("eval", path).err
+
+
+def test_the_user_of_a_chat_is_the_prompt(tmp_path):
+    rows = [(f"Stay {n}. " + "Where next? " * 20, 7, n, [n]) for n in range(5)]
+    write(tmp_path / "a.csv", csv_text(rows, "user,uid,truth,prediction\n"))
+    run = open_run(tmp_path).run
+    assert (run.has_users, run.details.texts["prompt"][4]) == (False, rows[4][0])
+    assert open_run(tmp_path, columns={"user": "uid"}).run.users[0] == "7"

@@ -43,6 +43,7 @@ _REFUSALS = {
 }
 _QUESTION = ("prompt", "history", "current")
 _NAMES = ("sample", "id")
+_LONGEST_USUAL_USER = 200
 _ALWAYS_KEPT = ("position", "complete")
 
 
@@ -133,6 +134,17 @@ def _why_left_out(cells: Cells, row: int, form: int, schema: Schema) -> str:
     return "no true place"
 
 
+def _with_chat_prompt(cells: Cells, schema: Schema) -> Cells:
+    """In the log of a chat, `user` is what the model was asked."""
+    column = cells.roles.get("user")
+    if column is None or "user" in dict(schema.mapped):
+        return cells
+    if kernels.lengths(column).sum() <= _LONGEST_USUAL_USER * len(column):
+        return cells
+    others = {role: own for role, own in cells.roles.items() if role != "user"}
+    return cells._replace(roles={"prompt": column} | others)
+
+
 def _users(cells: Cells) -> tuple[Vocabulary, Ints]:
     """Each row's user: from its cell or, where there is none, from the file's name."""
     column = cells.roles.get("user", columnar.blanks(len(cells.line)))
@@ -174,7 +186,7 @@ def make_pieces(cells: Cells, details: bool, schema: Schema) -> list[Piece | Pro
 
         if table := truth_table(schema):
             cells, numbers["truth_row"] = table.join(cells, details)
-    cells = _with_chosen_truth(cells, schema, details)
+    cells = _with_chosen_truth(_with_chat_prompt(cells, schema), schema, details)
     reader = AnswerReader(schema.spelling, schema.pattern)
     cells = cells._replace(roles=with_whole_answers(cells.roles, reader))
     truths, truth_index = true_places(cells.roles["truth"], reader)
