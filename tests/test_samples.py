@@ -389,6 +389,12 @@ def test_check_finds_a_long_replay(tmp_path):
     assert (found["count"]["twice"], found["line"]["twice"]) == (360, 452)
 
 
+def test_rows_with_other_prompts_are_no_replay(tmp_path):
+    rows = [(*row, f"Day {n}") for n, row in enumerate(A[:450] + B[5:365] + A[810:])]
+    save(tmp_path, HEADER[:-1] + ",prompt\n", a=rows)
+    assert "twice" not in set(llmmob_tui.check(tmp_path)["check"])
+
+
 def test_a_retry_keeps_the_place_of_its_sample(tmp_path):
     rows = [(*row, n) for n, row in enumerate(failing(A, 9))]
     save(tmp_path, HEADER[:-1] + ",sample_id\n", a=rows + [(*A[n], n) for n in range(0, len(A), 9)])

@@ -12,7 +12,7 @@ from llmmob_tui.model.keys import codes_of, distinct_of
 from llmmob_tui.model.run import Run
 from llmmob_tui.reading.samples.rows import Rows
 from llmmob_tui.reading.samples.sequences import Match
-from llmmob_tui.reading.samples.stretches import Stretch, Stretches, is_beyond_chance
+from llmmob_tui.reading.samples.stretches import Stretch, Stretches, asks_anew, is_beyond_chance
 from llmmob_tui.support.wording import quoted
 
 _SHORTEST, _FEWEST_PLACES, _SHORT_WIDTH = 5, 3, 4
@@ -42,7 +42,8 @@ def _replays(study: Study) -> Iterator[Stretch]:
     run, attached = study.run, study.attachment
     if run.answer is None:
         return
-    rows = Rows(run.user, run.truth, run.answer, run.file_of(np.arange(len(run))))
+    file = run.file_of(np.arange(len(run)))
+    rows = Rows(run.user, run.truth, run.answer, file, question=run.question)
     visits = rows.visits
 
     def is_varied(stretch: Stretch) -> bool:
@@ -56,7 +57,9 @@ def _replays(study: Study) -> Iterator[Stretch]:
             if is_varied(stretch) and 3 * is_foreign[stretch.rows].mean() >= 1:
                 yield stretch
         return
-    yield from (own for own in Stretches(visits, _WIDTH) if is_beyond_chance(rows, visits, own))
+    for own in Stretches(visits, _WIDTH):
+        if is_beyond_chance(rows, visits, own) and not asks_anew(rows, own.rows, own.earlier):
+            yield own
     word_for_word = Stretches(first_equal(study), _SHORT_WIDTH)
     if equal := [own for own in word_for_word if own.times == 2 and is_varied(own)]:
         bits = _bits_in_reasons(run, equal)
