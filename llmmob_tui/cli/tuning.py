@@ -3,10 +3,11 @@
 import gc
 import os
 import sys
-from types import FrameType
+from types import FrameType, ModuleType
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _HIDDEN_FROM = {"pandas": "sklearn", "cloudpickle": "pyarrow"}
+_ONLY_DOCSTRINGS = "numpy._core._add_newdocs", "numpy._core._add_newdocs_scalars"
 
 
 class _WithoutOptionalImports:
@@ -32,6 +33,9 @@ def tune_for_start_up() -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.set_threshold(1_000_000)
     sys.meta_path.insert(0, _WithoutOptionalImports())
+    # Nobody calls help() here, and attaching NumPy's docstrings takes a twenty-fifth of a call.
+    for name in _ONLY_DOCSTRINGS:
+        sys.modules.setdefault(name, ModuleType(name))
     if sys.platform == "linux":
         import ctypes
 
