@@ -112,7 +112,8 @@ class Header:
 
     def named(self, name: str) -> list[int]:
         """The columns of one name. An exact match beats one that differs in case or spacing."""
-        simple = simplify(name)
+        if (simple := simplify(name)) not in self.simple:
+            return []
         alike = [index for index, own in enumerate(self.simple) if own == simple]
         return [index for index in alike if self.names[index] == name] or alike
 

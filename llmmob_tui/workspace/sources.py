@@ -20,7 +20,7 @@ WHAT_IS_A_RUN = (
     "with ground_truth and prediction columns"
 )
 NO_SUCH_PATH = "no such file or folder"
-_FEWEST_USERS_APART = 3
+_FEWEST_USERS_APART, _FOLDERS_TRIED = 3, 24
 Expand = Callable[[list[Source], Scan], list[Source | Problem]]
 SchemaAt = Callable[[Path], Schema]
 
@@ -77,13 +77,13 @@ def users_apart(runs: Sequence[tuple[Listing, Summary]], schema_at: SchemaAt) ->
     from llmmob_tui.reading.user_folders import id_in, starts_of
 
     users: list[str] = []
-    for path, files, *_ in folders:
+    for path, files, *_ in folders[:: len(folders) // _FOLDERS_TRIED + 1]:
         starts, name = starts_of(files, schema_at(Path(path))), os.path.basename(path)
         user = min(starts[0].users) if starts else "" if name.isdecimal() else id_in(name)
         users += [user] * bool(user)
     if len(set(users)) >= _FEWEST_USERS_APART:
         cause = (
-            f"{len(users):,} runs have one user each; for a total, "
+            f"{len(folders):,} runs have one user each; for a total, "
             "put the files of one run into one folder, named as in user_7.csv"
         )
         above = os.path.commonpath([own.path for own in folders]) or "."
