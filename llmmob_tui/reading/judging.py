@@ -1,7 +1,7 @@
 """Judges a run's columns as a whole: how they are spelled, and whether they can be scored."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -171,9 +171,9 @@ def _refuse_false_zero(run: Run) -> None:
     )
 
 
-def may_be_misread(run: Run) -> bool:
+def may_be_misread(run: Run, has_further_columns: Callable[[], bool]) -> bool:
     """Cheap, and needs no details. `refuse_misread` decides."""
-    return _may_be_false_zero(run) or _may_be_chance(run)
+    return _may_be_false_zero(run) or (_may_be_chance(run) and has_further_columns())
 
 
 def refuse_misread(run: Run, named: Mapping[str, str]) -> None:

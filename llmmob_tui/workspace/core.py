@@ -166,14 +166,21 @@ class Workspace:
 
     def finish(self, source: Source, run: "Run", options: Options | None = None) -> "Run":
         """A run as it was read, with the user's places and aliases. A false zero is refused."""
-        from llmmob_tui.reading import judging
+        from llmmob_tui.reading import judging, sniffing
 
         options = options or self.options_at(source.path)
         if options.aliases or options.places:
             from llmmob_tui.reading.places.applying import with_places
 
             run = with_places(run, options, str(source.path))
-        if judging.may_be_misread(run):
+
+        def has_further_columns() -> bool:
+            if run.loaded_details:
+                return bool(run.details.extras)
+            files = [File.at(path) for path in run.files]
+            return sniffing.has_further_columns(files, result_schema(options))
+
+        if judging.may_be_misread(run, has_further_columns):
             detailed = run if run.loaded_details else self.load(source, details=True)
             judging.refuse_misread(detailed, options.columns)
         return run
