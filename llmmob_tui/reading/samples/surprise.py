@@ -82,15 +82,16 @@ def surprise(rows: Rows, start: int, stop: int, lag: int, *, by_own_habits: bool
 def is_surprising(rows: Rows, start: int, stop: int, lag: int) -> bool:
     """Whether the repeat is beyond chance, given in how many places one could have been found."""
     opens_a_file = rows.file[start] != rows.file[start - 1]
+    # Most repeats are too dull to be worth weighing.
+    visits = list(zip(rows.user[start:stop].tolist(), rows.truth[start:stop].tolist(), strict=True))
+    if not opens_a_file and len(set(visits)) < _FEWEST_PLACES:
+        return False
     needed = log2(max(lag / _USUAL_LAG, 1)) + (
         _BITS_AT_A_FILES_START + log2(rows.file[-1] - rows.file[0])
         if opens_a_file
         else _BITS_ELSEWHERE + log2(len(rows))
     )
-    # Most repeats are too dull to be worth weighing.
-    visits = list(zip(*(own[start:stop].tolist() for own in (rows.user, rows.truth)), strict=True))
-    if (rows.answer[start:stop] == rows.answer[start - lag : stop - lag]).all():
-        may_be = opens_a_file or len(set(visits)) >= _FEWEST_PLACES
-    else:
-        may_be = (len(set(pairwise(visits))) + 1) * -log2(_LEAST_CHANCE) >= needed
-    return bool(may_be and surprise(rows, start, stop, lag) >= needed)
+    most = (len(set(pairwise(visits))) + 1) * -log2(_LEAST_CHANCE)
+    if most < needed and (rows.answer[start:stop] != rows.answer[start - lag : stop - lag]).any():
+        return False
+    return surprise(rows, start, stop, lag) >= needed
