@@ -254,6 +254,15 @@ def test_large_shards_keep_their_order_and_lines(tmp_path, monkeypatch):
     assert [problem.line for problem in expected[3]] == [102] * 5
 
 
+def test_small_files_whose_headers_differ_in_length(tmp_path):
+    headers = [HEADER, "uid,truth,pred,reason\n", HEADER, HEADER.replace("reason", "explanation")]
+    for number, header in enumerate(headers * 2):
+        write(tmp_path / f"{number}.csv", csv_text([(number, 5, [5, number], "r")], header))
+    write(tmp_path / "8.csv", "uid,truth,pred\n8,5,5\n")
+    expected = [(str(number), "5", ["5", str(number)]) for number in range(8)]
+    assert answers(open_run(tmp_path).run) == [*expected, ("8", "5", ["5"])]
+
+
 def everything_in(folder):
     with contextlib.suppress(LlmmobError):
         run = open_run(folder).run

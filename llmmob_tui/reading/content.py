@@ -23,7 +23,6 @@ BLOCK_SIZE = 4 * MIB
 Blocks = Generator[bytes, bytes | None, None]
 # Where bytes read well in several, the earliest wins: the narrower is seldom valid by chance.
 _ENCODINGS = ("utf_16", "gb2312", "cp1252", "gb18030", "utf_16_le", "utf_16_be")
-_READ_ONLY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _NOT_ASCII = bytes(range(0x80, 0x100))
 
 
@@ -70,17 +69,19 @@ def read_blocks(file: File, offset: int = 0, size: int = BLOCK_SIZE) -> Blocks:
         raise DiskError(f"cannot be read: {describe(error)}") from error
 
 
-def in_one_read(file: File) -> bytes | None:
-    """Its bytes in three system calls, unless it cannot be read or is not as it was listed."""
+def read_into(file: File, *buffers: bytearray | memoryview) -> bool:
+    """In three system calls. False if the file cannot be read or is not as it was listed.
+
+    The buffers have room for a byte more, which shows that it has grown.
+    """
     try:
-        descriptor = os.open(file.path, _READ_ONLY)
+        descriptor = os.open(file.path, os.O_RDONLY)
         try:
-            data = os.read(descriptor, file.size + 1)
+            return hasattr(os, "readv") and os.readv(descriptor, buffers) == file.size
         finally:
             os.close(descriptor)
     except OSError:
-        return None
-    return data if len(data) == file.size else None
+        return False
 
 
 def continued(rest: bytes, blocks: Blocks) -> bytes | None:
@@ -105,7 +106,7 @@ def join_blocks(blocks: Iterable[bytes]) -> tuple[bytes, UnreadableError | None]
     return b"".join(read), None
 
 
-def decode(data: bytes, encoding: str | None = None) -> str:
+def decode(data: bytes | bytearray, encoding: str | None = None) -> str:
     """Text from bytes. `encoding` is that of files that are not UTF-8."""
     is_wide = b"\0" in data[:4] or data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
     # A cut file may end in the middle of a character.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from llmmob_tui.reading.cells import Cells, Request
-from llmmob_tui.reading.content import in_one_read
+from llmmob_tui.reading.content import read_into
 from llmmob_tui.reading.csv.delimited import indexed_cells, plain_header
 from llmmob_tui.reading.csv.dialect import Dialect
 from llmmob_tui.reading.csv.header import LONGEST_HEADER
@@ -59,22 +59,24 @@ def _by_halves(
 
 def read_small_files(files: Sequence[File], request: Request) -> Iterator[Cells | File]:
     """The cells of the well-formed files, and the files that have to be read alone."""
-    block = np.empty(sum(file.size for file in files), np.uint8).data
+    block = np.empty(sum(file.size for file in files) + 1, np.uint8).data
     bodies, at, header, plain = [], 0, b"", None
     for file in files:
-        if (data := in_one_read(file)) is None:
+        # The rows land in their place at once, if the header is as long as the one before.
+        head = bytearray(min(len(header), file.size))
+        if not read_into(file, head, rest := block[at : at + file.size - len(head) + 1]):
             yield file
             continue
-        if not (header and data.startswith(header)):
+        if not header or head != header:
+            data = bytes(head) + bytes(rest[:-1])
             try:
                 plain = plain_header(data[:LONGEST_HEADER], request.schema)
             except UnreadableError:
                 plain = None
             header = data[: plain[1]] if plain else b""
-        if plain and len(data) > len(header) and data.endswith(b"\n"):
-            start, at = at, at + len(data) - len(header)
-            block[start:at] = memoryview(data)[len(header) :]
-            bodies.append(_Body(file, plain[0], start, at))
+            block[at : at + len(data) - len(header)] = data[len(header) :]
+        if plain and (end := at + file.size - len(header)) > at and block[end - 1] == ord("\n"):
+            bodies.append(_Body(file, plain[0], at, at := end))
         else:
             yield file
     for _, alike in groupby(bodies, lambda body: body.dialect):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
-from llmmob_tui.reading.content import decode, in_one_read, read_blocks
+from llmmob_tui.reading.content import decode, read_blocks, read_into
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import MAX_JSON_FILE, MAX_NESTING, MIB, UnreadableError
 
@@ -69,5 +69,7 @@ def unfenced(text: str) -> str:
 def whole_text(file: File, encoding: str | None) -> str:
     if file.size > MAX_JSON_FILE:
         raise UnreadableError(f"is larger than the limit of {MAX_JSON_FILE // MIB:,} MiB for JSON")
-    data = None if file.is_packed else in_one_read(file)
-    return unfenced(decode(data or b"".join(read_blocks(file)), encoding))
+    if not file.is_packed and read_into(file, data := bytearray(file.size + 1)):
+        del data[-1]
+        return unfenced(decode(data, encoding))
+    return unfenced(decode(b"".join(read_blocks(file)), encoding))
