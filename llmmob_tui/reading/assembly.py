@@ -1,6 +1,7 @@
 """Joins the pieces of a run's files into one Run."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,14 +18,9 @@ from llmmob_tui.reading.parts import Part, Piece
 
 def _coalesce(pieces: Sequence[Piece]) -> list[Piece]:
     """Neighbouring files mostly lie side by side in one part, and are copied in one step."""
-    spans = [pieces[0]]
-    for piece in pieces[1:]:
-        last = spans[-1]
-        if piece.part is last.part and piece.start == last.stop:
-            spans[-1] = Piece(last.path, last.part, last.start, piece.stop)
-        else:
-            spans.append(piece)
-    return spans
+    apart = [(a, b) for a, b in pairwise(pieces) if a.part is not b.part or a.stop != b.start]
+    firsts, lasts = [pieces[0], *(b for _, b in apart)], [*(a for a, _ in apart), pieces[-1]]
+    return [Piece(a.path, a.part, a.start, b.stop) for a, b in zip(firsts, lasts, strict=True)]
 
 
 def _text_columns(

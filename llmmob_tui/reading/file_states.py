@@ -59,6 +59,8 @@ def _name_shape(file: File) -> str:
 
 
 def _problems_of(contents: FileState, result_shapes: Callable[[], set[str]]) -> list[Problem]:
+    if len(contents.found) == 1 and isinstance(contents.found[0], Piece):
+        return []
     problems = [found for found in contents.found if isinstance(found, Problem)]
     if problems and not contents.file.size and contents.file.inode and result_shapes():
         # An empty file that is named like the results around it is a job that wrote nothing.
