@@ -1,8 +1,13 @@
 """A run that is saved as a folder for each user."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pandas as pd
 import pytest
 
+from llmmob_tui.reading import user_folders
+from llmmob_tui.reading.folder import Folder
 from llmmob_tui.workspace import rewrites
 from llmmob_tui.workspace.core import Workspace
 from llmmob_tui.workspace.survey import Survey
@@ -29,6 +34,21 @@ def test_a_folder_for_each_user_is_one_run(scored, tmp_path, name):
     save(tmp_path / "gpt", name, change=lambda frame: frame.assign(model="gpt"))
     save(tmp_path / "llama", name, B)
     assert scored() == (0, [scores(A), scores(B)], ["gpt", "llama"], "")
+
+
+def test_a_thread_that_looks_into_a_folder_holds_up_no_other(tmp_path, monkeypatch):
+    save(tmp_path, "user_{}/out.csv")
+    both, judge = threading.Barrier(2, timeout=10), user_folders.are_one_table
+
+    def together(*arguments):
+        both.wait()
+        return judge(*arguments)
+
+    monkeypatch.setattr(user_folders, "are_one_table", together)
+    schema = Workspace(tmp_path).schema_at(tmp_path)
+    with ThreadPoolExecutor(2) as pool:
+        found = pool.map(lambda _: len(Folder(str(tmp_path), schema).files()), range(2))
+        assert list(found) == [len(USERS)] * 2
 
 
 def test_one_of_the_folders_can_be_named(scored, tmp_path):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pkgutil import resolve_name
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from llmmob_tui.model.columnar import Floats, Ints, Mask
 from llmmob_tui.model.dataset import UNKNOWN
 from llmmob_tui.model.run import Lists
 from llmmob_tui.support import progress
+from llmmob_tui.support.cached import cached_property
 
 SAME_TIME_MINUTES = 120
 _ROWS_AT_ONCE = 50_000

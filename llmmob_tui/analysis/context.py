@@ -1,7 +1,6 @@
 """What the model was shown for each row of a run, whatever the source of that knowledge."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from llmmob_tui.model.columnar import Ints, Mask, Strings
 from llmmob_tui.model.dataset import UNKNOWN
 from llmmob_tui.model.run import Lists, Run
 from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, recode
+from llmmob_tui.support.cached import cached_property
 
 Origin = Literal["dataset", "stored prompt", "columns"]
 _FEW_SITES = 300

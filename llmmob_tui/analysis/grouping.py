@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -15,6 +14,7 @@ from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.model.values import Flags, LabelLists, Labels, Numbers, Texts, Values
 from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, recode
+from llmmob_tui.support.cached import cached_property
 from llmmob_tui.support.wording import quoted
 
 _MOST_NUMBERS_UNBINNED = 24

@@ -1,7 +1,6 @@
 """Prompts as ranges of a table of stays, and how LLM-Mob cuts them from its dataset."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from llmmob_tui.model.dataset import TEST, Dataset
 from llmmob_tui.model.keys import match_keys, sample_keys
 from llmmob_tui.model.run import Lists
 from llmmob_tui.model.vocabulary import NOTHING
+from llmmob_tui.support.cached import cached_property
 
 _STAYS_AT_ONCE = 75_000
 _STAYS_A_LIST = 10

@@ -7,7 +7,6 @@ Where the pairs alone would mislead, these count too, by their likeliest rows.
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from llmmob_tui.model.columnar import Floats, Ints, Mask
 from llmmob_tui.model.keys import codes_of, sample_keys
 from llmmob_tui.model.problems import Caveat
 from llmmob_tui.model.run import Run
+from llmmob_tui.support.cached import cached_property
 
 WAY_OUT = "Write a sample id into each run, or score them apart with `llmmob eval`"
 _NOTABLE_IN_A_DIFFERENCE, _MOST_IN_A_DIFFERENCE, NOTABLE_IN_A_SCORE = 0.01, 0.03, 0.02

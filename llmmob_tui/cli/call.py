@@ -4,7 +4,6 @@ import sys
 from argparse import Namespace
 from collections import ChainMap
 from collections.abc import Iterable
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from llmmob_tui.cli import console
@@ -12,6 +11,7 @@ from llmmob_tui.model.problems import LlmmobError
 from llmmob_tui.output.formats import render, write_file
 from llmmob_tui.queries.outcome import Outcome
 from llmmob_tui.settings.keys import KEYS
+from llmmob_tui.support.cached import cached_property
 
 if TYPE_CHECKING:
     from llmmob_tui.analysis.study import Study

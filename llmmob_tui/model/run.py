@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import compress, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,6 +13,7 @@ from llmmob_tui.model.ids import NO_USER
 from llmmob_tui.model.problems import Problem
 from llmmob_tui.model.vocabulary import Vocabulary
 from llmmob_tui.support import spill
+from llmmob_tui.support.cached import cached_property
 
 if TYPE_CHECKING:
     from llmmob_tui.model.gazetteer import Gazetteer

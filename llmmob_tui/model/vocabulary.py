@@ -1,7 +1,6 @@
 """Ids as small integers, so that everything after reading is array arithmetic."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -11,6 +10,7 @@ from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Strings
 from llmmob_tui.model.ids import clean_id, natural_key
 from llmmob_tui.model.keys import firsts_of
+from llmmob_tui.support.cached import cached_property
 
 NOTHING = -1
 """The code of a slot that holds no place."""

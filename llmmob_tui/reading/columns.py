@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from llmmob_tui.model.problems import LlmmobError
@@ -27,6 +27,7 @@ from llmmob_tui.reading.names import (
     simplify,
 )
 from llmmob_tui.settings.options import Options
+from llmmob_tui.support.cached import cached_property
 from llmmob_tui.support.wording import listed
 
 _EXPORT_COLUMNS = frozenset({"truth", "prediction", "position", "kind", "file", "complete"})

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 from llmmob_tui.model.ids import natural_key
@@ -13,6 +13,7 @@ from llmmob_tui.reading.files import File, split_name
 from llmmob_tui.reading.formats import FORMAT_OF_SUFFIX, NEVER_TABLES
 from llmmob_tui.reading.names import names_of, simplify
 from llmmob_tui.reading.sniffing import holds_results, runs_by_themselves
+from llmmob_tui.support.cached import cached_property
 
 _NEVER_RESULTS = frozenset({"__pycache__", "__macosx", "node_modules", "site-packages"})
 _MOST_FILES_SNIFFED, _PARTITIONS_SNIFFED = 24, 3

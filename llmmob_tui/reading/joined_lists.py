@@ -4,7 +4,7 @@ import heapq
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from zlib import crc32
 
 import numpy as np
@@ -20,6 +20,7 @@ from llmmob_tui.reading.answers.evidence import (
 from llmmob_tui.reading.answers.listed import enclosing, names_on_a_line
 from llmmob_tui.reading.answers.spelling import CONJUNCTIONS, SCORE, Spelling, may_be_joined, split
 from llmmob_tui.reading.parts import Part
+from llmmob_tui.support.cached import cached_property
 from llmmob_tui.support.patterns import lazy_pattern
 from llmmob_tui.support.wording import excerpt
 

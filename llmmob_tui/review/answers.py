@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import compress
 from math import factorial, prod
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from llmmob_tui.review import hashing
 from llmmob_tui.review.format1 import OldDigests
 from llmmob_tui.review.hashing import Hashes
 from llmmob_tui.review.marks import Answer, Mark
+from llmmob_tui.support.cached import cached_property
 
 _NEIGHBOURS = 8
 _HEX = 16

@@ -1,7 +1,6 @@
 """The slices that `weak-slice` searches: one value of a field, or a range of an ordered one."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from llmmob_tui.model.keys import distinct_of
 from llmmob_tui.model.values import Choice, Labels, Numbers
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.support import progress
+from llmmob_tui.support.cached import cached_property
 from llmmob_tui.support.wording import quoted
 
 _MOST_CELLS = 1000

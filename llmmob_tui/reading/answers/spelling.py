@@ -3,11 +3,12 @@
 import re
 from collections.abc import Set
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
 from llmmob_tui.model.ids import clean_place
 from llmmob_tui.reading.answers.cell import is_bracketed
 from llmmob_tui.reading.answers.listed import enclosing, names_on_a_line
+from llmmob_tui.support.cached import cached_property
 from llmmob_tui.support.patterns import lazy_pattern
 
 NUMBER = r"-?[0-9]+(?:\.[0-9]+)?"

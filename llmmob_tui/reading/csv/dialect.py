@@ -1,10 +1,11 @@
 """How a delimited file is written: its separator, its columns, and what its rows look like."""
 
 import re
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from llmmob_tui.reading.columns import Layout, Schema
 from llmmob_tui.reading.names import simplify
+from llmmob_tui.support.cached import cached_property
 from llmmob_tui.support.patterns import lazy_pattern
 
 _LIST_OR_NUMBER = lazy_pattern(r"\s*(\[|\(\d|-?\d+(\.\d*)?\s*$)")

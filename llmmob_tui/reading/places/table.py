@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,7 @@ from llmmob_tui.reading.places.headings import WORDS, columns_for, names_a_place
 from llmmob_tui.reading.places.key import Ids, find_key
 from llmmob_tui.reading.side_tables import column_names, read_whole
 from llmmob_tui.settings.options import Options
+from llmmob_tui.support.cached import cached_property
 from llmmob_tui.support.wording import counted, excerpt, listed
 
 _SAME_SPOT_KM = 0.01

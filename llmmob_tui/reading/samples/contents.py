@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,6 +21,7 @@ from llmmob_tui.reading.samples.repeats import find_repeats
 from llmmob_tui.reading.samples.rows import Rows
 from llmmob_tui.reading.samples.share import Share, partition_values
 from llmmob_tui.reading.samples.splitting import shares_of
+from llmmob_tui.support.cached import cached_property
 from llmmob_tui.support.wording import counted, listed
 
 if TYPE_CHECKING:

@@ -1,6 +1,5 @@
 """Judges whether a file's rows are samples of the files before it, user by user."""
 
-from functools import cached_property
 from math import log2
 
 import numpy as np
@@ -21,6 +20,7 @@ from llmmob_tui.reading.samples.retries import orders
 from llmmob_tui.reading.samples.rows import MOST_CONFLICTS, AreEqual, Rows
 from llmmob_tui.reading.samples.subsequences import bits_of_order
 from llmmob_tui.reading.samples.tally import Tally
+from llmmob_tui.support.cached import cached_property
 
 # The evidence that is needed, in bits. More is needed the more files share the same users.
 _BITS_FOR_A_COPY, _BITS_FOR_OTHER_ANSWERS, _BITS_FOR_A_PART, _BITS_AGAINST_KEYS = 3, 10, 24, 40

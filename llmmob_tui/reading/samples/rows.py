@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from llmmob_tui.model.keys import distinct_of, sample_keys
 from llmmob_tui.model.run import Run
 from llmmob_tui.model.vocabulary import NOTHING
 from llmmob_tui.reading.files import user_in_name
+from llmmob_tui.support.cached import cached_property
 
 NO_ANSWER = NO_KEY = 0
 MOST_CONFLICTS = 0.08
