@@ -116,7 +116,7 @@ def decode(data: bytes | bytearray, encoding: str | None = None) -> str:
     elif not encoding:
         from charset_normalizer import from_bytes
 
-        matches = from_bytes(whole, cp_isolation=list(_ENCODINGS))
+        matches = from_bytes(bytes(whole), cp_isolation=list(_ENCODINGS))
         fitting = {name for match in matches for name in match.could_be_from_charset}
         encoding = next((name for name in _ENCODINGS if name in fitting), "utf_8")
     return data.decode(encoding, errors="replace").removeprefix("\ufeff")
