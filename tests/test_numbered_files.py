@@ -29,6 +29,20 @@ def test_numbered_files_that_ask_the_same_are_runs(scored, tmp_path, llmmob, nam
     assert (compared.status, str(len(A)) in compared.out) == (0, True)
 
 
+@pytest.mark.parametrize("word", ["checkpoint", "backup"])
+def test_a_users_checkpoint_beside_their_file_is_a_copy(scored, tmp_path, word):
+    files = {f"{user:02d}": of_user(A, user) for user in range(1, 13)}
+    copies = {f"{word}_{name}": rows[:5] for name, rows in files.items()}
+    save_without_users(tmp_path, files | copies)
+    assert (scored()[:2], len(open_run(tmp_path).run.users)) == ((0, [scores(A)]), 12)
+
+
+@pytest.mark.parametrize("name", ["agent_{}_out", "results_u{}"])
+def test_a_vague_word_in_a_longer_name_gives_no_user(tmp_path, name):
+    save_without_users(tmp_path, {name.format(1): A[:400], name.format(2): A[400:]})
+    assert not open_run(tmp_path).run.has_users
+
+
 def test_checkpoints_are_snapshots_and_no_users(scored, tmp_path):
     save_without_users(tmp_path, {"checkpoint_200": A[:200], "checkpoint_400": A[:400], "final": A})
     assert scored()[:2] == (0, [scores(A)])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from llmmob_tui.reading.formats import FORMAT_OF_SUFFIX
-from llmmob_tui.reading.names import names_of, simplify
+from llmmob_tui.reading.names import USER_WORD, names_of, simplify
 from llmmob_tui.support.patterns import lazy_pattern
 
 # The dot in `gpt-3.5_12` starts no suffix.
@@ -17,12 +17,13 @@ _COPY_MARK = lazy_pattern(
     rf"[ ._-]+\(?(?:{_COPY_WORDS})\)?[\d ._()-]*$| \(\d+\)$|^copy of[ ._-]",
     re.IGNORECASE,
 )
-# A number alone, or one after a word for a user. `user_0_99` is a range.
+# Only `user` counts in the midst of a name, as `agent_0_out` is a shard. `user_0_99` is a range.
 _USER_IN_NAME = lazy_pattern(
-    r"^(\d+)$|(?<![a-z])(?:user|uid|u|person|subject|agent|participant)[ _-]?(?:id[ _-]?)?(\d+)"
-    r"(?![a-z\d]|[ ._-]+(?:to[ _-]*)?\d)",
+    rf"^(?:{USER_WORD}[ _-]?)?(\d+)$"
+    r"|(?<![a-z])(?:user|uid)[ _-]?(?:id[ _-]?)?(\d+)(?![a-z\d]|[ ._-]+(?:to[ _-]*)?\d)",
     re.IGNORECASE,
 )
+_BEFORE_A_COPY = lazy_pattern(rf"^(?:{_COPY_WORDS})[ ._-]", re.IGNORECASE)
 _SPLIT_MODE = r"(?:^|_)(user|trajectory)_split_(.*)"
 _WORDS_FOR_A_SAMPLE = frozenset({"sample", "trajectory", "traj", "question"})
 _FINE_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
@@ -100,7 +101,13 @@ def user_in_path(path: str) -> str:
     for key, value in partitions_in(path).items() if "=" in path else ():
         if simplify(key) in names_of("user"):
             return value
-    return user_in_name(os.path.basename(path))
+    folder, name = os.path.split(path)
+    # `checkpoint_07.csv` is user 7 beside `07.csv`, and else a step of a job.
+    if (bare := _BEFORE_A_COPY.sub("", name)) != name and os.path.exists(
+        os.path.join(folder, bare)
+    ):
+        name = bare
+    return user_in_name(name)
 
 
 def user_in_name(name: str) -> str:

@@ -38,6 +38,9 @@ COMPOSED_NAMES = {
 _TRUE = ("groundtruth", "true", "truth", "gt", "gold", "actual", "target", "label", "ytrue")
 _RIVAL_NAME = lazy_pattern(rf"(?:{'|'.join(_TRUE)})(?:{_PLACE}|item)?(?:id|idx|index|name)?s?")
 """Beside another truth, these may be the one that holds places."""
+_USERS = sorted({name.partition("_")[0] for name in RESULT_NAMES["user"].split()})
+USER_WORD = rf"(?:{'|'.join(_USERS)}|u)(?:[ _-]?id)?"
+"""A pattern for what stands before a user's id in the name of a file or folder."""
 SLOT_NAME = re.compile(rf"((?:top|pred|prediction|predicted|guess)(?:top|{_PLACE})?)(\d+)")
 """One guess to a column: `pred_1`, `pred_2`."""
 RANKING_NAME = re.compile(rf"top(?:k|\d+)|{COMPOSED_NAMES['prediction'].pattern}")
