@@ -1,5 +1,7 @@
 """Without a user column, the number in a file's name may be a user, a seed or a checkpoint."""
 
+import random
+
 import pytest
 
 from tests import test_samples
@@ -41,6 +43,13 @@ def test_a_users_checkpoint_beside_their_file_is_a_copy(scored, tmp_path, word):
 def test_a_vague_word_in_a_longer_name_gives_no_user(tmp_path, name):
     save_without_users(tmp_path, {name.format(1): A[:400], name.format(2): A[400:]})
     assert not open_run(tmp_path).run.has_users
+
+
+def test_users_who_share_their_places_stay_users(tmp_path):
+    rng = random.Random(0)
+    files = {f"{user}": [(user, rng.randrange(12), [0]) for _ in range(300)] for user in range(5)}
+    save_without_users(tmp_path, files)
+    assert len(open_run(tmp_path).run.users) == 5
 
 
 def test_checkpoints_are_snapshots_and_no_users(scored, tmp_path):
