@@ -129,3 +129,9 @@ def test_the_user_of_a_chat_is_the_prompt(tmp_path):
     run = open_run(tmp_path).run
     assert (run.has_users, run.details.texts["prompt"][4]) == (False, rows[4][0])
     assert open_run(tmp_path, columns={"user": "uid"}).run.users[0] == "7"
+
+
+def test_a_persona_is_a_user(tmp_path):
+    rows = [(f"Person {n % 2}. " + "Likes tea. " * 20, n, [n]) for n in range(6)]
+    write(tmp_path / "a.csv", csv_text(rows, "user,truth,prediction\n"))
+    assert len(open_run(tmp_path).run.users) == 2

@@ -139,7 +139,9 @@ def _with_chat_prompt(cells: Cells, schema: Schema) -> Cells:
     column = cells.roles.get("user")
     if column is None or "user" in dict(schema.mapped):
         return cells
-    if kernels.lengths(column).sum() <= _LONGEST_USUAL_USER * len(column):
+    is_short = kernels.lengths(column).sum() <= _LONGEST_USUAL_USER * len(column)
+    # A persona is long too, but comes again.
+    if is_short or 2 * len(columnar.distinct(column)[0]) <= len(column):
         return cells
     others = {role: own for role, own in cells.roles.items() if role != "user"}
     return cells._replace(roles={"prompt": column} | others)
