@@ -87,6 +87,16 @@ def test_parquet_of_many_batches_keeps_its_order(tmp_path):
     assert run.line.tolist() == [truth + 1 for truth in truths]
 
 
+def test_damaged_parquet_keeps_the_rows_before_the_damage(tmp_path):
+    path, truths = tmp_path / "a.parquet", list(range(60_000))
+    pq.write_table(pa.table({"truth": truths, "prediction": truths}), path, row_group_size=10_000)
+    at = pq.read_metadata(path).row_group(4).column(0).data_page_offset
+    data = path.read_bytes()
+    path.write_bytes(data[:at] + b"\xff" * 50 + data[at + 50 :])
+    run = open_run(tmp_path).run
+    assert (len(run), run.complete) == (40_000, False)
+
+
 def test_parquet_with_bytes_for_text(tmp_path):
     columns = {"truth": pa.array([b"a"], pa.large_binary()), "pred": pa.array([[b"b", b"a"]])}
     pq.write_table(pa.table(columns), tmp_path / "a.parquet")

@@ -17,7 +17,7 @@ from llmmob_tui.reading.files import File, partitions_in
 from llmmob_tui.reading.json.flattening import flatten
 from llmmob_tui.reading.json.parsing import cell_text
 from llmmob_tui.reading.limits import UnreadableError, check_expansion
-from llmmob_tui.support.progress import in_threads
+from llmmob_tui.support.progress import Item, in_threads
 
 
 @contextmanager
@@ -79,6 +79,14 @@ def _batches(
             row += len(batch)
 
 
+def _with_error(items: Iterator[Item]) -> Iterator[Item | Exception]:
+    """As the last item, so that the rows before a damaged page are not lost with it."""
+    try:
+        yield from items
+    except Exception as error:
+        yield error
+
+
 def peek(file: File, schema: Schema, thorough: bool) -> dict[str, list[str]]:
     with _library() as pq:
         stored = pq.read_schema(file.path)
@@ -102,7 +110,9 @@ def read_parquet(
             # Columns that are given by number keep their places.
             names = [n for i, n in enumerate(names) if i in wanted or request.schema.positions]
 
-        def as_text(numbered: tuple[int, pa.RecordBatch]) -> list[Cells]:
+        def as_text(numbered: tuple[int, pa.RecordBatch] | Exception) -> list[Cells]:
+            if isinstance(numbered, Exception):
+                raise numbered
             row, batch = numbered
             line = row + 1 + np.arange(len(batch))
             return list(
@@ -110,4 +120,4 @@ def read_parquet(
             )
 
         batches = _batches(pq, file, stored, list(dict.fromkeys(names)), ROWS_PER_BLOCK)
-        yield from chain.from_iterable(in_threads(as_text, batches))
+        yield from chain.from_iterable(in_threads(as_text, _with_error(batches)))
