@@ -227,3 +227,19 @@ async def test_the_tree_shows_them(tmp_path):
     async with running(tmp_path) as app:
         await app.sees(f"{scores(B)[1]:.4f}")
         assert [source.path.name for source in app.app.screen.run_tree.sources] == list(APART)
+
+
+def half_hours(name):
+    """Each stay lasts a whole number of hours."""
+    rng = random.Random(0)
+    rows = [row for row in A for _ in range(2 * rng.randint(2, 5))]
+    rows = [(user, truth, [truth, rng.randrange(9)]) for user, truth, _ in rows]
+    return table(rows, **{name: [0, 30] * (len(rows) // 2)})
+
+
+@pytest.mark.parametrize(("name", "ids", "status"), [("minute", 0, 0), ("m", 1, 0), ("m", 0, 1)])
+def test_the_halves_of_each_hour_are_no_runs(tmp_path, llmmob, name, ids, status):
+    frame = half_hours(name)
+    joined(frame, ids=ids).to_csv(tmp_path / "a.csv", index=False)
+    result = llmmob("eval", tmp_path, "--format", "json")
+    assert (result.status, [run["samples"] for run in result.json]) == (status, [len(frame)])

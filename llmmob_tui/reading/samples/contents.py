@@ -89,6 +89,8 @@ class Contents:
                     continue
                 rows = rows.take(np.flatnonzero(original == np.arange(len(rows))))
             if "sample" not in dict(self._schema.mapped) and may_hold_runs(rows):
+                if rows.name is not None and len(distinct_of(rows.name)) == len(rows):
+                    continue
                 yield share, _is_refused(self._all.take(share.rows))
 
     def findings(self, is_flagged: bool | None) -> Iterator[tuple[int, "Finding"]]:

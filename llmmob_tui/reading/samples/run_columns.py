@@ -22,14 +22,17 @@ from llmmob_tui.support import progress
 from llmmob_tui.support.wording import listed
 
 _ROWS_JUDGED, _FEWEST_ROWS, _MOST_COLUMNS = 60_000, 20, 12
-_SMALL = 0.1
+_SMALL, _MOST_STAYING = 0.1, 0.6
 # Rows cannot tell a second attempt from a second model, nor a routine's weeks from its epochs.
 # A column with one of these words, or of dates, is therefore offered but never taken.
 _OF_A_JOB = re.compile(
     r"\b(attempts?|(re)?(try|tries)|retried|rerun|resumed?|restart|pass|worker|gpu|pid|host(name)?"
     r"|job|shard|batch|chunk|thread|process|node|status|timestamp|(created|started|finished) at)\b"
 )
-_OF_A_SAMPLE = re.compile(r"\b(fold|split|hour|(week)?day|dow|week|month|year|date|time|period)\b")
+_OF_A_SAMPLE = re.compile(
+    r"\b(fold|split|minute|hour|(week)?day|dow|week|month|year|date|time|(time)?slot|period"
+    r"|horizon)\b"
+)
 _MOMENT = re.compile(r"\d{4}[-/]\d\d[-/]\d\d([ T_][\d:.+Z-]+)?|\d\d?:\d\d.*|1\d{9}(\d{3})*(\.\d+)?")
 
 
@@ -161,6 +164,9 @@ class _Judge:
         sizes = np.bincount(codes_of(self._rows.user[main]))
         # The weeks of a simulation are as long for each user.
         may_be_period = not self._is_flagged and len(sizes) > 1 and sizes.min() == sizes.max()
+        # Where people mostly stay put, the two halves of each hour ask the same too.
+        stay_put = (np.diff(self._visit[main]) == 0).mean() > _MOST_STAYING
+        may_be_period |= not self._is_flagged and self._sample is self._visit and stay_put
         is_large = 2 * len(other) >= len(main) and not may_be_period
         return is_large and _holds(*_counts(self._sample, main, other), if_large=2 / 3)
 
