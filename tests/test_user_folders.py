@@ -28,7 +28,8 @@ def save(root, name, rows=A, change=lambda frame: frame):
 
 
 @pytest.mark.parametrize(
-    "name", ["user_{}/predictions.csv", "{:03}/out.jsonl", "gpt_u{}_top1/out.csv"]
+    "name",
+    ["user_{}/predictions.csv", "{:03}/out.jsonl", "gpt_u{}_top1/out.csv", "taxi_{}/out.csv"],
 )
 def test_a_folder_for_each_user_is_one_run(scored, tmp_path, name):
     save(tmp_path / "gpt", name, change=lambda frame: frame.assign(model="gpt"))
@@ -38,17 +39,32 @@ def test_a_folder_for_each_user_is_one_run(scored, tmp_path, name):
 
 def test_a_thread_that_looks_into_a_folder_holds_up_no_other(tmp_path, monkeypatch):
     save(tmp_path, "user_{}/out.csv")
-    both, judge = threading.Barrier(2, timeout=10), user_folders.are_one_table
+    both, judge = threading.Barrier(2, timeout=10), user_folders.of_one_table
 
     def together(*arguments):
         both.wait()
         return judge(*arguments)
 
-    monkeypatch.setattr(user_folders, "are_one_table", together)
+    monkeypatch.setattr(user_folders, "of_one_table", together)
     schema = Workspace(tmp_path).schema_at(tmp_path)
     with ThreadPoolExecutor(2) as pool:
         found = pool.map(lambda _: len(Folder(str(tmp_path), schema).files()), range(2))
         assert list(found) == [len(USERS)] * 2
+
+
+def test_folders_that_only_seem_to_name_a_user_keep_no_others_apart(scored, tmp_path):
+    save(tmp_path, "user_{}/out.csv")
+    write(tmp_path / "20240501" / "log.txt", "done")
+    write(tmp_path / "driver_logs" / "log.txt", "done")
+    test_samples.save(tmp_path / "20240502", out=B)
+    status, found, _, said = scored()
+    assert (status, sorted(found), said) == (0, sorted([scores(A), scores(B)]), "")
+
+
+def test_two_series_of_folders_are_not_joined(scored, tmp_path):
+    save(tmp_path, "gpt_user{}/out.csv")
+    save(tmp_path, "llama_user{}/out.csv", B)
+    assert len(scored()[1]) == 2 * len(USERS)
 
 
 def test_one_of_the_folders_can_be_named(scored, tmp_path):

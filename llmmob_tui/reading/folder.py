@@ -116,16 +116,13 @@ class Folder:
         """Those that are named after the one user whom each holds, and otherwise alike."""
         if len(self.below) < 2:
             return []
-        from llmmob_tui.reading.user_folders import are_one_table, ids_in_names
+        from llmmob_tui.reading.user_folders import of_one_table
 
-        ids = ids_in_names(entry.name for entry in self.below if not entry.is_symlink())
+        names = (entry.name for entry in self.below if not entry.is_symlink())
         scan = cache(lambda name: _Partition(self._prefix + name, self._schema))
-        # The last comes first: of the seeds `1/` and `2/`, the first may well start with user 1.
-        tried = {name: ids[name] for name in _spread(list(ids)[::-1])}
         # A folder that cannot be read is reported when the walk comes to it.
         with suppress(OSError):
-            if are_one_table(tried, lambda name: scan(name).files(), self._schema):
-                return list(map(scan, ids))
+            return list(map(scan, of_one_table(names, lambda own: scan(own).files(), self._schema)))
         return []
 
     @cached_property

@@ -4,21 +4,23 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from llmmob_tui.model.ids import clean_id
 from llmmob_tui.reading.columns import Schema, roles_found
 from llmmob_tui.reading.files import File
 from llmmob_tui.reading.limits import UnreadableError
-from llmmob_tui.reading.names import RUN_NAMES, Header, simplify
+from llmmob_tui.reading.names import RUN_NAMES, USER_WORD, Header, simplify
 from llmmob_tui.reading.sniffing import peek
 from llmmob_tui.support.patterns import lazy_pattern
 
-_WORD = r"(?<![a-z])(?:user|uid|u|person|subject|agent|participant|card)(?:[ _-]?id)?"
 _ID_IN_NAME = lazy_pattern(
-    rf"^(\d+)$|{_WORD}[ _-]?(\d+)(?![a-z\d])|{_WORD}[ _-](.+)", re.IGNORECASE
+    rf"^(\d+)$|(?<![a-z]){USER_WORD}[ _-]?(\d+)(?![a-z\d])|(?<![a-z]){USER_WORD}[ _-](.+)",
+    re.IGNORECASE,
 )
-_FILES_TRIED = 3
+_FILES_TRIED, _FOLDERS_TRIED = 3, 24
+FilesIn = Callable[[str], Sequence[File]]
 
 
 class Start(NamedTuple):
@@ -41,15 +43,14 @@ def short_name(path: str) -> str:
     return os.path.join(own, name) if id_in(own := os.path.basename(folder)) else name
 
 
-def ids_in_names(names: Iterable[str]) -> dict[str, str]:
-    """The user in each name that has one, if nothing else tells those names apart."""
-    ids, rests = {}, set()
+def _series_in(names: Iterable[str]) -> list[dict[str, str]]:
+    """The names that differ only in a user's id, each with that id."""
+    series: dict[tuple[str, str], dict[str, str]] = {}
     for name in names:
         if found := _ID_IN_NAME.search(name):
             start, end = found.span(found.lastindex or 0)
-            ids[name] = name[start:end]
-            rests.add((name[:start], name[end:]))
-    return ids if len(rests) == 1 and len(ids) > 1 else {}
+            series.setdefault((name[:start], name[end:]), {})[name] = name[start:end]
+    return list(series.values())
 
 
 @lru_cache(maxsize=256)
@@ -79,15 +80,24 @@ def _is_same_id(user: str, named: str) -> bool:
     return simplify(named).lstrip("0") in (simplify(own).lstrip("0") for own in spellings)
 
 
-def are_one_table(
-    ids: Mapping[str, str], files_in: Callable[[str], Sequence[File]], schema: Schema
-) -> bool:
-    """Whether each folder holds the user in its name, and none is of another model or setting."""
+def _borne_out(ids: Mapping[str, str], files_in: FilesIn, schema: Schema) -> int:
+    """How many hold the user in their name. 0 if one has another user, model or setting."""
     settings = []
-    for name, named in ids.items():
+    # The last comes first: of the seeds `1/` and `2/`, the first may well start with user 1.
+    for name in list(ids)[:: -len(ids) // _FOLDERS_TRIED]:
         if starts := starts_of(files_in(name), schema):
             settings.append({start.setting for start in starts})
-            is_own = all(_is_same_id(user, named) for start in starts for user in start.users)
+            is_own = all(_is_same_id(user, ids[name]) for start in starts for user in start.users)
             if not is_own or settings[0].isdisjoint(settings[-1]):
-                return False
-    return len(settings) > 1
+                return 0
+    return len(settings)
+
+
+def of_one_table(names: Iterable[str], files_in: FilesIn, schema: Schema) -> list[str]:
+    """The only series of folders that hold the users in their names. A date names none."""
+    series = _series_in(names)
+    if all(len(ids) < 2 for ids in series):
+        return []
+    counts = ((ids, _borne_out(ids, files_in, schema)) for ids in series)
+    found = list(islice(((ids, count) for ids, count in counts if count), 2))
+    return list(found[0][0]) if len(found) == 1 and found[0][1] > 1 else []
