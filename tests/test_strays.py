@@ -18,6 +18,8 @@ ROWS = [(user, truth, [truth + user % 2], "why") for user in range(1, 31) for tr
 FIRST, REST = ROWS[:40], ROWS[40:]
 FRAME = pd.DataFrame(REST, columns=["user_id", "ground_truth", "prediction", "reason"])
 STAYS = pd.DataFrame({"user_id": [1, 2], "location_id": [3, 4], "length": 5, "output": 6})
+EXAMPLE = json.dumps({"history": [1, 2], "prediction": [2], "ground_truth": 2}) + "\n"
+SETTINGS = json.dumps({"ground_truth": "test.csv", "predictions": ["a.csv"]}, indent=1)
 
 
 def samples(result):
@@ -88,6 +90,11 @@ SKIPPED = {
     "printed.txt": (FRAME.to_string, "save it as CSV"),
     "rest.pq": (FRAME.to_parquet, "rename it to end in .parquet"),
     "rest.csv.bak": (FRAME.to_csv, "rename it to end in .csv"),
+    "first.backup": (FRAME.to_csv, "rename it to end in .csv"),
+    "first.prev": (lambda path: FRAME.to_json(path, orient="records"), "rename it"),
+    "few.txt": (FRAME[:3].to_csv, "rename it"),
+    "confusions.txt": (lambda path: write(path, "true,pred,count\n" + "1,2,3\n" * 30), "rename it"),
+    "ids.pkl": (FRAME.rename(columns={"prediction": "pred_loc"}).to_pickle, "save it as CSV"),
     "job.log": (lambda path: write(path, "Starting\n" + csv_text(REST)), "rename it"),
     "part-00000": (FRAME.to_csv, "rename it"),
 }
@@ -144,10 +151,44 @@ def test_other_things_raise_nothing(run, llmmob):
         "broken.zip": b"PK\3\4",
         "run.py": csv_text(REST),
         "LICENSE": "MIT",
+        "README": "Columns\nuser_id, ground_truth, prediction\nare saved, by a job, in turn\n",
+        "train.pkl": pickle.dumps(STAYS.assign(target=1, pred_len=2, prediction_length=3)),
     }.items():
         write(run / name, content)
     result = llmmob("eval", run, "--format", "json")
     assert (result.status, samples(result), result.err) == (0, {"run": len(FIRST)}, "")
+
+
+@pytest.mark.parametrize("results", ["first.csv", "first.txt"])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("examples.txt", EXAMPLE * 3),
+        ("examples.prompt", EXAMPLE * 3),
+        ("prompts/examples.txt", EXAMPLE * 3),
+        ("prompt.txt", EXAMPLE + "\nLikewise, predict the next place for:\n{history}\n"),
+        ("config.txt", SETTINGS),
+        ("metrics.txt", json.dumps({"true": {"n": 3}, "predicted": {"n": 3}}, indent=1)),
+    ],
+    ids=["examples", "suffix", "below", "template", "settings", "metrics"],
+)
+def test_prompts_and_settings_are_no_samples(tmp_path, llmmob, results, name, content):
+    write(tmp_path / "run" / results, csv_text(FIRST))
+    write(tmp_path / "run" / name, content)
+    result = llmmob("eval", tmp_path, "--format", "json")
+    assert (result.status, samples(result), result.err) == (0, {"run": len(FIRST)}, "")
+
+
+def test_a_small_table_in_a_users_folder_is_read(tmp_path, llmmob):
+    for user in range(1, 31):
+        write(tmp_path / f"user_{user}" / "out.txt", csv_text(r for r in ROWS if r[0] == user))
+    result = llmmob("eval", tmp_path, "--format", "json")
+    assert (list(samples(result).values()), result.err) == ([len(ROWS)], "")
+
+
+def test_a_few_long_rows_are_a_table(tmp_path, llmmob):
+    write(tmp_path / "out.txt", csv_text((*row[:3], "why " * 500) for row in FIRST))
+    assert llmmob("eval", tmp_path, "--format", "json").json[0]["samples"] == len(FIRST)
 
 
 def test_few_of_many_logs_are_opened(run, llmmob, monkeypatch):

@@ -90,8 +90,9 @@ class Folder:
             return {}
         from llmmob_tui.reading.strays import strays_among
 
-        found = (strays_among(self._prefix, own, self._schema) for own in self._others.values())
-        return {name: kind.value for own in found for name, kind in own.items()}
+        others, is_part = self._others.values(), isinstance(self, _Partition)
+        found = strays_among(self._prefix, others, self._suffixes, self._schema, is_part)
+        return {name: kind.value for name, kind in found.items()}
 
     @cached_property
     def tables(self) -> list[str]:

@@ -13,6 +13,8 @@ from llmmob_tui.reading.limits import MissingColumnError, UnreadableError
 from llmmob_tui.reading.names import RANK_NAME, SCORE_NAME, VAGUE_TRUTH_NAMES, simplify
 
 _DOCUMENTS_TRIED = 24
+MANY_ROWS = 20
+"""Fewer may be the examples for a prompt. `peek` gives no more."""
 
 
 def peek(file: File, schema: Schema, *, thorough: bool) -> dict[str, list[str]]:

@@ -8,18 +8,21 @@ from enum import Enum
 from functools import lru_cache
 from importlib import import_module
 from itertools import islice
+from typing import NamedTuple
 
 from llmmob_tui.reading.columns import Schema, roles_found
 from llmmob_tui.reading.files import File
-from llmmob_tui.reading.limits import MIB
+from llmmob_tui.reading.limits import MIB, UnreadableError
 from llmmob_tui.reading.names import VAGUE_TRUTH_NAMES, simplify
+from llmmob_tui.reading.sniffing import MANY_ROWS, peek
 from llmmob_tui.support.patterns import lazy_pattern
 
 _TOP, _END, _END_OF_A_FRAME = 1 << 11, 1 << 15, 4 * MIB
-_LINES, _MEMBERS, _SERIES = 5, 8, 24
+_LINES, _MEMBERS, _SERIES, _NEIGHBOURS = 5, 8, 24, 64
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _FORMAT_IN_NAME = lazy_pattern(r"(?i)\.([ct]sv|(nd)?jsonl?|parquet)(?![a-z])")
-_SET_ASIDE = (".log", ".out", ".err", ".bak", ".old", ".orig", ".tmp", ".part", "~")
+_PLAIN_TEXT = (".txt", ".text", ".dat", ".data", ".tab", ".psv", ".jl", ".jsonlines", ".ldjson")
+"""Under any other suffix, a table is as often a log or a copy that was set aside."""
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
 # Pickle, Excel 97, Arrow and Feather, Parquet, ORC, Avro, HDF5, SQLite and Stata.
 _CONTAINER = lazy_pattern(
@@ -68,6 +71,10 @@ def _has_rows(lines: Sequence[str], mark: str, width: int) -> bool:
     """A table that is drawn for people has a rule below its header, and the last row may be cut."""
     rows = islice(csv.reader(lines, delimiter=mark, skipinitialspace=True), 2 * _LINES)
     fit = [len(row) >= width for row in rows]
+    top = " ".join(lines[:_LINES])
+    # Prose has a space after each comma, and seldom a number.
+    if len(lines) < MANY_ROWS and top.count(mark) == top.count(f"{mark} "):
+        fit = fit if re.search(r"\d", top) else []
     return 0 < len(fit) <= 2 * sum(fit) and not re.match(r"\W*(--|──)\W*$", lines[0])
 
 
@@ -103,13 +110,20 @@ def _in_text(data: bytes, schema: Schema) -> Stray | None:
     return None
 
 
+def _names_within(text: str, schema: Schema) -> Iterator[str]:
+    """Before an underscore a name goes on, to `pred_loc` or `pred_len`, and may end anywhere."""
+    known = {name.lower(): name for _, own in schema.names for name in own if len(name) > 2}
+    longest = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
+    for name, rest in re.findall(rf"({longest})(?=(_\w{{1,16}})?)", text, re.ASCII):
+        yield from [name + rest[:end] for end in range(2, len(rest) + 1)] or [known[name]]
+
+
 def _in_container(head: bytes, tail: Tail, schema: Schema) -> bool:
     if b"pandas" in head[:40] and b"DataFrame" in head[:60]:
         # A pickled frame's columns follow its values, and their names may have no gap between.
         ends = ((head + tail(size)).rpartition(b"_new_Index") for size in (_END, _END_OF_A_FRAME))
         index = next((after[:4096].lower() for _, found, after in ends if found), None)
-        known = (name for _, own in schema.names for name in own if len(name) > 2)
-        return not index or _name_results((n for n in known if n.lower().encode() in index), schema)
+        return not index or _name_results(_names_within(index.decode("latin-1"), schema), schema)
     names = _STORED_NAME.findall((head + tail(_END)).decode("latin-1"))
     # A fitted model names its method.
     return _name_results((name for name in names if name != "predict"), schema)
@@ -165,10 +179,7 @@ def _in_file(file: File, schema: Schema) -> Stray | None:
         if has_format and file.suffix in (".zst", ".lz4", ".7z", ".rar", ".br", ".sz"):
             # We cannot look into these, so there is only the name to go by.
             return Stray.PACKED
-        kind = _in_bytes(head, schema, tail)
-    # A copy that was set aside, or a log with a table in it, must not change a score unasked.
-    is_aside = has_format or not file.suffix or file.suffix.endswith(_SET_ASIDE)
-    return Stray.MISNAMED if kind is Stray.READABLE and is_aside else kind
+        return _in_bytes(head, schema, tail)
 
 
 @lru_cache(maxsize=4096)
@@ -182,23 +193,96 @@ def kind_of(file: File, schema: Schema) -> Stray | None:
         return None
 
 
-def strays_among(prefix: str, names: Collection[str], schema: Schema) -> dict[str, Stray]:
-    """Those of one suffix that hold results. Of many, a few are tried first."""
+class _Table(NamedTuple):
+    """Files with one header, since a run may be many small files."""
+
+    files: list[File]
+    columns: frozenset[tuple[str, str]]
+    """What it calls the user, the truth and the prediction."""
+    rows: int
+    """Of each file, the first few are counted."""
+
+    def has(self, *roles: str) -> bool:
+        return dict(self.columns).keys() >= set(roles)
+
+
+def _tables(files: Iterable[File], schema: Schema) -> Iterator[_Table]:
+    alike: dict[tuple[str, ...], dict[File, int]] = {}
+    for file in files:
+        try:
+            columns = peek(file, schema, thorough=True)
+        except UnreadableError:
+            columns = {}
+        # A few long rows fill what is looked at.
+        is_long = file.size > (_END // 2 if file.format == "csv" else MIB)
+        rows = MANY_ROWS if is_long else max(map(len, columns.values()), default=0)
+        alike.setdefault(tuple(columns), {})[file] = rows
+    for names, own in alike.items():
+        roles = roles_found(names, schema)
+        main = roles.keys() & {"user", "truth", "prediction"}
+        named = frozenset((role, simplify(names[roles[role]])) for role in main)
+        yield _Table(list(own), named, sum(own.values()))
+
+
+def _is_plain(file: File) -> bool:
+    return file.suffix in _PLAIN_TEXT and not _FORMAT_IN_NAME.search(file.name)
+
+
+def _judged(
+    texts: Sequence[File], beside: Sequence[str], schema: Schema, is_part: bool
+) -> Iterator[tuple[str, Stray]]:
+    """Examples for a prompt and settings have the same keys, and must not change a score."""
+    known = _tables(map(File.at, beside[:: len(beside) // _NEIGHBOURS + 1]), schema)
+    usual = [
+        own.columns
+        for own in known
+        if own.has("truth", "prediction") and (own.has("user") or own.rows >= MANY_ROWS)
+    ]
+    plain = list(_tables(filter(_is_plain, texts), schema))
+    if plain and not usual:
+        largest = max(plain, key=lambda own: sum(file.size for file in own.files))
+        usual = [largest.columns] * (is_part or largest.rows >= MANY_ROWS)
+    for table in *plain, *_tables((file for file in texts if not _is_plain(file)), schema):
+        is_like, is_many = table.columns in usual, table.rows >= MANY_ROWS
+        is_likely = is_like or is_many or (table.has("user") and table.rows > 1)
+        for file in table.files:
+            if is_like and (is_many or is_part) and _is_plain(file):
+                yield file.name, Stray.READABLE
+            elif is_likely or not file.starts_as_json():
+                yield file.name, Stray.MISNAMED
+
+
+def _series_of(names: Iterable[str]) -> list[list[str]]:
     series = dict[str, list[str]]()
     for name in sorted(names):
         series.setdefault(name.translate(_NO_DIGITS), []).append(name)
+    return list(series.values())
+
+
+def strays_among(
+    prefix: str,
+    by_suffix: Iterable[Collection[str]],
+    known: Iterable[str],
+    schema: Schema,
+    is_part: bool,
+) -> dict[str, Stray]:
+    """Those that hold results. A folder that `is_part` of a run may have few rows."""
 
     def kind(name: str) -> Stray | None:
         return kind_of(File.at(prefix + name), schema)
 
-    # Among files that are named by hashes, a table has the shortest name.
-    likeliest = sorted(series.values(), key=lambda own: len(own[0]))[:_SERIES]
-    if not any(map(kind, {own[n] for own in likeliest for n in (0, len(own) // 2, -1)})):
-        return {}
-    found = dict[str, Stray]()
-    for own in series.values():
-        kinds = {name: known for name in own if (known := kind(name))}
+    series = list[list[str]]()
+    for alike in map(_series_of, by_suffix):
+        # A few are tried first. Among files that are named by hashes, a table's name is shortest.
+        likeliest = sorted(alike, key=lambda own: len(own[0]))[:_SERIES]
+        if any(map(kind, {own[n] for own in likeliest for n in (0, len(own) // 2, -1)})):
+            series += alike
+    kinds = {name: seen for own in series for name in own if (seen := kind(name))}
+    found = dict[str, Stray](own for own in kinds.items() if own[1] is not Stray.READABLE)
+    if texts := [File.at(prefix + name) for name in kinds if name not in found]:
+        found.update(_judged(texts, sorted(prefix + name for name in known), schema, is_part))
+    for own in series:
         # An empty or damaged file of a series is read too, so that it is reported.
-        is_read = Stray.READABLE in kinds.values()
-        found |= dict.fromkeys(own, Stray.READABLE) if is_read else kinds
+        if any(found.get(name) is Stray.READABLE for name in own):
+            found |= dict.fromkeys(own, Stray.READABLE)
     return found
