@@ -37,10 +37,37 @@ def test_one_guess_to_a_column(tmp_path, names):
 
 
 def test_a_list_beside_its_first_guess_is_the_answer(tmp_path):
-    rows = [(1, 17, [17, 3], 1), (1, 4, [17, 3], 0), (1, "", [17, 3], 0)]
+    rows = [(1, 17, [17, 3], 1), (1, 4, "", 0), (1, "", [], 0)]
     header = "label,pred,top5_predictions,top1"
     assert guesses(tmp_path, header, *rows) == [["17", "3"], ["4"], []]
     assert guesses(tmp_path, header, *rows, columns={"prediction": "pred"})[0] == ["17"]
+
+
+@pytest.mark.parametrize("files", [1, 4])
+@pytest.mark.parametrize(("apart", "length"), [(1, 2), (20, 1)])
+def test_a_list_beside_a_guess_is_the_answer_in_all_rows_or_in_none(tmp_path, files, apart, length):
+    rows = [(n, n + 1, [n + 1 + (n < apart), n]) for n in range(100)]
+    for n in range(files):
+        own = rows[n * 100 // files : (n + 1) * 100 // files]
+        write(tmp_path / f"part{n}.csv", csv_text(own, "true,pred,recommendations\n").rstrip())
+    assert open_run(tmp_path).run.length.tolist() == [length] * 100
+
+
+@pytest.mark.parametrize(
+    ("names", "row", "answer"),
+    [
+        ("pred,recommendations", ([17, 3], [17, 4, 3]), ["17", "3"]),
+        ("pred,pred_1,pred_2,pred_3", (17, 17, 17, 3), ["17"]),
+    ],
+)
+def test_another_ranking_or_votes_are_not_the_answer(tmp_path, names, row, answer):
+    assert guesses(tmp_path, f"label,{names}", (3, *row)) == [answer]
+
+
+def test_a_list_of_grid_cells_beside_its_first_is_the_answer(tmp_path):
+    row = ((3, 4), (12, 40), [(12, 40), (5, 6), (3, 4)])
+    path = write(tmp_path / "a.csv", csv_text([row], "true,pred,top3_predictions\n"))
+    assert open_run(path).run.rank.tolist() == [3]
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ from llmmob_tui.reading.parts import Part, Piece
 from llmmob_tui.support.wording import counted, excerpt
 
 FEWEST_SAMPLES_TO_REFUSE = 20
+_MOST_LISTS_APART = 0.02
 
 
 def _thousands_mark(counts: Counts) -> str:
@@ -51,6 +52,17 @@ def _rules_out_lists(guesses: Counts, parts: Iterable[Part]) -> bool:
 
 def _has_undecoded(evidence: Evidence) -> bool:
     return any(counts[UNDECODED] for counts in evidence.truths.values())
+
+
+def _judged_rankings(evidence: Evidence) -> tuple[tuple[str, bool], ...]:
+    """Lists that start otherwise are another model's. Those that repeat their start are votes."""
+    verdicts = []
+    for name, counts in sorted(evidence.rankings.items()):
+        are_votes = 2 * counts["repeating"] > counts["lists"]
+        if are_votes or counts["apart"]:
+            is_same = counts["apart"] <= _MOST_LISTS_APART * counts["lists"]
+            verdicts.append((name, is_same and not are_votes))
+    return tuple(verdicts)
 
 
 def judged_schema(schema: Schema, pieces: Iterable[Piece]) -> Schema:
@@ -84,6 +96,7 @@ def judged_schema(schema: Schema, pieces: Iterable[Piece]) -> Schema:
     has_long_ids = in_truths or truths["long numbers"] or _rules_out_lists(evidence.guesses, paths)
     spelling = Spelling(
         truth_column="" if taken <= {"", chosen[0]} else simplify(chosen[0]),
+        rankings=_judged_rankings(evidence),
         truth_thousands=in_truths,
         guess_thousands=_thousands_mark(evidence.guesses) if has_long_ids else "",
     )

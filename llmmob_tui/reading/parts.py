@@ -190,12 +190,14 @@ def make_pieces(cells: Cells, details: bool, schema: Schema) -> list[Piece | Pro
             cells, numbers["truth_row"] = table.join(cells, details)
     cells = _with_chosen_truth(_with_chat_prompt(cells, schema), schema, details)
     reader = AnswerReader(schema.spelling, schema.pattern)
-    cells = cells._replace(roles=with_whole_answers(cells.roles, reader))
+    gathered, rankings = with_whole_answers(cells.roles, reader)
+    cells = cells._replace(roles=gathered)
     truths, truth_index = true_places(cells.roles["truth"], reader)
     by_row, shapes = columnar.take(truths, truth_index), evidence.shapes_of(truths)
     parsed, from_reply = read_answers(cells.roles, by_row, reader)
     loose = loose_answers(parsed, cells.roles["prediction"])
     seen = _evidence(cells, truth_index, shapes, parsed, loose, reader)
+    seen.rankings = rankings
     if schema.spelling.separators or schema.spelling.marked_lines:
         parsed = with_lists(parsed, loose, schema.spelling)
     if not (columnar.is_decimal(parsed.labels) | (kernels.lengths(parsed.labels) == 0)).all():

@@ -32,6 +32,8 @@ class Evidence:
         """Where there are several: a column's name, its places, and the first guesses beside."""
         self.guesses: Counts = Counter()
         """Of those that are neither a list in brackets nor a reply."""
+        self.rankings: dict[str, Counts] = {}
+        """For each column beside the prediction that may hold it in full."""
         self.loose: list[Tally] = []
         """The distinct answers that may be lists though not read as such, and their rows."""
         self.lined: list[Strings] = []
@@ -42,6 +44,8 @@ class Evidence:
     def add(self, other: "Evidence") -> None:
         for name, counts in other.truths.items():
             self.truths.setdefault(name, Counter()).update(counts)
+        for name, counts in other.rankings.items():
+            self.rankings.setdefault(name, Counter()).update(counts)
         self.guesses.update(other.guesses)
         self.tallies += other.tallies
         self.loose += other.loose

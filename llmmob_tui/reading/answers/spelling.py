@@ -86,6 +86,8 @@ class Spelling:
 
     truth_column: str = ""
     """The simplified name of the column that holds places, where several could be the truth."""
+    rankings: tuple[tuple[str, bool], ...] = ()
+    """Whether a column of lists beside the prediction is the answer, where that was in doubt."""
     coordinates: int = 0
     """How many numbers make up a place, as two do in the grid cell `(12, 40)`."""
     truth_thousands: str = ""
