@@ -423,6 +423,23 @@ def test_a_random_baseline_keeps_its_score_beside_the_last_place(tmp_path, llmmo
     assert llmmob("eval", path).status == 0
 
 
+@pytest.mark.parametrize(
+    ("name", "is_shuffled", "depth"),
+    [("at", False, 1), ("current_place", True, 1), ("at", True, 2)],
+)
+def test_a_model_that_often_repeats_the_current_place_keeps_its_score(
+    tmp_path, llmmob, name, is_shuffled, depth
+):
+    rng = random.Random(0)
+    rows = [
+        (truth, [last if rng.random() < 0.6 else 0, truth][:depth], last)
+        for last, truth in pairwise(rng.sample(range(1, 999), 200))
+    ]
+    rows = rng.sample(rows, len(rows)) if is_shuffled else rows
+    path = write(tmp_path / "a.csv", csv_text(rows, f"true,pred,{name}\n"))
+    assert llmmob("eval", path).status == 0
+
+
 def test_where_both_hold_places_the_user_is_asked(tmp_path, llmmob):
     path = with_rival(tmp_path, "target,label", lambda n, truth, own: own[0])
     result = llmmob("eval", path)
