@@ -358,6 +358,20 @@ def test_of_two_truths_the_one_that_holds_places_counts(tmp_path, names, rival):
     assert (run.rank.tolist(), len(run.details.extras)) == (RANKS, 1)
 
 
+@pytest.mark.parametrize("names", ["ground_truth,gt_index", "target,target_idx"])
+@pytest.mark.parametrize("count", [2, 4, 8, 40])
+def test_a_usual_name_stands_against_a_handful_of_hits(tmp_path, names, count):
+    rows = [(3 if n == 6 else 50 + n, n, [3, 50 + n]) for n in range(count)]
+    run = open_run(write(tmp_path / "a.csv", csv_text(rows, f"{names},pred\n"))).run
+    assert run.rank.tolist() == [1 if n == 6 else 2 for n in range(count)]
+
+
+def test_a_few_hits_beside_a_column_that_is_never_guessed_are_asked_about(tmp_path, llmmob):
+    rows = [(n, 50 + n, 50 + n % 2) for n in range(5)]
+    result = llmmob("eval", write(tmp_path / "a.csv", csv_text(rows, "gt,true_poi_id,pred\n")))
+    assert (result.status, "several columns could be" in result.err) == (2, True)
+
+
 def with_classes(accuracy):
     """Small ids are guessed often, so a class from 0 to 3 equals the guess in one row of ten."""
     rng = random.Random(0)

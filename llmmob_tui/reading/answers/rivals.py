@@ -7,10 +7,11 @@ import numpy as np
 
 from llmmob_tui.model import columnar
 from llmmob_tui.model.columnar import Ints, Mask, Strings
+from llmmob_tui.model.run import Lists
 from llmmob_tui.model.vocabulary import NOTHING, Vocabulary, recode
 from llmmob_tui.reading.answers.column import ParsedColumn
 from llmmob_tui.reading.answers.evidence import Evidence, Tally, of_truths, shapes_of
-from llmmob_tui.reading.names import VAGUE_TRUTH_NAMES, simplify
+from llmmob_tui.reading.names import VAGUE_TRUTH_NAMES, names_of, simplify
 
 # A column of something else, such as hours, equals the first guess only by chance.
 _CLEAR_LEAD, _LEAD_OF_A_CLEAR_NAME = 20, 2
@@ -31,7 +32,8 @@ def add_rivals(
 ) -> None:
     """`places` are the cells of `columns` as they were read."""
     vocabulary, (labels, *codes) = Vocabulary.merge([answers.labels, *places.values()])
-    first = recode(answers.lists.first(), labels)
+    lists = Lists(recode(answers.lists.items, labels), answers.lists.offsets)
+    first = lists.first()
     is_number = np.append(columnar.is_decimal(vocabulary.array), False)
     is_flag = np.append(columnar.matches(vocabulary.array, "^(0|1|true|false|yes|no)$"), True)
     by_name = dict(zip(columns, codes, strict=True))
@@ -40,6 +42,7 @@ def add_rivals(
         marked: dict[str | tuple[str, str | int], Mask] = {
             "with a guess": both,
             "first guess": both & (own == first),
+            "any guess": (own != NOTHING) & (lists.rank_of(own) > 0),
             "like the first guess": both & (is_number[own] == is_number[first]),
             "not a flag": ~is_flag[own],
         }
@@ -61,13 +64,35 @@ def _hits_by_chance(name: str, evidence: Evidence) -> float:
     return float(rows[0] @ rows[1]) / max(evidence.truths[name]["with a guess"], 1)
 
 
+def _surplus(name: str, evidence: Evidence) -> int:
+    hits = evidence.truths[name]["first guess"]
+    return max(int(hits - _hits_by_chance(name, evidence) - 2 * sqrt(hits)), 0)
+
+
 def _beyond_chance(hits: dict[str, int], evidence: Evidence) -> dict[str, int]:
     """The hits that chance does not explain, or all if that leaves too few to weigh."""
-    surplus = {
-        name: max(int(count - _hits_by_chance(name, evidence) - 2 * sqrt(count)), 0)
-        for name, count in hits.items()
-    }
+    surplus = {name: _surplus(name, evidence) for name in hits}
     return surplus if max(surplus.values()) >= _FEWEST_HITS_TO_WEIGH else hits
+
+
+def _standing(name: str) -> int:
+    """`ground_truth` is above `target`, and that above `target_idx`."""
+    leaf = simplify(name.rpartition(".")[2])
+    return 1 if leaf in VAGUE_TRUTH_NAMES else 2 * (leaf in names_of("truth"))
+
+
+def _challenges(name: str, usual: str, evidence: Evidence) -> bool:
+    """Whether more than a handful of hits speaks for a column, if its name is the less usual."""
+    own, other = evidence.truths[name], evidence.truths[usual]
+    hits, theirs = own["first guess"], other["first guess"]
+    return (
+        _standing(name) >= _standing(usual)
+        or own["like the first guess"] > 2 * other["like the first guess"]
+        or hits - theirs > 2 * sqrt(hits + theirs)
+        or _surplus(name, evidence) > 0
+        # The usual one may be a copy of the first guess.
+        or theirs == other["with a guess"] > 0
+    )
 
 
 def holders_of_places(evidence: Evidence) -> list[str]:
@@ -79,6 +104,11 @@ def holders_of_places(evidence: Evidence) -> list[str]:
         for n, name in enumerate(names)
         if all(columns[name]["differs from", other] for other in names[:n])
     ]
+    usual, *others = names
+    if others and not any(_challenges(name, usual, evidence) for name in others):
+        # Too few to decide by, but too many to overlook beside a column that is never guessed.
+        guessed = [name for name in others if columns[name]["first guess"] > 1]
+        return [usual] if columns[usual]["any guess"] else [usual, *guessed]
     hits = {name: columns[name]["first guess"] for name in names}
     if not any(hits.values()):
         hits = {name: columns[name]["like the first guess"] for name in names}
