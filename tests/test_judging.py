@@ -366,6 +366,11 @@ def test_a_usual_name_stands_against_a_handful_of_hits(tmp_path, names, count):
     assert run.rank.tolist() == [1 if n == 6 else 2 for n in range(count)]
 
 
+def test_a_first_visit_to_place_1_is_no_flag(tmp_path):
+    path = write(tmp_path / "a.csv", csv_text([(1, 7, [3, 1])], "target,target_idx,pred\n"))
+    assert open_run(path).run.rank.tolist() == [2]
+
+
 def test_a_few_hits_beside_a_column_that_is_never_guessed_are_asked_about(tmp_path, llmmob):
     rows = [(n, 50 + n, 50 + n % 2) for n in range(5)]
     result = llmmob("eval", write(tmp_path / "a.csv", csv_text(rows, "gt,true_poi_id,pred\n")))

@@ -15,7 +15,7 @@ from llmmob_tui.reading.names import VAGUE_TRUTH_NAMES, names_of, simplify
 
 # A column of something else, such as hours, equals the first guess only by chance.
 _CLEAR_LEAD, _LEAD_OF_A_CLEAR_NAME = 20, 2
-_FEWEST_HITS_TO_WEIGH = 20
+_FEWEST_HITS_TO_WEIGH = _FEWEST_ROWS_OF_A_FLAG = 20
 
 
 def _tally(codes: Ints, vocabulary: Vocabulary) -> Tally:
@@ -99,6 +99,11 @@ def holders_of_places(evidence: Evidence) -> list[str]:
     """The columns that the rows do not rule out. One that only repeats an earlier one is none."""
     columns = {name: counts for name, counts in evidence.truths.items() if name}
     names = [name for name in columns if columns[name]["not a flag"]] or list(columns)
+    head = next(iter(columns))
+    # The first few true places may well all be place 1.
+    is_short = columns[head]["rows"] < _FEWEST_ROWS_OF_A_FLAG
+    if is_short and _standing(head) and not any(map(_standing, names)):
+        names.insert(0, head)
     names = [
         name
         for n, name in enumerate(names)
