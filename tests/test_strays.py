@@ -179,6 +179,22 @@ def test_prompts_and_settings_are_no_samples(tmp_path, llmmob, results, name, co
     assert (result.status, samples(result), result.err) == (0, {"run": len(FIRST)}, "")
 
 
+@pytest.mark.parametrize(
+    ("name", "content"), [("few.jsonl", EXAMPLE * 3), ("config.json", SETTINGS)], ids=["few", "one"]
+)
+def test_a_little_json_without_users_is_no_part_of_a_run_with_them(run, llmmob, name, content):
+    write(run / name, content)
+    result = llmmob("eval", run, "--format", "json")
+    assert (result.status, samples(result)) == (0, {"run": len(FIRST)})
+    assert f"{name}: is skipped: it names no users" in result.err
+
+
+@pytest.mark.parametrize(("name", "rows"), [("99.jsonl", 3), ("rest.jsonl", 20)])
+def test_json_that_is_long_or_named_after_a_user_is_read(run, llmmob, name, rows):
+    write(run / name, "".join(EXAMPLE.replace("2", str(place + 9)) for place in range(rows)))
+    assert samples(llmmob("eval", run, "--format", "json")) == {"run": len(FIRST) + rows}
+
+
 def test_a_small_table_in_a_users_folder_is_read(tmp_path, llmmob):
     for user in range(1, 31):
         write(tmp_path / f"user_{user}" / "out.txt", csv_text(r for r in ROWS if r[0] == user))

@@ -28,7 +28,7 @@ from llmmob_tui.reading.rows_a_sample import (
     refuse_several_rows_a_sample,
 )
 from llmmob_tui.reading.samples.contents import Contents
-from llmmob_tui.reading.sniffing import has_vague_truth
+from llmmob_tui.reading.sniffing import MANY_ROWS, has_vague_truth
 from llmmob_tui.support.wording import counted
 
 _MOST_PROBLEMS_A_FILE, _FILES_TRIED = 1000, 5
@@ -98,7 +98,7 @@ def may_list_guesses(states: Sequence[FileState], schema: Schema) -> list[File]:
 
 
 def _tallies(pieces: Sequence[Piece], listing: Listing, schema: Schema) -> set[str]:
-    """Tables such as `place,actual,predicted` beside results that name their users."""
+    """Tables such as `place,actual,predicted`, or a little JSON, beside results that name users."""
     parts = {piece.part for piece in pieces}
     if not (parts := {part for part in parts if ord(NO_USER) in kernels.initials(part.users)}):
         return set()
@@ -109,7 +109,12 @@ def _tallies(pieces: Sequence[Piece], listing: Listing, schema: Schema) -> set[s
     }
     if len(nameless) == len({piece.path for piece in pieces}):
         return set()
-    return {f.path for f in listing.files if f.path in nameless and has_vague_truth(f, schema)}
+    files = [file for file in listing.files if file.path in nameless]
+    in_json = {file.path for file in files if file.format.startswith("json")}
+    rows = sum(piece.stop - piece.start for piece in pieces if piece.path in in_json)
+    named = sum(piece.stop - piece.start for piece in pieces if piece.path not in nameless)
+    examples = in_json if rows < MANY_ROWS <= named else set()
+    return examples | {file.path for file in files if has_vague_truth(file, schema)}
 
 
 def _build(all_contents: Sequence[FileState], listing: Listing, schema: Schema) -> Contents:
@@ -136,7 +141,7 @@ def _build(all_contents: Sequence[FileState], listing: Listing, schema: Schema) 
         message = f"{causes[0]}{more}" if causes else f"{listing.path}: {lack}"
         raise unreadable_run(message, listing.files, schema)
     if tallies := _tallies(pieces, listing, schema):
-        cause = "is skipped: it names no users as the others do, and may be a table of counts"
+        cause = "is skipped: it names no users as the others do, and may hold counts or examples"
         pieces = [piece for piece in pieces if piece.path not in tallies]
         problems = [problem for problem in problems if problem.file not in tallies]
         problems += [Problem(path, None, cause, left_out=False) for path in sorted(tallies)]
