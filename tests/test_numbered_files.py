@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests import test_samples
-from tests.support import open_run
+from tests.support import open_run, write
 from tests.test_samples import A, B, of_user, save, scores
 
 scored = test_samples.scored
@@ -55,3 +55,8 @@ def test_users_who_share_their_places_stay_users(tmp_path):
 def test_checkpoints_are_snapshots_and_no_users(scored, tmp_path):
     save_without_users(tmp_path, {"checkpoint_200": A[:200], "checkpoint_400": A[:400], "final": A})
     assert scored()[:2] == (0, [scores(A)])
+
+
+def test_the_last_word_of_a_lone_json_file_is_no_user(scored, tmp_path):
+    write(tmp_path / "run_config.json", '{"ground_truth": "test.csv", "predictions": ["a.csv"]}')
+    assert scored(results=A)[:2] == (0, [scores(A)])

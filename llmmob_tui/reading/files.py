@@ -159,5 +159,6 @@ def sample_ids_in_stems(stems: Sequence[str]) -> list[tuple[str, str]]:
         elif len(words) > shortest and (words[-2].isdecimal() or len(second_last[len(words)]) > 1):
             ids.append((words[-2], words[-1]))
         else:
-            ids.append((words[-1], ""))
+            # `run_config` is one of no series.
+            ids.append((words[-1] * (len(stems) > 2 or not words[-1].isalpha()), ""))
     return ids
